@@ -1,0 +1,33 @@
+/* csv.h: reads delimited text a row at a time, as spreadsheets save it.
+ *
+ * The delimiter (comma, semicolon or tab) is detected. Cells come unquoted and trimmed, and rows
+ * with nothing in them are passed over. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/input.h"
+
+enum { CSV_MAX_COLUMNS = 1024, CSV_MAX_ROW_BYTES = 1 << 20 };
+
+typedef struct {
+    const char *const *cells; /* NUL-terminated. */
+    size_t count;
+    uint64_t line; /* Where the row starts. */
+} CsvRow;
+
+typedef struct CsvReader CsvReader;
+
+/* Reads from an open input, which must outlive the reader. */
+MUST_CHECK Status csv_reader_open(Input *input, CsvReader **out, Error *err);
+void csv_reader_close(CsvReader *reader); /* Accepts NULL. */
+/* *row is valid until the next call, and NULL at the end. A row over a limit, or one that the input
+ * ends in the middle of, is ERR_FORMAT, and the next call goes on after it. After any other error
+ * the reader is at its end. */
+MUST_CHECK Status csv_read(CsvReader *reader, const CsvRow **row, Error *err);
+
+/* The first column with this name, or -1. Letter case, spaces and underscores do not count. */
+int csv_find_column(const CsvRow *header, const char *name);
+/* "" for column -1 and past the end of a short row. */
+const char *csv_cell(const CsvRow *row, int column);

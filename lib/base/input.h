@@ -1,0 +1,37 @@
+/* input.h: reads a file or standard input as text, whatever it is packed in.
+ *
+ * zstd, gzip, bzip2 and zip are told by content and unpacked as a stream. A byte order mark is
+ * dropped, UTF-16 becomes UTF-8, and CR and CRLF become LF. Other bytes pass unchanged. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum { INPUT_PEEK_BYTES = 1 << 16, INPUT_MAX_LINE_BYTES = 1 << 20 };
+
+typedef struct Input Input;
+
+/* The path "-" is standard input. */
+MUST_CHECK Status input_open(const char *path, Input **out, Error *err);
+void input_close(Input *input); /* Accepts NULL. */
+/* Lets up to `threads` threads unpack, where the container allows it. Call it before reading. */
+void input_set_threads(Input *input, int threads);
+
+/* Fills `capacity` bytes, or fewer at the end. A container that stops early ends the text without an
+ * error: see input_cut_short(). */
+MUST_CHECK Status input_read(Input *input, char *text, size_t capacity, size_t *size, Error *err);
+/* Shows the next INPUT_PEEK_BYTES, or what is left, without consuming them. */
+MUST_CHECK Status input_peek(Input *input, const char **text, size_t *size, Error *err);
+/* The next line without its end, NUL-terminated, writable and valid until the next call; NULL at the
+ * end. A line over INPUT_MAX_LINE_BYTES is an error, and so is a container that stops early. */
+MUST_CHECK Status input_read_line(Input *input, char **line, Error *err);
+
+const char *input_name(const Input *input); /* The path, or "standard input". */
+uint64_t input_line_number(const Input *input); /* Of the line that input_read_line() gave last. */
+/* After the end: whether the container stopped early, as a partial download does. */
+bool input_cut_short(const Input *input);
+/* For progress: the packed bytes consumed, and their total (0 for a pipe). */
+uint64_t input_bytes_done(const Input *input);
+uint64_t input_bytes_total(const Input *input);

@@ -1,0 +1,24 @@
+/* reader.h: reads a split once, in stored order, as samples or as whole games. Use one of the two
+ * on a given reader. A reader belongs to one thread at a time. */
+#pragma once
+#include <stddef.h>
+
+#include "chess/record.h"
+#include "chess/sample.h"
+#include "shard/dataset.h"
+
+typedef struct ShardReader ShardReader;
+
+/* The data set must outlive the reader. */
+MUST_CHECK Status shard_reader_open(const Dataset *dataset, Split split, ShardReader **out,
+                                    Error *err);
+void shard_reader_close(ShardReader *reader); /* Accepts NULL. */
+void shard_reader_rewind(ShardReader *reader);
+
+/* Fills `capacity` samples, or fewer at the end of the split, where *count falls to 0. */
+MUST_CHECK Status shard_read_samples(ShardReader *reader, Sample *samples, size_t capacity,
+                                     size_t *count, Error *err);
+/* *game is the reader's own, valid until the next call, and NULL at the end. Its moves are legal. */
+MUST_CHECK Status shard_read_game(ShardReader *reader, const GameRecord **game, Error *err);
+/* The split of the game last read. */
+Split shard_reader_split(const ShardReader *reader);
