@@ -92,7 +92,7 @@ void graph_free(Graph *graph); /* Accepts NULL. */
 /* Checks the node and works out its shape and parameters. On failure the graph is unchanged, and err
  * names the node and the cause: "node 'skip': cannot add 8x8x64 and 8x8x32". */
 MUST_CHECK Status graph_add(Graph *graph, const NodeSpec *spec, NodeId *out, Error *err);
-/* Lets net_read fetch this node, which must not be an input or a loss. A net runs only what its
+/* Lets network_read fetch this node, which must not be an input or a loss. A net runs only what its
  * outputs and losses need. */
 void graph_mark_output(Graph *graph, NodeId id);
 /* Training leaves the node's parameters alone; a frozen batch norm uses its running statistics. */
@@ -112,7 +112,7 @@ size_t graph_trainable_count(const Graph *graph); /* Without statistics and froz
 uint64_t graph_flops(const Graph *graph);
 uint64_t graph_node_flops(const Graph *graph, NodeId id);
 
-/* Fills graph_weight_count() floats with what net_initialize would choose. */
+/* Fills graph_weight_count() floats with what network_initialize would choose. */
 void graph_initialize(const Graph *graph, uint64_t seed, float *weights);
 
 /* A copy in which each batch norm that alone reads a conv or linear node is folded into it: that
