@@ -16,7 +16,8 @@ enum {
 typedef struct Config Config;
 
 typedef struct {
-    const char *key, *value;
+    const char *key;
+    const char *value; /* With each $name replaced, except in a block. */
     const char *place; /* For messages: "configs/a.ini:12" or "--set train.lr". */
 } ConfigEntry;
 
@@ -56,10 +57,9 @@ const ConfigEntry *config_entry(const ConfigSection *section, const char *key); 
  *     recipe.steps = config_int(&r, "steps", 1000, 1, INT32_MAX);
  *     return config_finish(&r);
  *
- * A value "$name" stands for that key of [define]. Keys must be string literals. */
+ * Keys must be string literals. */
 typedef struct {
     const ConfigSection *section; /* NULL reads as empty. */
-    const ConfigSection *defines;
     Error *err;
     Status status;
     const char *known[CONFIG_MAX_KEYS];

@@ -1,8 +1,9 @@
 /* net.h: a trained net in host memory, and the files that hold one. A Net never changes after it
- * is made, so any number of threads may build their own Model (model/model.h) from it. */
+ * is made, so any number of threads may build their own Predictor from it. */
 #pragma once
 #include "base/error.h"
 #include "model/config.h"
+#include "model/model.h"
 #include "model/weights.h"
 
 enum { NET_FORMAT_VERSION = 1 };
@@ -19,12 +20,15 @@ MUST_CHECK Status net_parse(const void *bytes, size_t size, const char *origin, 
 void net_free(Net *net); /* Accepts NULL. */
 
 const Config *net_config(const Net *net);
-const Weights *net_weights(const Net *net); /* Folded. */
+const Model *net_model(const Net *net);
+/* The model's graph after graph_fold, and the flat weights that go with it. */
+const Graph *net_graph(const Net *net);
+const float *net_weights(const Net *net);
 
 /* Writes .safetensors or .onnx, by the path's ending, under a temporary name and then over path.
  * Whether an existing file may be replaced is the caller's to check. */
 MUST_CHECK Status net_write(const Net *net, const char *path, Error *err);
 
-/* Tensors to start training from, for model_load_weights: those of an exported net with its batch
+/* Tensors to start training from, for weights_overlay: those of an exported net with its batch
  * norms unfolded again, or those of any other safetensors file (F32, F16, BF16 or F64) as they are. */
 MUST_CHECK Status net_read_training_weights(const char *path, Weights *out, Error *err);
