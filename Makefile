@@ -1,0 +1,65 @@
+# plykiln: `make` builds the programs into bin/. docs/development.md lists the other targets.
+# Sources are found by wildcard; a folder with rules of its own keeps them in a build.mk.
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SUFFIXES:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+include mk/flags.mk
+
+PROGRAM_DIRS := $(patsubst %/main.c,%,$(wildcard $(addsuffix /main.c,pgn2bin train eval engine)))
+PROGRAMS := $(PROGRAM_DIRS:%=$(BIN)/plykiln-%)
+
+find_files = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -print 2>/dev/null))
+# Files for one instruction set are left out on other processors.
+c_sources = $(filter-out $(FOREIGN_SOURCES),$(call find_files,$(1),*.c))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+LIB_SOURCES := $(call c_sources,lib)
+LIB_ARCHIVE := $(BUILD)/libplykiln.a
+PROGRAM_ARCHIVES := $(PROGRAM_DIRS:%=$(BUILD)/lib%.a)
+
+.PHONY: all programs clean bench FORCE
+all: programs
+programs: $(PROGRAMS)
+
+# Rewrites the target only when its text changes, so that what depends on it is rebuilt just then.
+record = mkdir -p $(@D) && echo '$(strip $(1))' | cmp -s - $@ || echo '$(strip $(1))' > $@
+
+$(BUILD)/flags: FORCE
+	@$(call record,$(CC) $(BASE_CPPFLAGS) $(BASE_CFLAGS) $(CFLAGS) $(LDFLAGS))
+
+# The compiler's dependency list misses files built in with EMBED_FILE, so they are added to it.
+$(BUILD)/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(call show,CC)$(COMPILE) $(call isa_flags,$<) -MMD -MP -c $< -o $@
+	@sed -n 's|^EMBED_FILE(.*"\(.*\)".*|$@: \1\n\1:|p' $< >> $(@:.o=.d)
+
+# The member list is a prerequisite, so that a deleted source leaves the archive.
+define archive_rules
+$(1).members: FORCE
+	@$$(call record,$(2))
+$(1): $(call objects,$(2)) $(1).members
+	@rm -f $$@
+	$$(call show,AR)$$(AR) qcsT $$@ $$(filter %.o,$$^)
+endef
+
+$(eval $(call archive_rules,$(LIB_ARCHIVE),$(LIB_SOURCES)))
+$(foreach dir,$(PROGRAM_DIRS),$(eval \
+    $(call archive_rules,$(BUILD)/lib$(dir).a,$(filter-out $(dir)/main.c,$(call c_sources,$(dir))))))
+
+$(BIN)/plykiln-%: $(BUILD)/%/main.o $(BUILD)/lib%.a $(LIB_ARCHIVE)
+	@mkdir -p $(@D)
+	$(call show,LINK)$(LINK) $(filter %.o %.a,$^) $(LDLIBS) -o $@
+
+bench: all
+	scripts/bench
+
+clean:
+	rm -rf build bin dist
+
+include mk/test.mk mk/lint.mk
+include $(call find_files,lib $(PROGRAM_DIRS) tests,build.mk)
+-include $(call find_files,$(BUILD),*.d)

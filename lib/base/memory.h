@@ -1,0 +1,19 @@
+/* memory.h: allocation with checked sizes. Everything here is released with free(). */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum { CACHE_LINE_BYTES = 64 };
+
+/* Zeroed and aligned to a cache line. NULL if memory is short or count * size overflows. */
+MUST_CHECK void *memory_aligned(size_t count, size_t size);
+
+/* Grows the array that items_ptr (a T **) points to until *capacity >= needed. New items are not
+ * cleared. On failure the array is as it was. */
+MUST_CHECK Status array_reserve(void *items_ptr, size_t *capacity, size_t needed, size_t item_size,
+                                Error *err);
+
+/* Physical memory, or the control group's limit (a container's, a SLURM job's) if that is less. */
+uint64_t memory_limit_bytes(void);

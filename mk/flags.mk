@@ -1,0 +1,51 @@
+# Compilers, flags and libraries. VARIANT picks a build; each has its own folder under build/.
+
+VARIANT ?= release
+BUILD := build/$(VARIANT)
+BIN := $(if $(filter release,$(VARIANT)),bin,$(BUILD)/bin)
+
+CFLAGS_release := -O2
+CFLAGS_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+CFLAGS_tsan := -O1 -fsanitize=thread
+CFLAGS_fuzz := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+ifndef CFLAGS_$(VARIANT)
+$(error VARIANT must be release, asan, tsan or fuzz)
+endif
+ifeq ($(VARIANT),fuzz)
+CC := clang
+endif
+
+CCACHE ?= $(shell command -v ccache)
+PKG_CONFIG ?= pkg-config
+
+WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+    -Wno-missing-field-initializers
+# CI sets WERROR=1. A user's newer compiler may warn of new things, which must not stop a build.
+ifeq ($(WERROR),1)
+WARNINGS += -Werror
+endif
+
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
+ARCH_FLAGS := -mpopcnt
+else
+FOREIGN_SOURCES := %_avx2.c %_avx512.c
+endif
+AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2
+AVX512_FLAGS := $(AVX2_FLAGS) -mavx512f -mavx512bw -mavx512dq -mavx512vl
+isa_flags = $(if $(filter %_avx2.c,$(1)),$(AVX2_FLAGS))$(if $(filter %_avx512.c,$(1)),$(AVX512_FLAGS))
+
+HDF5_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags hdf5 2>/dev/null))
+HDF5_LIBS := $(shell $(PKG_CONFIG) --libs hdf5 2>/dev/null || echo -lhdf5)
+
+BASE_CPPFLAGS := -Ilib -I. -D_GNU_SOURCE $(HDF5_CPPFLAGS)
+BASE_CFLAGS := -std=c11 -g1 -pthread -fopenmp -fno-math-errno $(ARCH_FLAGS) $(WARNINGS) \
+    $(CFLAGS_$(VARIANT))
+
+# A build.mk adds to LOCAL_CFLAGS for its own objects, and to LDLIBS. Every program is offered every
+# library and keeps those that it calls, which is how the engine comes to need no HDF5.
+COMPILE = $(CCACHE) $(CC) $(BASE_CPPFLAGS) $(CPPFLAGS) $(BASE_CFLAGS) $(LOCAL_CFLAGS) $(CFLAGS)
+LINK = $(CC) $(BASE_CFLAGS) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+LDLIBS += $(HDF5_LIBS) -lzstd -lz -lbz2 -lcsv -linih -ljansson -lxxhash -ldl -lm
+
+# V=1 shows whole commands.
+show = $(if $(V),,@printf '  %-5s %s\n' '$(1)' '$@'; )
