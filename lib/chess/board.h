@@ -47,8 +47,8 @@ void board_start(Board *b);
 /* No pieces, White to move. Fill it with board_put, then call board_validate. */
 void board_clear(Board *b);
 /* Checks a board that came from outside; everything else here assumes one that passed. Refuses
- * missing kings, pawns on a back rank, more pieces than promotions allow, and a side that could
- * capture the king. Drops castling and en passant rights that the position cannot have. */
+ * missing kings, pawns on a back rank, a side with over 16 pieces or 9 queens, and a side that
+ * could capture the king. Drops castling and en passant rights that the position cannot have. */
 MUST_CHECK Status board_validate(Board *b, Error *err);
 /* Whether a castling right has its king or rook off the standard squares. */
 bool board_needs_chess960(const Board *b);

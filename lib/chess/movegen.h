@@ -2,7 +2,8 @@
 #pragma once
 #include "chess/board.h"
 
-enum { MAX_MOVES = 256 }; /* The most known in one position is 218. */
+/* The most known in a game is 218. This bounds set-up positions too: 9 queens, 6 rooks, a king. */
+enum { MAX_MOVES = 336 };
 
 typedef struct {
     Move moves[MAX_MOVES];
