@@ -1,0 +1,42 @@
+/* search.h: the one front end to every search, for UCI, matches, the terminal and the server.
+ *
+ * A Search belongs to one thread at a time and runs on it; only Threads > 1 starts others. With one
+ * thread and no time limit, results depend on nothing but the net, the options, the seed and the
+ * calls made since search_new_game. */
+#pragma once
+#include "chess/game.h"
+#include "model/net.h"
+#include "search/evaluator.h"
+#include "search/options.h"
+#include "search/report.h"
+#include "search/search_limits.h"
+
+typedef struct Search Search;
+
+/* Cheap: tables and evaluators are made when first needed. The net must outlive the search. With an
+ * evaluator (of the same net; it must outlive the search too), batches go to it and the search
+ * opens none of its own. */
+MUST_CHECK Status search_create(const Net *net, Evaluator *evaluator, Search **out, Error *err);
+void search_free(Search *search); /* Accepts NULL. */
+
+/* The rating-aware net that plays under UCI_LimitStrength when the main net sees no ratings. It
+ * must outlive the search. */
+void search_set_human_net(Search *search, const Net *net);
+
+/* By a name in search_option_specs. On failure nothing changes. */
+MUST_CHECK Status search_set_option(Search *search, const char *name, const char *value,
+                                    Error *err);
+/* All at once. Tables and trees are kept unless their settings changed. */
+void search_set_options(Search *search, const SearchOptions *options);
+const SearchOptions *search_options(const Search *search);
+
+/* Does the loading and allocating that would otherwise come off the next search's clock, and so
+ * shows early whether the net, the search and the device go together. */
+MUST_CHECK Status search_prepare(Search *search, Error *err);
+/* Forgets all that was learnt, and seeds every later choice by chance. */
+void search_new_game(Search *search, uint64_t seed);
+
+/* Searches the game's last position; its earlier ones count for repetitions. Whatever the limits,
+ * the result has a legal move if there is one. `listener` may be NULL. */
+MUST_CHECK Status search_run(Search *search, const Game *game, const SearchLimits *limits,
+                             const SearchListener *listener, SearchResult *result, Error *err);
