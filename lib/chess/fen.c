@@ -109,7 +109,6 @@ static Status parse_fields(Span *text, Board *b, Error *err) {
     const Span castling = take_field(text), en_passant = take_field(text);
     if (en_passant.at == en_passant.end)
         return error_set(err, ERR_FORMAT, "it needs four fields: board, side, castling, en passant");
-    board_clear(b);
     TRY(parse_pieces(pieces, b, err));
     if (!span_is(side, 'w') && !span_is(side, 'b'))
         return error_set(err, ERR_FORMAT, "the side to move must be w or b");
@@ -128,14 +127,12 @@ static Status parse_fields(Span *text, Board *b, Error *err) {
 Status fen_parse_span(const char *text, size_t length, Board *b, size_t *used, Error *err) {
     Span rest = {text, text + length};
     Board parsed;
+    board_clear(&parsed);
     Status status = parse_fields(&rest, &parsed, err);
     while (rest.at < rest.end && is_blank(*rest.at)) rest.at++;
     if (status == OK && !used && rest.at != rest.end)
         status = error_set(err, ERR_FORMAT, "only two move counters may follow the four fields");
-    if (status != OK) {
-        error_prefix(err, "bad FEN");
-        return status;
-    }
+    if (status != OK) return error_prefix(err, status, "bad FEN");
     if (used) *used = (size_t)(rest.at - text);
     *b = parsed;
     return OK;
