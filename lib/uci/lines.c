@@ -1,0 +1,118 @@
+#include "uci/lines.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "chess/fen.h"
+#include "chess/move_text.h"
+
+enum { MAX_SCORE = 1000000, MAX_DEPTH = 10000 };
+
+static void write_position(Buffer *out, const UciPosition *position) {
+    char fen[FEN_SIZE];
+    (position->chess960 ? fen_write_shredder : fen_write)(position->start, fen);
+    if (strcmp(fen, FEN_START) == 0)
+        buffer_puts(out, "position startpos");
+    else
+        buffer_printf(out, "position fen %s", fen);
+    if (position->move_count > 0) buffer_puts(out, " moves");
+    for (size_t i = 0; i < position->move_count; i++) {
+        char word[1 + MOVE_TEXT_SIZE] = " ";
+        buffer_append(out, word, 1 + move_to_uci(position->moves[i], position->chess960, word + 1));
+    }
+}
+
+static void write_limit(Buffer *out, const char *name, int64_t value) {
+    if (value > 0) buffer_printf(out, " %s %" PRId64, name, value);
+}
+
+void uci_write_search(Buffer *out, const UciPosition *position, const UciLimits *limits) {
+    write_position(out, position);
+    buffer_puts(out, "\ngo");
+    write_limit(out, "nodes", limits->nodes);
+    write_limit(out, "depth", limits->depth);
+    write_limit(out, "movetime", limits->movetime_ms);
+    if (limits->has_clock) {
+        /* Some engines take a time of zero for no limit. */
+        write_limit(out, "wtime", limits->time_ms[WHITE] > 0 ? limits->time_ms[WHITE] : 1);
+        write_limit(out, "btime", limits->time_ms[BLACK] > 0 ? limits->time_ms[BLACK] : 1);
+        write_limit(out, "winc", limits->increment_ms[WHITE]);
+        write_limit(out, "binc", limits->increment_ms[BLACK]);
+        write_limit(out, "movestogo", limits->moves_to_go);
+    }
+    buffer_puts(out, "\n");
+}
+
+static bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+static const char *skip_blanks(const char *text) {
+    while (is_blank(*text)) text++;
+    return text;
+}
+
+static const char *skip_word(const char *text) {
+    while (*text && !is_blank(*text)) text++;
+    return skip_blanks(text);
+}
+
+const char *uci_after_word(const char *line, const char *word) {
+    for (line = skip_blanks(line); *word; line++, word++)
+        if (*line != *word) return NULL;
+    return *line == '\0' || is_blank(*line) ? skip_blanks(line) : NULL;
+}
+
+/* Reads "WORD number" at `text`, holding the number within +-limit. */
+static bool number_after(const char *text, const char *word, int64_t limit, int64_t *value) {
+    const char *digits = uci_after_word(text, word);
+    if (!digits) return false;
+    char *end;
+    const int64_t number = strtoll(digits, &end, 10);
+    if (end == digits) return false;
+    *value = number > limit ? limit : number < -limit ? -limit : number;
+    return true;
+}
+
+void uci_read_info(const char *text, UciReply *reply) {
+    UciReply next = *reply;
+    int64_t n;
+    for (; *text && !uci_after_word(text, "string"); text = skip_word(text)) {
+        if (number_after(text, "multipv", INT64_MAX, &n) && n > 1) return;
+        if (number_after(text, "depth", MAX_DEPTH, &n)) next.depth = (int)n;
+        if (number_after(text, "nodes", INT64_MAX, &n)) next.nodes = n;
+        const bool is_mate = number_after(text, "mate", MAX_SCORE, &n);
+        if (is_mate || number_after(text, "cp", MAX_SCORE, &n)) {
+            next.has_score = true;
+            next.is_mate = is_mate;
+            next.score = (int)n;
+        }
+    }
+    *reply = next;
+}
+
+void uci_read_bestmove(const char *text, UciReply *reply) {
+    size_t length = 0;
+    for (; text[length] && !is_blank(text[length]) && length + 1 < sizeof reply->move; length++)
+        reply->move[length] = text[length] > ' ' && text[length] <= '~' ? text[length] : '?';
+    reply->move[length] = '\0';
+}
+
+bool uci_read_option(const char *text, UciOption *option) {
+    const char *name = uci_after_word(text, "name"), *type = NULL;
+    if (!name) return false;
+    const char *end = skip_word(name);
+    while (*end && !(type = uci_after_word(end, "type"))) end = skip_word(end);
+    if (!type) return false;
+    while (is_blank(end[-1])) end--;
+
+    *option = (UciOption){.min = -INT64_MAX, .max = INT64_MAX};
+    snprintf(option->name, sizeof option->name, "%.*s", (int)(end - name), name);
+    if (uci_after_word(type, "check")) option->type = UCI_OPTION_CHECK;
+    if (uci_after_word(type, "spin")) option->type = UCI_OPTION_SPIN;
+    for (; *type; type = skip_word(type)) {
+        number_after(type, "min", INT64_MAX, &option->min);
+        number_after(type, "max", INT64_MAX, &option->max);
+    }
+    return true;
+}

@@ -1,0 +1,24 @@
+/* lines.h: the text of UCI, as a client writes and reads it. */
+#pragma once
+#include "base/buffer.h"
+#include "uci/client.h"
+
+/* Appends `position` and `go`. */
+void uci_write_search(Buffer *out, const UciPosition *position, const UciLimits *limits);
+
+/* If the line's first word is `word`, returns what follows it, and otherwise NULL. */
+const char *uci_after_word(const char *line, const char *word);
+
+/* Takes score, depth and nodes from what follows `info`, unless it describes a lesser line of a
+ * MultiPV search. Whatever makes no sense is passed over. */
+void uci_read_info(const char *text, UciReply *reply);
+void uci_read_bestmove(const char *text, UciReply *reply);
+
+typedef struct {
+    char name[96];
+    enum { UCI_OPTION_OTHER, UCI_OPTION_CHECK, UCI_OPTION_SPIN } type;
+    int64_t min, max; /* Of a spin. */
+} UciOption;
+
+/* Reads what follows `option`. */
+bool uci_read_option(const char *text, UciOption *option);
