@@ -1,0 +1,115 @@
+"""Times the twin on random positions of the right shapes. Needs only PyTorch."""
+
+import argparse
+import json
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from twin_config import Config
+from twin_heads import Targets
+from twin_network import Inputs, Twin
+
+GROUP_SIZES = {
+    "planes": dict(pieces=12, castling=2, en_passant=1, attacks=12, history=4, ones=1),
+}
+PADDED_MOVES = 64
+WARM_UP_STEPS = 2
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", type=Path)
+    parser.add_argument("--set", action="append", default=[], metavar="SECTION.KEY=VALUE")
+    parser.add_argument("--mode", choices=("train", "infer"), default="train")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--batch", type=int, default=256)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--steps", type=int, default=10)
+    parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--channels-last", action="store_true")
+    parser.add_argument("--bf16", action="store_true")
+
+
+def random_inputs(config: Config, batch: int, channels_last: bool) -> Inputs:
+    inputs = {}
+    for name, sizes in GROUP_SIZES.items():
+        if name not in config.encoder:
+            continue
+        channels = sum(sizes[group] for group in config.encoder[name].split())
+        planes = (torch.rand(batch, channels, 8, 8) < 0.1).float().permute(0, 2, 3, 1)
+        inputs[name] = planes.contiguous() if channels_last else planes
+    return inputs
+
+
+def random_targets(batch: int) -> Targets:
+    shape = (batch, PADDED_MOVES)
+    return Targets(
+        origin=torch.randint(64, shape),
+        target=torch.randint(64, shape),
+        promotion=torch.zeros(shape, dtype=torch.long),
+        legal=(torch.arange(PADDED_MOVES) < 32).expand(shape),
+        played=torch.randint(32, (batch,)),
+        result=torch.randint(-1, 2, (batch,)).float(),
+        centipawns=100 * torch.randn(batch),
+    )
+
+
+def make_step(args: argparse.Namespace, twin: Twin, inputs: Inputs) -> Callable[[], None]:
+    device, training = torch.device(args.device), args.mode == "train"
+    targets = Targets(**{k: v.to(device) for k, v in vars(random_targets(args.batch)).items()})
+    inputs = {name: tensor.to(device) for name, tensor in inputs.items()}
+    twin.to(device).train(training)
+    if args.channels_last:
+        twin.to(memory_format=torch.channels_last)
+    optimizer = twin.optimizer(fused=True)
+
+    def forward() -> torch.Tensor:
+        return twin.loss(inputs, targets) if training else twin(inputs)
+
+    compile_mode = "reduce-overhead" if device.type == "cuda" else None
+    net = torch.compile(forward, mode=compile_mode) if args.compile else forward
+
+    def step() -> None:
+        with torch.set_grad_enabled(training):
+            with torch.autocast(device.type, torch.bfloat16, enabled=args.bf16):
+                result = net()
+        if training:
+            result.backward()
+            optimizer.step()
+            optimizer.zero_grad()
+
+    return step
+
+
+def seconds_per_step(args: argparse.Namespace, step: Callable[[], None]) -> list[float]:
+    on_gpu = args.device.startswith("cuda")
+    # CPU time, where it is the same thing, keeps other load on the machine out of the figure.
+    now = time.process_time if args.threads == 1 and not on_gpu else time.perf_counter
+    queued = 10 if on_gpu else 1
+    seconds = []
+    for _ in range(WARM_UP_STEPS + args.steps):
+        before = now()
+        for _ in range(queued):
+            step()
+        if on_gpu:
+            torch.cuda.synchronize()
+        seconds.append((now() - before) / queued)
+    return seconds[WARM_UP_STEPS:]
+
+
+def run(args: argparse.Namespace) -> None:
+    torch.set_num_threads(args.threads)
+    torch.manual_seed(0)
+    config = Config(args.config.read_text(), args.set)
+    inputs = random_inputs(config, args.batch, args.channels_last)
+    twin = Twin(config, inputs)
+    seconds = seconds_per_step(args, make_step(args, twin, inputs))
+    report = {
+        "samples_per_s": round(args.batch / statistics.median(seconds), 1),
+        "best_samples_per_s": round(args.batch / min(seconds), 1),
+        "parameters": sum(parameter.numel() for parameter in twin.parameters()),
+        "torch": torch.__version__,
+    }
+    print(json.dumps(report))

@@ -1,0 +1,138 @@
+"""The config language's ops as PyTorch modules. Tensors are [batch, ..., channels], as in plykiln;
+images are permuted views, so either memory format runs without copies."""
+
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from twin_config import Node
+
+
+class Function(nn.Module):
+    def __init__(self, function: Callable[..., Tensor]) -> None:
+        super().__init__()
+        self.function = function
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return self.function(*inputs)
+
+
+def on_image(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+    return function(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+
+class Conv(nn.Conv2d):
+    def forward(self, x: Tensor) -> Tensor:
+        return on_image(super().forward, x)
+
+
+class BatchNorm(nn.BatchNorm2d):
+    def forward(self, x: Tensor) -> Tensor:
+        image = x if x.dim() == 4 else x.reshape(len(x), -1, 1, x.shape[-1])
+        return on_image(super().forward, image).reshape(x.shape)
+
+
+class Parameter(nn.Module):
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self.shape = node.shape()
+        values = node.real("deviation", 0.02) * torch.randn(self.shape)
+        self.weight = nn.Parameter(values.reshape(-1, self.shape[-1]))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.weight.reshape(self.shape).expand(len(x), *self.shape)
+
+
+class Attention(nn.Module):
+    def __init__(self, node: Node, qkv: Tensor) -> None:
+        super().__init__()
+        self.heads, self.tokens = node.integer("heads"), qkv[0, ..., 0].numel()
+        self.pair_bias = None
+        if node.flag("pair_bias", False):
+            self.pair_bias = nn.Parameter(torch.zeros(self.heads, self.tokens, self.tokens))
+
+    def forward(self, qkv: Tensor, bias: Tensor | None = None) -> Tensor:
+        batch = len(qkv)
+        q, k, v = qkv.reshape(batch, self.tokens, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        if bias is not None:
+            bias = bias.reshape(batch, self.heads, self.tokens, self.tokens)
+        if self.pair_bias is not None:
+            bias = self.pair_bias[None] if bias is None else bias + self.pair_bias
+        mixed = F.scaled_dot_product_attention(q, k, v, attn_mask=bias)
+        return mixed.transpose(1, 2).reshape(*qkv.shape[:-1], -1)
+
+
+def as_tokens(x: Tensor) -> Tensor:
+    return x.reshape(len(x), -1, x.shape[-1])
+
+
+def broadcasting(combine: Callable[[Tensor, Tensor], Tensor]) -> nn.Module:
+    """A vector of channels is used on every square."""
+
+    def widened(x: Tensor, other: Tensor) -> Tensor:
+        if x.dim() >= other.dim():
+            return x
+        return x.reshape(len(x), *[1] * (other.dim() - 2), -1)
+
+    return Function(lambda a, b: combine(widened(a, b), widened(b, a)))
+
+
+def conv(node: Node, x: Tensor) -> nn.Module:
+    kernel, stride = node.integer("kernel", 3), node.integer("stride", 1)
+    channels, bias = node.integer("channels"), node.flag("bias", True)
+    return Conv(x.shape[-1], channels, kernel, stride, kernel // 2, bias=bias)
+
+
+def batchnorm(node: Node, x: Tensor) -> nn.Module:
+    norm = BatchNorm(x.shape[-1])
+    nn.init.constant_(norm.weight, node.real("scale", 1))
+    return norm
+
+
+def maxpool(node: Node, _: Tensor) -> nn.Module:
+    kernel, stride = node.integer("kernel", 3), node.integer("stride", 1)
+    return Function(lambda x: on_image(lambda y: F.max_pool2d(y, kernel, stride, kernel // 2), x))
+
+
+def reshape(node: Node, _: Tensor) -> nn.Module:
+    shape = node.shape()
+    return Function(lambda x: x.reshape(len(x), *shape))
+
+
+def concat(node: Node, _: Tensor) -> nn.Module:
+    if node.arguments.get("axis") == "tokens":
+        return Function(lambda *parts: torch.cat([as_tokens(part) for part in parts], 1))
+    return Function(lambda *parts: torch.cat(parts, -1))
+
+
+def slice_of(node: Node, _: Tensor) -> nn.Module:
+    start, count = node.integer("start"), node.integer("count")
+    if node.arguments.get("axis") == "tokens":
+        return Function(lambda x: as_tokens(x).narrow(1, start, count))
+    return Function(lambda x: x.narrow(-1, start, count))
+
+
+# Each takes the node and an example of its first input.
+OPS: dict[str, Callable[[Node, Tensor], nn.Module]] = {
+    "conv": conv,
+    "linear": lambda n, x: nn.Linear(x.shape[-1], n.integer("channels"), n.flag("bias", True)),
+    "embedding": lambda n, x: nn.Embedding(13, n.integer("channels")),
+    "parameter": lambda n, x: Parameter(n),
+    "batchnorm": batchnorm,
+    "layernorm": lambda n, x: nn.LayerNorm(x.shape[-1]),
+    "attention": Attention,
+    "dropout": lambda n, x: nn.Dropout(n.real("rate", 0)),
+    "relu": lambda n, x: nn.ReLU(),
+    "gelu": lambda n, x: nn.GELU(),
+    "tanh": lambda n, x: nn.Tanh(),
+    "sigmoid": lambda n, x: nn.Sigmoid(),
+    "add": lambda n, x: broadcasting(torch.add),
+    "multiply": lambda n, x: broadcasting(torch.mul),
+    "concat": concat,
+    "slice": slice_of,
+    "reshape": reshape,
+    "flatten": lambda n, x: nn.Flatten(),
+    "mean": lambda n, x: Function(lambda y: as_tokens(y).mean(1)),
+    "maxpool": maxpool,
+}
