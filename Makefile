@@ -15,7 +15,8 @@ PROGRAMS := $(PROGRAM_DIRS:%=$(BIN)/plykiln-%)
 find_files = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -print 2>/dev/null))
 # Files for one instruction set are left out on other processors.
 c_sources = $(filter-out $(FOREIGN_SOURCES),$(call find_files,$(1),*.c))
-objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(SIMD_SOURCES),$(1))) \
+    $(foreach isa,avx2 avx512,$(patsubst %.c,$(BUILD)/%.$(isa).o,$(filter $(SIMD_SOURCES),$(1))))
 
 LIB_SOURCES := $(call c_sources,lib)
 LIB_ARCHIVE := $(BUILD)/libplykiln.a

@@ -25,14 +25,17 @@ ifeq ($(WERROR),1)
 WARNINGS += -Werror
 endif
 
+# Sources that are compiled twice, once for each instruction set.
+SIMD_SOURCES := lib/nn/cpu/simd/%.c
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
 ARCH_FLAGS := -mpopcnt
 else
-FOREIGN_SOURCES := %_avx2.c %_avx512.c
+FOREIGN_SOURCES := %_avx2.c %_avx512.c $(SIMD_SOURCES)
 endif
 AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2
 AVX512_FLAGS := $(AVX2_FLAGS) -mavx512f -mavx512bw -mavx512dq -mavx512vl
-isa_flags = $(if $(filter %_avx2.c,$(1)),$(AVX2_FLAGS))$(if $(filter %_avx512.c,$(1)),$(AVX512_FLAGS))
+isa_flags = $(if $(filter %_avx2.c,$(1)),$(AVX2_FLAGS)) \
+    $(if $(filter %_avx512.c $(SIMD_SOURCES),$(1)),$(AVX512_FLAGS))
 
 HDF5_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags hdf5 2>/dev/null))
 HDF5_LIBS := $(shell $(PKG_CONFIG) --libs hdf5 2>/dev/null || echo -lhdf5)

@@ -1,0 +1,100 @@
+#include "nn/cpu/simd/activation.h"
+
+#include "nn/cpu/simd/install.h"
+#include "nn/cpu/simd/stream.h"
+#include "nn/cpu/simd/vec_math.h"
+
+VEC_INLINE Vec vec_activation(Activation kind, Vec x) {
+    const Vec clipped = vec_min(vec_splat(1), vec_relu(x));
+    switch (kind) {
+    case ACT_RELU: return vec_relu(x);
+    case ACT_CLIPPED_RELU: return clipped;
+    case ACT_CLIPPED_SQUARE: return clipped * clipped;
+    case ACT_TANH: return vec_tanh(x);
+    case ACT_SIGMOID: return vec_sigmoid(x);
+    case ACT_GELU: return x * vec_normal_cdf(x, vec_bell(x));
+    case ACT_SQUARE: return x * x;
+    default: return x;
+    }
+}
+
+VEC_INLINE Vec vec_slope(Activation kind, Vec v) {
+    const Vec zero = vec_zero(), one = vec_splat(1);
+    switch (kind) {
+    case ACT_RELU: return vec_if_less(zero, v, one, zero);
+    case ACT_CLIPPED_RELU: return vec_if_less(zero, v, vec_if_less(v, one, one, zero), zero);
+    case ACT_CLIPPED_SQUARE: return vec_if_less(v, one, vec_splat(2) * vec_sqrt(v), zero);
+    case ACT_TANH: return one - v * v;
+    case ACT_SIGMOID: return v * (one - v);
+    case ACT_GELU: {
+        const Vec bell = vec_bell(v);
+        return vec_scale_add(0.39894228f, v * bell, vec_normal_cdf(v, bell));
+    }
+    case ACT_SQUARE: return v + v;
+    default: return one;
+    }
+}
+
+void activate(Activation kind, float *y, const float *x, size_t count) {
+    if (kind == ACT_NONE && y == x) return;
+    for (size_t i = 0; i < count; i += LANES) {
+        const int lanes = vec_lanes_at(i, count);
+        stream_store(y + i, vec_activation(kind, stream_load(x + i, lanes)), lanes);
+    }
+}
+
+static void put_sloped(Activation kind, float *dx, const float *dy, const float *v, size_t count,
+                       bool accumulate) {
+    for (size_t i = 0; i < count; i += LANES) {
+        const int lanes = vec_lanes_at(i, count);
+        const Vec slope = vec_slope(kind, stream_load(v + i, lanes));
+        stream_put(dx + i, slope * stream_load(dy + i, lanes), lanes, accumulate);
+    }
+}
+
+void scale_by_slope(Activation kind, float *dy, const float *v, size_t count) {
+    if (kind != ACT_NONE) put_sloped(kind, dy, dy, v, count, false);
+}
+
+static void forward_share(Member me, const void *context) {
+    const ActivationArgs *a = context;
+    const Range mine = team_share(me, tensor_count(a->x), LANES);
+    activate(a->kind, (float *)a->y.data + mine.begin, (const float *)a->x.data + mine.begin,
+             mine.end - mine.begin);
+}
+
+static void forward(Backend *be, const ActivationArgs *a) {
+    team_run(team_size_for(be, 2 * tensor_count(a->x)), forward_share, a);
+}
+
+typedef struct {
+    Activation kind;
+    Tensor v; /* What the slope is found from. */
+    const float *dy;
+    Grad dx;
+} Backward;
+
+static void backward_share(Member me, const void *context) {
+    const Backward *b = context;
+    const Range mine = team_share(me, tensor_count(b->v), LANES);
+    put_sloped(b->kind, (float *)b->dx.data + mine.begin, b->dy + mine.begin,
+               (const float *)b->v.data + mine.begin, mine.end - mine.begin, b->dx.accumulate);
+}
+
+static void run_backward(Backend *be, Backward b) {
+    if (b.dx.data) team_run(team_size_for(be, 3 * tensor_count(b.v)), backward_share, &b);
+}
+
+static void backward(Backend *be, const ActivationArgs *a, const void *dy, Grad dx) {
+    run_backward(be, (Backward){a->kind, activation_needs_input(a->kind) ? a->x : a->y, dy, dx});
+}
+
+void epilogue_backward(Backend *be, Epilogue epilogue, Tensor y, float *dy) {
+    if (epilogue.activation == ACT_NONE) return;
+    run_backward(be, (Backward){epilogue.activation, y, dy, {dy, false}});
+}
+
+void install_activation(Kernels *table) {
+    table->activation = forward;
+    table->activation_backward = backward;
+}

@@ -1,0 +1,13 @@
+/* install.h: each file of kernels puts its own into the table. */
+#pragma once
+#include "nn/cpu/simd/vec.h"
+#include "nn/kernels.h"
+
+void install_activation(Kernels *table) PER_ISA(install_activation);
+void install_batchnorm(Kernels *table) PER_ISA(install_batchnorm);
+void install_conv(Kernels *table) PER_ISA(install_conv);
+void install_linear(Kernels *table) PER_ISA(install_linear);
+void install_update(Kernels *table) PER_ISA(install_update);
+
+/* All of them. tuned.c knows it as cpu_avx2_install and cpu_avx512_install. */
+void install_all(Kernels *table) PER_ISA(install);

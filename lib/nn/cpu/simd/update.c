@@ -1,0 +1,106 @@
+/* The optimiser: one pass for the gradient's norm, and one that does all the rest. The maths is
+ * weight_update in nn/formulas.h. */
+#include "nn/cpu/simd/install.h"
+#include "nn/cpu/simd/stream.h"
+#include "nn/cpu/team.h"
+
+enum { SUBTOTAL_FLOATS = 4096 };
+
+typedef struct {
+    const UpdateArgs *args;
+    double *squares; /* One sum for each member. */
+    bool objective_is_finite;
+} Job;
+
+static double sum_of_squares(const UpdateArgs *a, Range range) {
+    double total = 0;
+    for (size_t first = range.begin; first < range.end; first += SUBTOTAL_FLOATS) {
+        Vec sum = vec_zero();
+        for (size_t i = first; i < range.end && i < first + SUBTOTAL_FLOATS; i += LANES) {
+            const Vec g = stream_load(a->gradients + i, LANES);
+            if (a->flags[i / WEIGHT_BLOCK] & WEIGHT_TRAINED) sum = vec_fma(g, g, sum);
+        }
+        total += (double)vec_sum(sum);
+    }
+    return total;
+}
+
+/* Each of these moves the moments, and returns what to take from the weights. */
+
+VEC_INLINE Vec adamw_step(const UpdateArgs *a, const UpdateScalars *s, size_t i, Vec g) {
+    const OptimizerConfig *c = &a->config;
+    const Vec first =
+        vec_scale_add(c->beta1, stream_load(a->first + i, LANES), vec_splat(1 - c->beta1) * g);
+    const Vec second =
+        vec_scale_add(c->beta2, stream_load(a->second + i, LANES), vec_splat(1 - c->beta2) * g * g);
+    vec_store(a->first + i, first);
+    vec_store(a->second + i, second);
+    const Vec deviation = vec_sqrt(second * vec_splat(s->correction2)) + vec_splat(c->epsilon);
+    return vec_splat(s->rate * s->correction1) * first / deviation;
+}
+
+VEC_INLINE Vec sgd_step(const UpdateArgs *a, const UpdateScalars *s, size_t i, Vec g) {
+    const float momentum = a->config.beta1;
+    const Vec first = vec_scale_add(momentum, stream_load(a->first + i, LANES), g);
+    vec_store(a->first + i, first);
+    return vec_splat(s->rate) * (a->config.nesterov ? vec_scale_add(momentum, first, g) : first);
+}
+
+VEC_INLINE Vec next_weights(const UpdateArgs *a, const UpdateScalars *s, size_t i, Vec w, Vec g) {
+    const OptimizerConfig *c = &a->config;
+    const unsigned flags = a->flags[i / WEIGHT_BLOCK];
+    if (flags & WEIGHT_DECAYED) {
+        g = vec_scale_add(c->l2, w, g);
+        w *= vec_splat(1 - s->rate * c->weight_decay);
+    }
+    w -= c->kind == OPTIMIZER_ADAMW ? adamw_step(a, s, i, g) : sgd_step(a, s, i, g);
+    if ((flags & WEIGHT_LIMITED) && c->weight_limit > 0) {
+        w = vec_min(vec_splat(c->weight_limit), vec_max(vec_splat(-c->weight_limit), w));
+    }
+    return w;
+}
+
+/* Takes its arguments by value, so that the stores cannot alias them. */
+static void apply(UpdateArgs a, UpdateScalars s, float norm, Range range) {
+    const Vec factor = vec_splat(gradient_factor(&a.config, &s, norm));
+    for (size_t i = range.begin; i < range.end; i += LANES) {
+        Vec w = stream_load(a.weights + i, LANES);
+        if (a.flags[i / WEIGHT_BLOCK] & WEIGHT_TRAINED) {
+            w = next_weights(&a, &s, i, w, factor * stream_load(a.gradients + i, LANES));
+            vec_store(a.weights + i, w);
+        }
+        if (a.average) {
+            const Vec average = stream_load(a.average + i, LANES);
+            vec_store(a.average + i, vec_scale_add(s.average_rate, w - average, average));
+        }
+        vec_store(a.gradients + i, vec_zero());
+    }
+}
+
+static void update_share(Member me, const void *context) {
+    const Job *job = context;
+    const UpdateArgs *a = job->args;
+    const Range mine = team_share(me, a->count, WEIGHT_BLOCK);
+    job->squares[me.index] = sum_of_squares(a, mine);
+    team_barrier(me);
+    double squares = 0;
+    for (size_t member = 0; member < me.size; member++) squares += job->squares[member];
+    const float norm = a->scalars->gradient_scale * (float)sqrt(squares);
+    const bool refused = !isfinite(norm) || !job->objective_is_finite;
+    if (me.index == 0) {
+        a->status->gradient_norm = norm;
+        a->status->refused += refused;
+    }
+    if (!refused)
+        apply(*a, *a->scalars, norm, mine);
+    else
+        for (size_t i = mine.begin; i < mine.end; i++) a->gradients[i] = 0;
+}
+
+static void update(Backend *be, const UpdateArgs *a) {
+    double squares[TEAM_MAX_SIZE];
+    const Job job = {a, squares, isfinite(a->gradients[0])};
+    team_run(team_size_for(be, 4 * a->count), update_share, &job);
+}
+
+void install_update(Kernels *table) { table->update = update; }
