@@ -17,6 +17,7 @@ struct Evaluator {
     int (*centipawns)(const Evaluator *self, float value);
     void (*close)(Evaluator *self);
     ModelInfo info;
+    bool on_gpu; /* Which makes searches prefer large batches. */
 };
 
 /* Runs a net on "auto", "cpu" or "cuda", max_batch positions to a pass, with that many threads on

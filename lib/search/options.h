@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 typedef enum { SEARCH_AUTO, SEARCH_POLICY, SEARCH_BEAM, SEARCH_PUCT, SEARCH_ALPHABETA } SearchKind;
-enum { SEARCH_PATH_SIZE = 4096 };
+enum { SEARCH_PATH_SIZE = 4096, SEARCH_MAX_BEAM_WIDTH = 12 };
 
 typedef struct {
     int kind;   /* A SearchKind. */

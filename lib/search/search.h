@@ -15,7 +15,7 @@ typedef struct Search Search;
 
 /* Cheap: tables and evaluators are made when first needed. The net must outlive the search. With an
  * evaluator (of the same net; it must outlive the search too), batches go to it and the search
- * opens none of its own. */
+ * opens none of its own; the net may then be NULL. */
 MUST_CHECK Status search_create(const Net *net, Evaluator *evaluator, Search **out, Error *err);
 void search_free(Search *search); /* Accepts NULL. */
 

@@ -1,0 +1,5 @@
+/* commands.h: the subcommands of plykiln-engine. */
+#pragma once
+#include "base/options.h"
+
+extern const Command command_uci;

@@ -1,0 +1,20 @@
+/* player.h: a net with a search over it, which is what every front end plays with. */
+#pragma once
+#include "base/options.h"
+#include "search/search.h"
+
+typedef struct {
+    Net *net;
+    Search *search;
+} Player;
+
+/* `net_name` is an exported net's path. */
+MUST_CHECK Status player_open(Player *player, const char *net_name, const SearchOptions *options,
+                              Error *err);
+void player_close(Player *player); /* Accepts a zeroed one. */
+
+/* --net and --option, for Command.shared_options. */
+extern const Option player_flags[];
+const char *player_flag_net(void); /* NULL if not given. */
+/* Applies --threads and every --option. */
+MUST_CHECK Status player_flag_options(const Invocation *call, SearchOptions *options, Error *err);

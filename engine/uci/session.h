@@ -1,0 +1,16 @@
+/* session.h: the engine's side of one UCI conversation. Answers go to standard output. */
+#pragma once
+#include "search/options.h"
+
+#include <stdint.h>
+
+typedef struct UciSession UciSession;
+
+MUST_CHECK Status uci_session_create(const char *net_name, const SearchOptions *options,
+                                     uint64_t seed, UciSession **out, Error *err);
+void uci_session_free(UciSession *session); /* Stops any search first. Accepts NULL. */
+
+/* Carries out one line, which it may overwrite. False after `quit`. */
+bool uci_session_handle(UciSession *session, char *line);
+/* Lets a search with a limit finish, and stops one without. */
+void uci_session_finish(UciSession *session);

@@ -1,0 +1,30 @@
+/* method.h: what the front end needs of each kind of search. Private to this folder. */
+#pragma once
+#include "model/net.h"
+#include "search/job.h"
+
+typedef struct {
+    const Net *net;
+    const SearchOptions *options;
+    Evaluator *evaluator; /* Outlives the method's state. */
+    int batch_size;
+    size_t memory_bytes;
+} MethodSetup;
+
+typedef struct {
+    int cpu_batch, gpu_batch; /* What BatchSize 0 means. */
+    bool needs_policy, needs_value;
+    /* State that lasts from move to move. After a failure, *state is NULL or fit for `close`. */
+    Status (*open)(const MethodSetup *setup, void **state, Error *err);
+    void (*close)(void *state);
+    void (*forget)(void *state);
+    /* Calls job_report at least once. */
+    Status (*run)(void *state, SearchJob *job, Error *err);
+} SearchMethod;
+
+extern const SearchMethod method_policy, method_puct;
+
+static inline Status method_no_memory(const MethodSetup *setup, Error *err) {
+    return error_set(err, ERR_MEMORY, "not enough memory for a Hash of %d MiB",
+                     setup->options->hash_mb);
+}

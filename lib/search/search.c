@@ -1,0 +1,212 @@
+#include "search/search.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "search/method.h"
+
+/* The rating that a rating-aware net imitates when strength is not limited. */
+enum { FULL_STRENGTH_ELO = 2600 };
+
+/* What search_prepare builds for one net and one set of options. */
+typedef struct {
+    const SearchMethod *method;
+    void *state;
+    Evaluator *evaluator, *own_evaluator;
+    double position_cost_s;
+} Machinery;
+
+struct Search {
+    const Net *net, *human_net;
+    ModelInfo net_info;
+    Evaluator *lent_evaluator;
+    SearchOptions options;
+    Rng rng;
+    Machinery machinery;
+    SearchJob job;
+};
+
+static void release_machinery(Machinery *m) {
+    if (m->state) m->method->close(m->state);
+    evaluator_close(m->own_evaluator);
+    *m = (Machinery){0};
+}
+
+static Status describe_net(const Net *net, ModelInfo *info, Error *err) {
+    Model *model;
+    TRY(model_create(net_config(net), (ModelOptions){0}, &model, err));
+    *info = *model_info(model);
+    model_free(model);
+    return OK;
+}
+
+Status search_create(const Net *net, Evaluator *evaluator, Search **out, Error *err) {
+    *out = NULL;
+    ModelInfo info;
+    if (evaluator)
+        info = evaluator->info;
+    else
+        TRY(describe_net(net, &info, err));
+    Search *search = calloc(1, sizeof *search);
+    if (!search) return error_no_memory(err);
+    search->net = net;
+    search->net_info = info;
+    search->lent_evaluator = evaluator;
+    search->options = search_options_default();
+    search_new_game(search, 1);
+    *out = search;
+    return OK;
+}
+
+void search_free(Search *search) {
+    if (!search) return;
+    release_machinery(&search->machinery);
+    free(search);
+}
+
+void search_set_human_net(Search *search, const Net *net) {
+    if (net != search->human_net) release_machinery(&search->machinery);
+    search->human_net = net;
+}
+
+static bool needs_new_machinery(const SearchOptions *a, const SearchOptions *b) {
+    return a->kind != b->kind || a->device != b->device || a->threads != b->threads ||
+           a->hash_mb != b->hash_mb || a->batch_size != b->batch_size ||
+           a->limit_strength != b->limit_strength;
+}
+
+static bool outdates_results(const SearchOptions *a, const SearchOptions *b) {
+    return a->elo != b->elo || a->opponent_elo != b->opponent_elo || a->beam_width != b->beam_width;
+}
+
+static void forget_results(Machinery *m) {
+    if (m->state) m->method->forget(m->state);
+}
+
+void search_set_options(Search *search, const SearchOptions *options) {
+    if (needs_new_machinery(&search->options, options)) release_machinery(&search->machinery);
+    if (outdates_results(&search->options, options)) forget_results(&search->machinery);
+    search->options = *options;
+}
+
+Status search_set_option(Search *search, const char *name, const char *value, Error *err) {
+    SearchOptions options = search->options;
+    TRY(search_options_set(&options, name, value, err));
+    search_set_options(search, &options);
+    return OK;
+}
+
+const SearchOptions *search_options(const Search *search) { return &search->options; }
+
+void search_new_game(Search *search, uint64_t seed) {
+    search->rng = rng_seeded(seed, 0);
+    forget_results(&search->machinery);
+}
+
+static SearchKind choose_kind(const Search *search) {
+    if (search->options.limit_strength) return SEARCH_POLICY;
+    if (search->options.kind != SEARCH_AUTO) return (SearchKind)search->options.kind;
+    return search->net_info.has_value ? SEARCH_PUCT : SEARCH_POLICY;
+}
+
+static Status choose_net(const Search *search, const Net **net, Error *err) {
+    const bool hands_over = search->options.limit_strength && !search->net_info.uses_ratings;
+    *net = hands_over ? search->human_net : search->net;
+    if (*net || !hands_over) return OK;
+    return error_set(err, ERR_UNSUPPORTED, "UCI_LimitStrength needs a net that sees ratings");
+}
+
+static Status check_fit(SearchKind kind, const SearchMethod *method, const ModelInfo *info,
+                        Error *err) {
+    const bool lacks_policy = method->needs_policy && !info->has_policy;
+    if (!lacks_policy && !(method->needs_value && !info->has_value)) return OK;
+    return error_set(err, ERR_UNSUPPORTED, "Search=%s needs a net with a %s head; try Search=auto",
+                     search_kind_name(kind), lacks_policy ? "policy" : "value");
+}
+
+static Status build_machinery(Search *search, Machinery *m, Error *err) {
+    static const SearchMethod *const methods[SEARCH_ALPHABETA + 1] = {
+        [SEARCH_POLICY] = &method_policy,
+        [SEARCH_PUCT] = &method_puct,
+    };
+    const SearchOptions *options = &search->options;
+    const SearchKind kind = choose_kind(search);
+    MethodSetup setup = {.options = options, .memory_bytes = (size_t)options->hash_mb * MIB};
+    if (setup.memory_bytes > memory_limit_bytes()) return method_no_memory(&setup, err);
+    TRY(choose_net(search, &setup.net, err));
+    m->method = methods[kind];
+    if (!m->method) return error_set(err, ERR_UNSUPPORTED, "no such search in this build");
+
+    const int max_batch = options->batch_size ? options->batch_size : m->method->gpu_batch;
+    m->evaluator = setup.net == search->net ? search->lent_evaluator : NULL;
+    if (!m->evaluator) {
+        TRY(evaluator_open(setup.net, search_options_device(options), max_batch, options->threads,
+                           &m->own_evaluator, err));
+        m->evaluator = m->own_evaluator;
+    }
+    TRY(check_fit(kind, m->method, &m->evaluator->info, err));
+    setup.evaluator = m->evaluator;
+    setup.batch_size =
+        options->batch_size || m->evaluator->on_gpu ? max_batch : m->method->cpu_batch;
+    return m->method->open(&setup, &m->state, err);
+}
+
+Status search_prepare(Search *search, Error *err) {
+    if (search->machinery.state) return OK;
+    const Status status = build_machinery(search, &search->machinery, err);
+    if (status != OK) release_machinery(&search->machinery);
+    return status;
+}
+
+static void list_root_moves(const Board *board, const MoveList *wanted, MoveList *list) {
+    movegen_legal(board, list);
+    int kept = 0;
+    for (int i = 0; wanted && i < list->count; i++)
+        if (move_list_find(wanted, list->moves[i]) >= 0) list->moves[kept++] = list->moves[i];
+    if (kept > 0) list->count = kept;
+}
+
+static void start_trail(SearchJob *job) {
+    const SearchOptions *options = job->options;
+    const int elo = options->limit_strength ? options->elo : FULL_STRENGTH_ELO;
+    trail_start(&job->trail, job->game, elo, options->opponent_elo ? options->opponent_elo : elo);
+}
+
+static void report_ending(SearchJob *job) {
+    SearchLine line = {.wdl = {0, 1, 0}};
+    if (board_in_check(game_board(job->game))) line_set_mate(&line, false, 0);
+    job_report(job, &line, 1);
+}
+
+Status search_run(Search *search, const Game *game, const SearchLimits *limits,
+                  const SearchListener *listener, SearchResult *result, Error *err) {
+    Machinery *m = &search->machinery;
+    SearchJob *job = &search->job;
+    *result = (SearchResult){0};
+    *job = (SearchJob){
+        .game = game,
+        .options = &search->options,
+        .limits = limits,
+        .rng = &search->rng,
+        .start_s = clock_now_s(),
+        .budget = time_budget(limits, search->options.move_overhead_ms),
+        .position_cost_s = m->position_cost_s,
+        .listener = listener,
+        .result = result,
+    };
+    list_root_moves(game_board(game), limits->root_moves, &job->root_moves);
+    if (job->root_moves.count == 0) {
+        report_ending(job);
+        return OK;
+    }
+    TRY(search_prepare(search, err));
+    job->evaluator = m->evaluator;
+    start_trail(job);
+    const Status status = m->method->run(m->state, job, err);
+    /* Halved, so that one stall cannot keep every later batch from being tried. */
+    m->position_cost_s = job->position_cost_s / 2;
+    if (status != OK) forget_results(m);
+    return status;
+}
