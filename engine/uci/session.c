@@ -102,10 +102,9 @@ static Status load_net(UciSession *s, const char *name, Error *err) {
     return OK;
 }
 
-static bool *find_switch(UciSession *s, const char *name) {
-    if (strcasecmp(name, "Ponder") == 0) return &s->may_ponder;
-    if (strcasecmp(name, "UCI_ShowWDL") == 0) return &s->style.show_wdl;
-    return strcasecmp(name, "UCI_Chess960") == 0 ? &s->style.chess960 : NULL;
+static Status set_switch(bool *on, const char *name, const char *value, Error *err) {
+    if (parse_bool(value, on)) return OK;
+    return error_set(err, ERR_USAGE, "%s takes true or false, not '%s'", name, value);
 }
 
 static Status on_setoption(UciSession *s, char *arguments, Error *err) {
@@ -115,10 +114,12 @@ static Status on_setoption(UciSession *s, char *arguments, Error *err) {
     const char *value = words_until(&arguments, NULL);
     words_single_space(name);
     if (strcasecmp(name, "EvalFile") == 0) return load_net(s, value, err);
-    bool *on = find_switch(s, name);
-    if (!on) return search_set_option(s->player.search, name, value, err);
-    if (parse_bool(value, on)) return OK;
-    return error_set(err, ERR_USAGE, "%s takes true or false, not '%s'", name, value);
+    if (strcasecmp(name, "Ponder") == 0) return set_switch(&s->may_ponder, name, value, err);
+    if (strcasecmp(name, "UCI_ShowWDL") == 0)
+        return set_switch(&s->style.show_wdl, name, value, err);
+    if (strcasecmp(name, "UCI_Chess960") == 0)
+        return set_switch(&s->style.chess960, name, value, err);
+    return search_set_option(s->player.search, name, value, err);
 }
 
 static Status on_ucinewgame(UciSession *s, char *arguments, Error *err) {

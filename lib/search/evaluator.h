@@ -5,6 +5,7 @@
 #include "base/rng.h"
 #include "chess/sample.h"
 #include "model/model.h"
+#include "model/net.h"
 
 typedef struct Evaluator Evaluator;
 struct Evaluator {

@@ -120,7 +120,7 @@ int sample_by_weight(const float *weights, int count, float temperature, Rng *rn
     int chosen = 0;
     double best = -INFINITY;
     for (int i = 0; i < count; i++) {
-        const double key = log(weights[i]) / temperature - log(-log(rng_uniform(rng)));
+        const double key = logf(weights[i]) / temperature - log(-log(rng_uniform(rng)));
         if (key <= best) continue;
         best = key;
         chosen = i;

@@ -1,4 +1,5 @@
 /* Reading moves, lines and scores off the tree. */
+#include <assert.h>
 #include <math.h>
 
 #include "search/puct/puct.h"
@@ -27,14 +28,16 @@ static bool is_better(const Puct *puct, const Edge *a, const Edge *b) {
     return a->prior > b->prior;
 }
 
-void puct_rank_root(const Puct *puct, const Edge **ranked) {
+int puct_rank_root(const Puct *puct, const Edge **ranked) {
     const TreeNode *root = tree_node(&puct->tree, puct->tree.root);
+    assert(root->edge_count > 0);
     for (int i = 0; i < root->edge_count; i++) {
         int at = i;
         for (; at > 0 && is_better(puct, &root->edges[i], ranked[at - 1]); at--)
             ranked[at] = ranked[at - 1];
         ranked[at] = &root->edges[i];
     }
+    return root->edge_count;
 }
 
 /* NULL where the search has not looked further. */
@@ -90,11 +93,9 @@ static void choose_move(const Puct *puct, SearchJob *job, const Edge **ranked, i
 }
 
 void puct_report(Puct *puct, SearchJob *job, bool is_final) {
-    const TreeNode *root = tree_node(&puct->tree, puct->tree.root);
-    const Edge *ranked[MAX_MOVES] = {root->edges};
-    puct_rank_root(puct, ranked);
-    if (is_final) choose_move(puct, job, ranked, root->edge_count);
-    const int count = job_line_count(job);
+    const Edge *ranked[MAX_MOVES];
+    const int moves = puct_rank_root(puct, ranked), count = MIN(moves, job->options->multi_pv);
+    if (is_final) choose_move(puct, job, ranked, moves);
     for (int i = 0; i < count; i++) puct_line(puct, job, ranked[i], &puct->lines[i]);
     job->stats.depth = puct->lines[0].length;
     job->stats.selective_depth = MAX(job->stats.selective_depth, job->stats.depth);

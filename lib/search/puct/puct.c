@@ -105,7 +105,7 @@ static bool has_seen_enough(const Puct *puct, const SearchJob *job) {
     const TreeNode *root = tree_node(&puct->tree, puct->tree.root);
     if (root->proof != PROOF_NONE || root->visits > MAX_ROOT_VISITS) return true;
     if (!job->limits->depth && !job->limits->has_clock) return false;
-    const Edge *ranked[MAX_MOVES] = {root->edges};
+    const Edge *ranked[MAX_MOVES];
     puct_rank_root(puct, ranked);
     /* A move with nearly all the visits needs less time, and a close race more. */
     const double lead = (double)puct_edge_visits(puct, ranked[0]) / root->visits;

@@ -31,8 +31,8 @@ MUST_CHECK Status puct_plant(Puct *puct, SearchJob *job, Error *err);
 /* Runs up to `count` (at most batch_size) playouts with one forward pass. */
 MUST_CHECK Status puct_play_batch(Puct *puct, SearchJob *job, int count, Error *err);
 
-/* The root's edges, best first: by proof, then visits, then value, then prior. */
-void puct_rank_root(const Puct *puct, const Edge **ranked);
+/* The root's edges, best first: by proof, then visits, then value, then prior. Returns how many. */
+int puct_rank_root(const Puct *puct, const Edge **ranked);
 uint32_t puct_edge_visits(const Puct *puct, const Edge *edge);
 /* The best line that starts with a root edge. */
 void puct_line(const Puct *puct, const SearchJob *job, const Edge *edge, SearchLine *line);

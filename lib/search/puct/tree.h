@@ -1,6 +1,8 @@
 /* tree.h: PUCT's tree, in a fixed amount of memory. Nodes are cut from one half of it; moving the
  * root copies what is still wanted to the other half. */
 #pragma once
+#include <stddef.h>
+
 #include "base/error.h"
 #include "chess/types.h"
 
