@@ -60,6 +60,7 @@ const ConfigEntry *config_entry(const ConfigSection *section, const char *key); 
  * Keys must be string literals. */
 typedef struct {
     const ConfigSection *section; /* NULL reads as empty. */
+    const char *origin;
     Error *err;
     Status status;
     const char *known[CONFIG_MAX_KEYS];

@@ -53,6 +53,8 @@ MUST_CHECK Status model_check_memory(const Model *model, Backend *backend,
 /* Appends every parameter and running statistic to out. */
 MUST_CHECK Status weights_from_flat(const Graph *graph, const float *flat, Weights *out,
                                     Error *err);
+/* Fails if one of the graph's tensors is missing or misshapen. */
+MUST_CHECK Status weights_check(const Graph *graph, const Weights *weights, Error *err);
 /* Fills all of flat. A tensor that is missing, misshapen or not finite is an error. */
 MUST_CHECK Status weights_to_flat(const Graph *graph, const Weights *weights, float *flat,
                                   Error *err);

@@ -1,0 +1,90 @@
+#include "model/encoders/encoder.h"
+
+#include <assert.h>
+#include <string.h>
+
+static const InputKind *const kinds[] = {&input_planes, &input_signed_planes, &input_tokens,
+                                         &input_features};
+static_assert(COUNT_OF(kinds) <= ENCODER_MAX_INPUTS, "an encoder may use every kind");
+
+static void read_input(Encoder *encoder, const InputKind *kind, ConfigReader *r) {
+    const char *names[ENCODER_MAX_GROUPS + 1] = {NULL};
+    assert(kind->group_count <= ENCODER_MAX_GROUPS);
+    for (size_t i = 0; i < kind->group_count; i++) names[i] = kind->groups[i].name;
+    EncoderInput input = {.kind = kind};
+    input.group_count = config_choices(r, kind->key, names, input.groups);
+    for (int i = 0; i < input.group_count; i++) {
+        input.size += kind->groups[input.groups[i]].size;
+        encoder->uses_ratings |= kind->groups[input.groups[i]].uses_ratings;
+    }
+    if (input.group_count > 0) encoder->inputs[encoder->input_count++] = input;
+}
+
+static Status add_nodes(EncoderInput *input, Builder *builder, const char *place, Symbols *symbols,
+                        Error *err) {
+    const InputKind *kind = input->kind;
+    const bool converted = kind->convert != OP_INPUT;
+    const NodeSpec raw = {
+        .op = OP_INPUT,
+        .name = text_pool_printf(&builder->pool, "%s%s", kind->key, converted ? ":raw" : ""),
+        .type = kind->type,
+        .shape = {kind->height, kind->width, input->size / (kind->height * kind->width)},
+    };
+    TRY(builder_add(builder, &raw, place, &input->node, err));
+    builder->origins[input->node].vocabulary = kind->vocabulary;
+    NodeId tensor = input->node;
+    if (converted) {
+        const NodeSpec convert = {.op = kind->convert, .name = kind->key, .in = {input->node}};
+        TRY(builder_add(builder, &convert, place, &tensor, err));
+    }
+    return symbols_add(symbols, kind->key, tensor, err);
+}
+
+Status encoder_build(Encoder *encoder, Builder *builder, Symbols *symbols, Error *err) {
+    static const char *const views[] = {"mover", "white", NULL};
+    ConfigReader r = config_reader(builder->config, "encoder", err);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) read_input(encoder, kinds[i], &r);
+    encoder->from_white = config_choice(&r, "view", 0, views) == 1;
+    encoder->mirror = (float)config_double(&r, "mirror", 0, 0, 1);
+    encoder->hide_history = (float)config_double(&r, "hide_history", 0, 0, 1);
+    encoder->hide_ratings = (float)config_double(&r, "hide_ratings", 0, 0, 1);
+    TRY(config_finish(&r));
+    if (encoder->input_count == 0)
+        config_fail(&r, "", "the net needs an [encoder] with an input, such as 'planes = pieces'");
+    TRY(r.status);
+    for (int i = 0; i < encoder->input_count; i++) {
+        EncoderInput *input = &encoder->inputs[i];
+        const char *place = config_entry(r.section, input->kind->key)->place;
+        TRY(add_nodes(input, builder, place, symbols, err));
+    }
+    return OK;
+}
+
+void encoder_view(const Encoder *encoder, const Sample *sample, EncodeOptions options, View *view) {
+    view->sample = sample;
+    sample_to_board(sample, &view->board);
+    view->us = encoder->from_white ? WHITE : board_side(&view->board);
+    view->flip = view->us == BLACK ? VIEW_FLIP_RANKS : 0;
+    view->hide_history = view->hide_ratings = false;
+    if (!options.augment) return;
+    Rng rng = rng_seeded(options.key, 0);
+    view->hide_history = rng_uniform(&rng) < (double)encoder->hide_history;
+    view->hide_ratings = rng_uniform(&rng) < (double)encoder->hide_ratings;
+    /* Castling is the one rule that tells left from right. */
+    if (rng_uniform(&rng) < (double)encoder->mirror && view->board.castling == 0)
+        view->flip |= VIEW_MIRROR_FILES;
+}
+
+void encoder_write(const Encoder *encoder, const View *view, Batch *batch, int row) {
+    for (int i = 0; i < encoder->input_count; i++) {
+        const EncoderInput *input = &encoder->inputs[i];
+        const size_t element_bytes = type_bytes(input->kind->type);
+        char *out = batch_input(batch, input->node, row);
+        memset(out, 0, (size_t)input->size * element_bytes);
+        for (int g = 0; g < input->group_count; g++) {
+            const InputGroup *group = &input->kind->groups[input->groups[g]];
+            group->write(view, out);
+            out += (size_t)group->size * element_bytes;
+        }
+    }
+}

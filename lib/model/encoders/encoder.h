@@ -1,0 +1,48 @@
+/* encoder.h: [encoder], which turns a position into the net's inputs. Each key that names an
+ * InputKind makes one tensor out of the groups that it lists. A new group is a row in its kind's
+ * table; a new kind is a file in this folder and a row in encoder.c. */
+#pragma once
+#include "model/nodes.h"
+#include "model/view.h"
+
+enum { ENCODER_MAX_GROUPS = 24, ENCODER_MAX_INPUTS = 8 };
+
+typedef struct {
+    const char *name;
+    int size; /* In elements of its kind's type. */
+    /* `out` has been cleared. */
+    void (*write)(const View *view, void *out);
+    bool uses_ratings;
+} InputGroup;
+
+typedef struct {
+    const char *key; /* Also the tensor's name. */
+    ElementType type;
+    int height, width; /* The input is height x width x (all the groups' sizes / positions). */
+    OpKind convert;    /* The op that makes it an activation; OP_INPUT for indices. */
+    int vocabulary;    /* Of indices. */
+    const InputGroup *groups;
+    size_t group_count;
+} InputKind;
+
+extern const InputKind input_planes, input_signed_planes, input_features, input_tokens;
+
+typedef struct {
+    const InputKind *kind;
+    int groups[ENCODER_MAX_GROUPS], group_count;
+    int size;
+    NodeId node;
+} EncoderInput;
+
+typedef struct {
+    bool from_white;
+    float mirror, hide_history, hide_ratings; /* Chances, in training. */
+    bool uses_ratings;
+    EncoderInput inputs[ENCODER_MAX_INPUTS];
+    int input_count;
+} Encoder;
+
+/* Reads the section, adds its nodes and names its tensors in symbols. */
+MUST_CHECK Status encoder_build(Encoder *encoder, Builder *builder, Symbols *symbols, Error *err);
+void encoder_view(const Encoder *encoder, const Sample *sample, EncodeOptions options, View *view);
+void encoder_write(const Encoder *encoder, const View *view, Batch *batch, int row);

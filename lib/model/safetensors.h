@@ -1,0 +1,14 @@
+/* safetensors.h: Hugging Face's tensor file: eight bytes of header length, a JSON header that gives
+ * each tensor's type, shape and byte range, and then the little-endian data. */
+#pragma once
+#include <jansson.h>
+
+#include "model/weights.h"
+
+/* Appends the floating-point tensors of at most four axes to out, as fp32, and skips the others.
+ * *metadata is the header's object of strings, or NULL; the caller releases it even on failure. */
+MUST_CHECK Status safetensors_parse(const void *bytes, size_t size, Weights *out, json_t **metadata,
+                                    Error *err);
+/* Takes over the caller's reference to metadata. */
+MUST_CHECK Status safetensors_write(const char *path, const Weights *weights, json_t *metadata,
+                                    Error *err);
