@@ -14,30 +14,30 @@ enum { NODE_MAX_INPUTS = 4, NODE_MAX_PARAMS = 4, NODE_NAME_SIZE = 96 };
 /* For each op: its inputs in order ([optional]); the NodeSpec fields that it reads; and in braces
  * its parameters, in the order of Node.params. kernels.h has the exact maths. */
 typedef enum {
-    OP_INPUT,      /* type (F32, I16 or U64), shape. Filled by the caller for each batch. */
-    OP_PLANES,     /* U64 plus, [U64 minus], [F32 values], each of C elements -> {8, 8, C} */
-    OP_CAST,       /* An F32 input -> the same as an activation. */
-    OP_EMBEDDING,  /* I16 {h, w, k}; vocabulary, channels, bias -> {h, w, channels}, the sum of k
-                    * rows each. {weight [vocabulary, channels], bias} */
-    OP_PARAMETER,  /* shape: the same learned values for every sample. {weight [h * w, c]} */
-    OP_LINEAR,     /* x; channels, bias. On every position. {weight [channels, x.c], bias} */
-    OP_CONV,       /* x; channels, kernel, stride, padding, bias.
-                    * {weight [channels, kernel, kernel, x.c], bias} */
-    OP_BATCHNORM,  /* x; epsilon, momentum. {weight, bias, running_mean, running_var} */
-    OP_LAYERNORM,  /* x; epsilon. {weight, bias} */
-    OP_ACTIVATION, /* x; activation */
-    OP_POLYNOMIAL, /* x -> x + a (x^2 - 1). {weight [c], which is a and starts at 0.15} */
-    OP_ADD,        /* a, b: of one shape, or one of them {1, 1, c} and used at every position. */
-    OP_MULTIPLY,   /* Likewise. In both, Node.spec has the smaller input second. */
-    OP_CONCAT,     /* Two to four inputs; axis. Along positions the result is {total, 1, c}. */
-    OP_SLICE,      /* x; axis, start, length. Along positions the result is {length, 1, c}. */
-    OP_RESHAPE,    /* x; shape. The elements keep their channels-last order. */
-    OP_POOL,       /* x; maximum, kernel (0: all positions -> {1, 1, c}), stride, padding */
-    OP_ATTENTION,  /* qkv {h, w, 3 D}, [a bias of heads * T * T elements]; heads, bias (a learned
-                    * one for each pair of tokens) -> {h, w, D}. {pair_bias [heads, T, T]} */
-    OP_DROPOUT,    /* x; rate */
-    OP_SCORES,     /* x, I16 candidates {K, 1, indices}; pair_width, scale -> F32 {1, 1, K}, with
-                    * -infinity for padding. Only a loss or the caller may read it. */
+    OP_INPUT,         /* type (F32, I16 or U64), shape. Filled by the caller for each batch. */
+    OP_PLANES,        /* U64 plus, [U64 minus], [F32 values], each of C elements -> {8, 8, C} */
+    OP_CAST,          /* An F32 input -> the same as an activation. */
+    OP_EMBEDDING,     /* I16 {h, w, k}; vocabulary, channels, bias -> {h, w, channels}, the sum of k
+                       * rows each. {weight [vocabulary, channels], bias} */
+    OP_PARAMETER,     /* shape: the same learned values for every sample. {weight [h * w, c]} */
+    OP_LINEAR,        /* x; channels, bias. On every position. {weight [channels, x.c], bias} */
+    OP_CONV,          /* x; channels, kernel, stride, padding, bias.
+                       * {weight [channels, kernel, kernel, x.c], bias} */
+    OP_BATCHNORM,     /* x; epsilon, momentum. {weight, bias, running_mean, running_var} */
+    OP_LAYERNORM,     /* x; epsilon. {weight, bias} */
+    OP_ACTIVATION,    /* x; activation */
+    OP_POLYNOMIAL,    /* x -> x + a (x^2 - 1). {weight [c], which is a and starts at 0.15} */
+    OP_ADD,           /* a, b: of one shape, or one of them {1, 1, c} and used at every position. */
+    OP_MULTIPLY,      /* Likewise. In both, Node.spec has the smaller input second. */
+    OP_CONCAT,        /* Two to four inputs; axis. Along positions the result is {total, 1, c}. */
+    OP_SLICE,         /* x; axis, start, length. Along positions the result is {length, 1, c}. */
+    OP_RESHAPE,       /* x; shape. The elements keep their channels-last order. */
+    OP_POOL,          /* x; maximum, kernel (0: all positions -> {1, 1, c}), stride, padding */
+    OP_ATTENTION,     /* qkv {h, w, 3 D}, [a bias of heads * T * T elements]; heads, bias (a learned
+                       * one for each pair of tokens) -> {h, w, D}. {pair_bias [heads, T, T]} */
+    OP_DROPOUT,       /* x; rate */
+    OP_SCORES,        /* x, I16 candidates {K, 1, indices}; pair_width, scale -> F32 {1, 1, K}, with
+                       * -infinity for padding. Only a loss or the caller may read it. */
     OP_CROSS_ENTROPY, /* x, an I16 label or F32 targets like x, [F32 weight]; scale, smoothing */
     OP_SQUARED_ERROR, /* x, F32 targets like x, [F32 weight]; scale */
     OP_COUNT
@@ -86,11 +86,15 @@ typedef struct {
     bool frozen;
 } Param;
 
+static inline bool param_is_trained(const Param *param) {
+    return !param->statistic && !param->frozen;
+}
+
 MUST_CHECK Status graph_create(Graph **out, Error *err);
 void graph_free(Graph *graph); /* Accepts NULL. */
 
-/* Checks the node and works out its shape and parameters. On failure the graph is unchanged, and err
- * names the node and the cause: "node 'skip': cannot add 8x8x64 and 8x8x32". */
+/* Checks the node and works out its shape and parameters. On failure the graph is unchanged, and
+ * err names the node and the cause: "node 'skip': cannot add 8x8x64 and 8x8x32". */
 MUST_CHECK Status graph_add(Graph *graph, const NodeSpec *spec, NodeId *out, Error *err);
 /* Lets network_read fetch this node, which must not be an input or a loss. A net runs only what its
  * outputs and losses need. */
@@ -116,7 +120,8 @@ uint64_t graph_node_flops(const Graph *graph, NodeId id);
 void graph_initialize(const Graph *graph, uint64_t seed, float *weights);
 
 /* A copy in which each batch norm that alone reads a conv or linear node is folded into it: that
- * node gains a bias, and the norm becomes a reshape that changes nothing. Node ids and names stay. */
+ * node gains a bias, and the norm becomes a reshape that changes nothing. Node ids and names stay.
+ */
 MUST_CHECK Status graph_fold(const Graph *graph, Graph **folded, Error *err);
 void graph_fold_weights(const Graph *graph, const float *weights, const Graph *folded,
                         float *folded_weights);

@@ -127,6 +127,8 @@ typedef struct {
     Epilogue epilogue;
 } EmbeddingArgs;
 
+enum { ATTENTION_MAX_TOKENS = 128, ATTENTION_MAX_HEAD_WIDTH = 128 };
+
 /* y = softmax(q k^T / sqrt(d) + biases) v for each head, over T = h * w tokens, d = y.c / heads. */
 typedef struct {
     Tensor qkv; /* [n, T, 3, heads, d] */
@@ -172,11 +174,10 @@ typedef struct {
 } LossTotals;
 
 /* A loss over the K elements of each sample, and its gradient, in one call. The objective is
- * scale / n * sum(weight * loss). A sample of weight 0, or with a label outside [0, K), adds nothing
- * and has a zero gradient.
- * Cross-entropy: an x of -infinity is masked out, and `smoothing` of the target is spread evenly
- * over the rest. A label on a masked x gives an infinite loss; soft targets there are ignored.
- * Squared error: the mean over K. */
+ * scale / n * sum(weight * loss). A sample of weight 0, or with a label outside [0, K), adds
+ * nothing and has a zero gradient. Cross-entropy: an x of -infinity is masked out, and `smoothing`
+ * of the target is spread evenly over the rest. A label on a masked x gives an infinite loss; soft
+ * targets there are ignored. Squared error: the mean over K. */
 typedef struct {
     Tensor x;              /* F32 or the activation type. */
     const int16_t *labels; /* [n]; cross-entropy only. */

@@ -1,0 +1,33 @@
+#include "nn/cpu/portable/loops.h"
+#include "nn/cpu/portable/portable.h"
+
+const Kernels portable_kernels = {
+    .conv = {.forward = portable_product, .backward = portable_product_backward},
+    .linear = {.forward = portable_product, .backward = portable_product_backward},
+    .batchnorm = portable_batchnorm,
+    .batchnorm_backward = portable_batchnorm_backward,
+    .layernorm = portable_layernorm,
+    .layernorm_backward = portable_layernorm_backward,
+    .activation = portable_activation,
+    .activation_backward = portable_activation_backward,
+    .polynomial = portable_polynomial,
+    .polynomial_backward = portable_polynomial_backward,
+    .combine = portable_combine,
+    .combine_backward = portable_combine_backward,
+    .dropout = portable_dropout,
+    .copy = portable_copy,
+    .sum_samples = portable_sum_samples,
+    .pool = portable_pool,
+    .pool_backward = portable_pool_backward,
+    .planes = portable_planes,
+    .embedding = portable_embedding,
+    .embedding_backward = portable_embedding_backward,
+    .attention = portable_attention,
+    .attention_backward = portable_attention_backward,
+    .scores = portable_scores,
+    .scores_backward = portable_scores_backward,
+    .cross_entropy = portable_cross_entropy,
+    .squared_error = portable_squared_error,
+    .initialize = portable_initialize,
+    .update = portable_update,
+};

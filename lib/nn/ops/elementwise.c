@@ -1,0 +1,147 @@
+/* Ops that treat each element by itself. */
+#include "nn/op.h"
+
+static Status activation_define(Definition *d, Error *err) {
+    TRY(check_range("the activation", (int)d->spec.activation, 0, ACT_COUNT - 1, err));
+    return define_same_shape(d, err);
+}
+
+static Saves activation_saves(const NodeSpec *spec) {
+    return activation_needs_input(spec->activation) ? SAVES_INPUTS : SAVES_OUTPUT;
+}
+
+static void activation_forward(const Call *call) {
+    const ActivationArgs args = {call->in[0], call->out, call->spec->activation};
+    call->be->kernels.activation(call->be, &args);
+}
+
+static void activation_backward(const Call *call) {
+    const ActivationArgs args = {call->in[0], call->out, call->spec->activation};
+    call->be->kernels.activation_backward(call->be, &args, call->dout, call->din[0]);
+}
+
+const Op op_activation = {
+    .name = "activation",
+    .takes = {TAKES_ACTIVATION},
+    .define = activation_define,
+    .saves = activation_saves,
+    .forward = activation_forward,
+    .backward = activation_backward,
+};
+
+static Status polynomial_define(Definition *d, Error *err) {
+    define_param(d, 0, "weight", (int[4]){d->in[0]->shape.c}, init_constant(0.15f));
+    return define_same_shape(d, err);
+}
+
+static void polynomial_forward(const Call *call) {
+    const PolynomialArgs args = {call->in[0], call->out, call->params[0]};
+    call->be->kernels.polynomial(call->be, &args);
+}
+
+static void polynomial_backward(const Call *call) {
+    const PolynomialArgs args = {call->in[0], call->out, call->params[0]};
+    call->be->kernels.polynomial_backward(call->be, &args, call->dout, call->din[0],
+                                          call->dparams[0]);
+}
+
+const Op op_polynomial = {
+    .name = "polynomial",
+    .takes = {TAKES_ACTIVATION},
+    .define = polynomial_define,
+    .saves = saves_inputs,
+    .forward = polynomial_forward,
+    .backward = polynomial_backward,
+};
+
+static bool fits_over(Shape small, Shape large) {
+    return shape_equal(small, large) || (shape_positions(small) == 1 && small.c == large.c);
+}
+
+static Status combine_define(Definition *d, Error *err) {
+    const Shape a = d->in[0]->shape, b = d->in[1]->shape;
+    d->shape = a;
+    if (fits_over(b, a)) return OK;
+    if (!fits_over(a, b))
+        return error_set(err, ERR_FORMAT, "cannot %s %s and %s", op_name(d->spec.op),
+                         shape_text(a).text, shape_text(b).text);
+    const NodeId smaller = d->spec.in[0];
+    d->spec.in[0] = d->spec.in[1];
+    d->spec.in[1] = smaller;
+    d->shape = b;
+    return OK;
+}
+
+static CombineArgs combine_args(const Call *call) {
+    return (CombineArgs){call->in[0], call->in[1], call->out, call->spec->op == OP_MULTIPLY,
+                         call->epilogue};
+}
+
+static void combine_forward(const Call *call) {
+    const CombineArgs args = combine_args(call);
+    call->be->kernels.combine(call->be, &args);
+}
+
+static void combine_backward(const Call *call) {
+    Backend *be = call->be;
+    const CombineArgs args = combine_args(call);
+    const Grad da = call->din[0], db = call->din[1], unwanted = {0};
+    if (da.data && da.data == db.data) { /* Such a node is never given an epilogue. */
+        be->kernels.combine_backward(be, &args, call->dout, da, unwanted);
+        be->kernels.combine_backward(be, &args, call->dout, unwanted, db);
+    } else {
+        be->kernels.combine_backward(be, &args, call->dout, da, db);
+    }
+}
+
+const Op op_add = {
+    .name = "add",
+    .takes = {TAKES_ACTIVATION, TAKES_ACTIVATION},
+    .fuses = FUSES_EPILOGUE,
+    .define = combine_define,
+    .forward = combine_forward,
+    .backward = combine_backward,
+};
+
+const Op op_multiply = {
+    .name = "multiply",
+    .takes = {TAKES_ACTIVATION, TAKES_ACTIVATION},
+    .fuses = FUSES_EPILOGUE,
+    .define = combine_define,
+    .saves = saves_inputs,
+    .forward = combine_forward,
+    .backward = combine_backward,
+};
+
+static Status dropout_define(Definition *d, Error *err) {
+    if (!(d->spec.rate >= 0 && d->spec.rate < 1))
+        return error_set(err, ERR_FORMAT, "the rate must be at least 0 and below 1");
+    return define_same_shape(d, err);
+}
+
+static void drop(const Call *call, Tensor x, Tensor y, const void *residual) {
+    const float rate = call->learning ? call->spec->rate : 0.0f;
+    const DropoutArgs args = {x, y, residual, rate, (uint32_t)call->id, call->noise};
+    call->be->kernels.dropout(call->be, &args);
+}
+
+static void dropout_forward(const Call *call) {
+    drop(call, call->in[0], call->out, call->epilogue.residual);
+}
+
+/* The mask is drawn again, which costs less than storing it. */
+static void dropout_backward(const Call *call) {
+    const Grad dx = call->din[0];
+    if (!dx.data) return;
+    drop(call, tensor_at(call->out, call->dout), tensor_at(call->out, dx.data),
+         dx.accumulate ? dx.data : NULL);
+}
+
+const Op op_dropout = {
+    .name = "dropout",
+    .takes = {TAKES_ACTIVATION},
+    .fuses = FUSES_RESIDUAL,
+    .define = dropout_define,
+    .forward = dropout_forward,
+    .backward = dropout_backward,
+};

@@ -1,0 +1,84 @@
+/* Convolutions and linear layers. */
+#include "nn/op.h"
+
+static size_t fan_in(const NodeSpec *spec, Shape x) {
+    return (size_t)spec->kernel * (size_t)spec->kernel * (size_t)x.c;
+}
+
+static Status product_define(Definition *d, Error *err) {
+    const NodeSpec *spec = &d->spec;
+    const Shape x = d->in[0]->shape;
+    TRY(check_range("channels", spec->channels, 1, MAX_EXTENT, err));
+    TRY(define_window(d, spec->channels, err));
+    const Init init = {INIT_UNIFORM, 1.0f / sqrtf((float)fan_in(spec, x))};
+    const int conv_dims[4] = {spec->channels, spec->kernel, spec->kernel, x.c};
+    const int linear_dims[4] = {spec->channels, x.c};
+    define_param(d, 0, "weight", spec->op == OP_CONV ? conv_dims : linear_dims, init)->decayed =
+        true;
+    if (spec->bias) define_param(d, 1, "bias", (int[4]){spec->channels}, init);
+    return OK;
+}
+
+static Status linear_define(Definition *d, Error *err) {
+    d->spec.kernel = d->spec.stride = 1;
+    d->spec.padding = 0;
+    return product_define(d, err);
+}
+
+static uint64_t product_flops(const Node *node, const Node *x) {
+    return 2 * shape_count(node->shape) * fan_in(&node->spec, x->shape);
+}
+
+static const ProductKernels *product_kernels(const Call *call) {
+    const bool pointwise = call->spec->kernel == 1 && call->spec->stride == 1;
+    return pointwise ? &call->be->kernels.linear : &call->be->kernels.conv;
+}
+
+static ProductArgs product_args(const Call *call) {
+    return (ProductArgs){
+        .x = call->in[0],
+        .y = call->out,
+        .kernel = call->spec->kernel,
+        .stride = call->spec->stride,
+        .padding = call->spec->padding,
+        .weight = call->params[0],
+        .weight_cast = call->weight_cast,
+        .bias = call->params[1],
+        .epilogue = call->epilogue,
+        .workspace = call->workspace,
+    };
+}
+
+static WorkspaceSize product_needs(const Call *call) {
+    const ProductKernels *kernels = product_kernels(call);
+    const ProductArgs args = product_args(call);
+    return kernels->needs ? kernels->needs(call->be, &args) : (WorkspaceSize){0, 0};
+}
+
+static void product_prepare(const Call *call) {
+    const ProductKernels *kernels = product_kernels(call);
+    const ProductArgs args = product_args(call);
+    if (kernels->prepare) kernels->prepare(call->be, &args);
+}
+
+static void product_forward(const Call *call) {
+    const ProductArgs args = product_args(call);
+    product_kernels(call)->forward(call->be, &args);
+}
+
+static void product_backward(const Call *call) {
+    const ProductArgs args = product_args(call);
+    product_kernels(call)->backward(call->be, &args, call->dout, call->din[0], call->dparams[0],
+                                    call->dparams[1]);
+}
+
+#define PRODUCT_OP(op_name, op_define)                                                  \
+    {                                                                                   \
+        .name = (op_name), .takes = {TAKES_ACTIVATION}, .fuses = FUSES_EPILOGUE,        \
+        .define = (op_define), .flops = product_flops, .saves = saves_inputs,           \
+        .needs = product_needs, .prepare = product_prepare, .forward = product_forward, \
+        .backward = product_backward,                                                   \
+    }
+
+const Op op_linear = PRODUCT_OP("linear", linear_define);
+const Op op_conv = PRODUCT_OP("conv", product_define);

@@ -1,0 +1,223 @@
+/* Time runs forward through the steps, from 0 to count - 1, and then back through them. */
+#include "nn/plan.h"
+
+#include <stdlib.h>
+
+enum { MAX_BATCH = 1 << 20, REGIONS_A_STEP = 3, SHARED_REGIONS = 6 };
+
+static int backward_time(const Plan *plan, int step) { return 2 * plan->schedule.count - 1 - step; }
+
+/* Absent inputs get slot 0, which stays empty. */
+static Slot *slot_of(const Plan *plan, NodeId id) {
+    return &plan->slots[plan->schedule.storage[id]];
+}
+
+static ElementType value_type(const Plan *plan, const NodeSpec *spec) {
+    if (spec->op == OP_INPUT) return spec->type;
+    return spec->op == OP_SCORES ? TYPE_F32 : plan->be->activation_type;
+}
+
+/* Before allocation a region that exists has a stand-in address, so that Op.needs can tell. */
+static void *locate(const Plan *plan, RegionId region, size_t offset) {
+    static max_align_t stand_in;
+    char *data = arena_data(&plan->arena, region);
+    return data ? data + offset : region ? (void *)&stand_in : NULL;
+}
+
+Tensor plan_tensor(const Plan *plan, NodeId id) {
+    if (!id) return (Tensor){0};
+    const Node *node = graph_node(plan->graph, id);
+    return (Tensor){
+        .data = locate(plan, slot_of(plan, id)->value, 0),
+        .type = value_type(plan, &node->spec),
+        .n = plan->options.max_batch,
+        .h = node->shape.h,
+        .w = node->shape.w,
+        .c = node->shape.c,
+    };
+}
+
+Grad plan_grad(const Plan *plan, GradPlan grad) {
+    return (Grad){locate(plan, grad.region, 0), grad.accumulate};
+}
+
+static void bind_params(const Plan *plan, const Node *node, Call *call) {
+    for (int i = 0; i < NODE_MAX_PARAMS && node->params[i]; i++) {
+        const Param *param = graph_param(plan->graph, node->params[i]);
+        const size_t offset = param->offset * sizeof(float);
+        call->params[i] = locate(plan, plan->weights, offset);
+        if (param_is_trained(param)) call->dparams[i] = locate(plan, plan->gradients, offset);
+        if (i > 0) continue;
+        const size_t cast_offset = param->offset * type_bytes(plan->be->activation_type);
+        call->weight_cast =
+            plan->weights_cast ? locate(plan, plan->weights_cast, cast_offset) : call->params[0];
+        call->frozen = param->frozen;
+    }
+}
+
+static void bind(const Plan *plan, Task *task) {
+    const Step *step = &task->step;
+    const Node *node = graph_node(plan->graph, step->node);
+    Call *call = &task->call;
+    *call = (Call){
+        .be = plan->be,
+        .spec = &node->spec,
+        .id = step->node,
+        .out = plan_tensor(plan, step->result),
+        .dout = locate(plan, slot_of(plan, step->result)->grad, 0),
+        .epilogue = {plan_tensor(plan, step->residual).data, step->activation},
+        .workspace = {locate(plan, task->state, 0), locate(plan, plan->scratch, 0),
+                      plan->options.max_batch, plan->options.mode == NETWORK_TRAIN},
+        .noise = locate(plan, plan->noise, 0),
+        .totals = locate(plan, plan->totals, (size_t)step->node * sizeof(LossTotals)),
+        .objective = locate(plan, plan->gradients, 0),
+    };
+    for (int i = 0; i < NODE_MAX_INPUTS; i++) {
+        call->in[i] = plan_tensor(plan, node->spec.in[i]);
+        call->din[i] = plan_grad(plan, task->din[i]);
+    }
+    bind_params(plan, node, call);
+}
+
+static void plan_shared_regions(Plan *plan) {
+    const size_t weights = graph_weight_count(plan->graph);
+    const ElementType type = plan->be->activation_type;
+    plan->weights = arena_add_lasting(&plan->arena, weights * sizeof(float));
+    if (type != TYPE_F32)
+        plan->weights_cast = arena_add_lasting(&plan->arena, weights * type_bytes(type));
+    if (plan->options.mode == NETWORK_TRAIN)
+        plan->gradients = arena_add_lasting(&plan->arena, weights * sizeof(float));
+    plan->totals = arena_add_lasting(&plan->arena, ((size_t)graph_node_count(plan->graph) + 1) *
+                                                       sizeof(LossTotals));
+    plan->noise = arena_add_lasting(&plan->arena, sizeof(Noise));
+}
+
+static void keep_value(Plan *plan, NodeId id, int time) {
+    arena_keep_until(&plan->arena, slot_of(plan, id)->value, time);
+}
+
+static Status plan_forward(Plan *plan, int time, Error *err) {
+    const Step *step = &plan->tasks[time].step;
+    const Node *node = graph_node(plan->graph, step->node);
+    const Tensor result = plan_tensor(plan, step->result);
+    if (tensor_count(result) > INT32_MAX)
+        return error_set(
+            err, ERR_LIMIT,
+            "node '%s' would hold %zu elements, and the limit is %d; use a smaller batch",
+            node->spec.name, tensor_count(result), INT32_MAX);
+    Slot *slot = slot_of(plan, step->result);
+    slot->value = node->spec.op == OP_INPUT
+                      ? arena_add_lasting(&plan->arena, tensor_bytes(result))
+                      : arena_add(&plan->arena, tensor_bytes(result), time, time);
+    slot->wants_grad = slot_of(plan, step->residual)->wants_grad ||
+                       (node->params[0] && !graph_param(plan->graph, node->params[0])->frozen);
+    keep_value(plan, step->residual, time);
+    for (int i = 0; i < NODE_MAX_INPUTS; i++) {
+        keep_value(plan, node->spec.in[i], time);
+        slot->wants_grad |= slot_of(plan, node->spec.in[i])->wants_grad;
+    }
+    return OK;
+}
+
+/* The first step to send a gradient to a node overwrites, so nothing has to be cleared. */
+static GradPlan send_gradient(Plan *plan, NodeId id, int time) {
+    Slot *slot = slot_of(plan, id);
+    if (!slot->wants_grad) return (GradPlan){0};
+    if (slot->grad) return (GradPlan){slot->grad, true};
+    slot->grad = arena_add(&plan->arena, tensor_bytes(plan_tensor(plan, id)), time, time);
+    return (GradPlan){slot->grad, false};
+}
+
+static void plan_backward(Plan *plan, int index) {
+    Task *task = &plan->tasks[index];
+    const Step *step = &task->step;
+    const NodeSpec *spec = &graph_node(plan->graph, step->node)->spec;
+    const RegionId dy = slot_of(plan, step->result)->grad;
+    const int time = backward_time(plan, index);
+    task->runs_backward = dy || task->op->loss;
+    if (!task->runs_backward) return;
+
+    const Saves saves = task->op->saves ? task->op->saves(spec) : SAVES_NOTHING;
+    arena_keep_until(&plan->arena, dy, time);
+    if (saves & SAVES_OUTPUT || step->activation != ACT_NONE) keep_value(plan, step->result, time);
+    for (int i = 0; i < NODE_MAX_INPUTS; i++) {
+        if (saves & SAVES_INPUTS) keep_value(plan, spec->in[i], time);
+        task->din[i] = send_gradient(plan, spec->in[i], time);
+    }
+    Slot *residual = slot_of(plan, step->residual);
+    if (residual->wants_grad && !residual->grad)
+        residual->grad = dy;
+    else
+        task->dresidual = send_gradient(plan, step->residual, time);
+}
+
+static void plan_gradient_order(Plan *plan) {
+    size_t unfinished = 0;
+    for (int i = 0; i < plan->schedule.count; i++) {
+        const Node *node = graph_node(plan->graph, plan->tasks[i].step.node);
+        plan->tasks[i].unfinished = unfinished;
+        /* Every loss adds to the objective, in the first block. */
+        if (unfinished < WEIGHT_BLOCK) unfinished = WEIGHT_BLOCK;
+        for (int slot = 0; slot < NODE_MAX_PARAMS && node->params[slot]; slot++) {
+            const Param *param = graph_param(plan->graph, node->params[slot]);
+            const size_t end = param->offset + whole_weight_blocks(param->count);
+            if (unfinished < end) unfinished = end;
+        }
+    }
+}
+
+static void plan_workspaces(Plan *plan) {
+    size_t scratch_bytes = 0;
+    for (int i = 0; i < plan->schedule.count; i++) {
+        Task *task = &plan->tasks[i];
+        if (!task->op->needs) continue;
+        bind(plan, task);
+        const WorkspaceSize size = task->op->needs(&task->call);
+        task->state = arena_add_lasting(&plan->arena, size.state_bytes);
+        if (scratch_bytes < size.scratch_bytes) scratch_bytes = size.scratch_bytes;
+    }
+    plan->scratch = arena_add_lasting(&plan->arena, scratch_bytes);
+}
+
+static Status plan_steps(Plan *plan, Error *err) {
+    const int count = plan->schedule.count;
+    plan_shared_regions(plan);
+    for (int i = 0; i < count; i++) {
+        const Step step = plan->schedule.steps[i];
+        plan->tasks[i] =
+            (Task){.step = step, .op = op_of(graph_node(plan->graph, step.node)->spec.op)};
+        TRY(plan_forward(plan, i, err));
+    }
+    for (NodeId id = 1; id <= graph_node_count(plan->graph); id++)
+        if (graph_node(plan->graph, id)->output) keep_value(plan, id, TIME_END);
+    for (int i = count - 1; plan->options.mode == NETWORK_TRAIN && i >= 0; i--)
+        plan_backward(plan, i);
+    plan_gradient_order(plan);
+    plan_workspaces(plan);
+    return arena_place(&plan->arena, err);
+}
+
+Status plan_build(Plan *plan, Backend *be, const Graph *graph, const NetworkOptions *options,
+                  Error *err) {
+    *plan = (Plan){.be = be, .graph = graph, .options = *options};
+    TRY(check_range("the batch size", options->max_batch, 1, MAX_BATCH, err));
+    TRY(schedule_build(graph, options, &plan->schedule, err));
+    TRY(arena_init(&plan->arena, REGIONS_A_STEP * plan->schedule.count + SHARED_REGIONS, err));
+    plan->tasks = calloc((size_t)plan->schedule.count + 1, sizeof(Task));
+    plan->slots = calloc((size_t)graph_node_count(graph) + 1, sizeof(Slot));
+    if (!plan->tasks || !plan->slots) return error_no_memory(err);
+    return plan_steps(plan, err);
+}
+
+Status plan_allocate(Plan *plan, Error *err) {
+    TRY(arena_allocate(&plan->arena, plan->be, plan->options.separate_buffers, err));
+    for (int i = 0; i < plan->schedule.count; i++) bind(plan, &plan->tasks[i]);
+    return OK;
+}
+
+void plan_free(Plan *plan) {
+    if (plan->be) arena_free(&plan->arena, plan->be);
+    schedule_free(&plan->schedule);
+    free(plan->tasks);
+    free(plan->slots);
+}
