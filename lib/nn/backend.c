@@ -9,6 +9,7 @@
 #include "base/cpu.h"
 #include "base/file.h"
 #include "nn/cpu/portable/portable.h"
+#include "nn/cpu/tuned.h"
 
 static Status open_cpu(const BackendOptions *options, CpuLevel level, Backend **out, Error *err) {
     Backend *be = malloc(sizeof *be);
@@ -21,7 +22,7 @@ static Status open_cpu(const BackendOptions *options, CpuLevel level, Backend **
         .device = host_device,
         .kernels = portable_kernels,
     };
-    if (level != CPU_PORTABLE) {
+    if (level != CPU_PORTABLE && !tuned_install(be, cpu_level_name(level))) {
         free(be);
         return error_set(err, ERR_DEVICE, "this processor cannot run the %s kernels",
                          cpu_level_name(level));
@@ -70,7 +71,7 @@ Status backend_open(const BackendOptions *options, Backend **out, Error *err) {
     const char *device = options->device ? options->device : "auto";
     const bool automatic = strcmp(device, "auto") == 0;
     if (automatic && may_have_gpu() && open_cuda(options, out, err) == OK) return OK;
-    if (automatic || strcmp(device, "cpu") == 0) return open_cpu(options, CPU_PORTABLE, out, err);
+    if (automatic || strcmp(device, "cpu") == 0) return open_cpu(options, cpu_level(), out, err);
     if (strcmp(device, "cuda") == 0)
         return error_prefix(err, open_cuda(options, out, err),
                             "no usable GPU (--device cpu runs without one)");
