@@ -4,6 +4,7 @@
 
 #include "base/cpu.h"
 #include "base/macros.h"
+#include "nn/cpu/by_sample.h"
 
 #ifdef __x86_64__
 /* The two compilations of simd/install.c. */
@@ -20,6 +21,7 @@ bool tuned_install(Backend *be, const char *isa) {
         const char *name = cpu_level_name(builds[i].level);
         if (strcmp(isa, name) != 0 || builds[i].level > cpu_hardware_level()) continue;
         builds[i].install(&be->kernels);
+        by_sample_install(&be->kernels);
         be->name = name;
         return true;
     }

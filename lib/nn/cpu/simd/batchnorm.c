@@ -6,12 +6,10 @@
 #include <string.h>
 
 #include "base/macros.h"
-
+#include "nn/cpu/portable/portable.h"
 #include "nn/cpu/simd/activation.h"
 #include "nn/cpu/simd/install.h"
 #include "nn/cpu/simd/stream.h"
-
-extern const Kernels portable_kernels;
 
 enum {
     MAX_LINE = 2048, /* Lines live on the stack; wider layers go to the portable kernels. */

@@ -5,8 +5,10 @@
 
 void install_activation(Kernels *table) PER_ISA(install_activation);
 void install_batchnorm(Kernels *table) PER_ISA(install_batchnorm);
+void install_combine(Kernels *table) PER_ISA(install_combine);
 void install_conv(Kernels *table) PER_ISA(install_conv);
 void install_linear(Kernels *table) PER_ISA(install_linear);
+void install_planes(Kernels *table) PER_ISA(install_planes);
 void install_update(Kernels *table) PER_ISA(install_update);
 
 /* All of them. tuned.c knows it as cpu_avx2_install and cpu_avx512_install. */

@@ -5,7 +5,9 @@
  *   vec_load_part, vec_store_part   touch the first count (0 to LANES) floats; other lanes load as
  * 0 vec_max, vec_min                return their second argument if either is NaN vec_if_less(a, b,
  * x, y)         a < b ? x : y in each lane vec_times_power_of_two          the exponent is a whole
- * number from -126 to 127 vec_transpose                   turns a LANES x LANES block in place */
+ * number from -126 to 127 vec_transpose                   turns a LANES x LANES block in place
+ * A VecInt holds LANES 32-bit integers, and a VecWide half as many of 64 bits:
+ *   vec_pair_evens, vec_pair_odds   a0 b0 a2 b2 ..., and a1 b1 a3 b3 ... */
 #pragma once
 #include <stddef.h>
 
@@ -29,6 +31,8 @@
 
 VEC_INLINE Vec vec_zero(void) { return vec_splat(0); }
 VEC_INLINE Vec vec_scale_add(float scale, Vec a, Vec b) { return vec_fma(vec_splat(scale), a, b); }
+
+VEC_INLINE Vec vec_from_ints(VecInt a) { return __builtin_convertvector(a, Vec); }
 
 /* Keeps a NaN, so that a run that diverges is noticed. */
 VEC_INLINE Vec vec_relu(Vec a) { return vec_max(vec_zero(), a); }

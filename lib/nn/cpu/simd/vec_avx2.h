@@ -1,6 +1,7 @@
 /* vec_avx2.h: the primitives of vec.h, eight floats wide. */
 #pragma once
 #include <immintrin.h>
+#include <stdint.h>
 
 #define SIMD_NAME "avx2"
 enum {
@@ -9,6 +10,8 @@ enum {
 };
 
 typedef float Vec __attribute__((vector_size(32)));
+typedef int32_t VecInt __attribute__((vector_size(32)));
+typedef uint64_t VecWide __attribute__((vector_size(32)));
 
 VEC_INLINE __m256i vec_first_lanes(int count) {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
@@ -29,6 +32,11 @@ VEC_INLINE void vec_store_part(float *p, Vec v, int count) {
         vec_store(p, v);
     else
         _mm256_maskstore_ps(p, vec_first_lanes(count), v);
+}
+
+VEC_INLINE Vec vec_keep_first(Vec v, int count) {
+    if (count == LANES) return v;
+    return _mm256_and_ps(v, _mm256_castsi256_ps(vec_first_lanes(count)));
 }
 
 VEC_INLINE Vec vec_fma(Vec a, Vec b, Vec c) { return _mm256_fmadd_ps(a, b, c); }
@@ -71,4 +79,16 @@ VEC_INLINE void vec_transpose(Vec rows[LANES]) {
         rows[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
         rows[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
     }
+}
+
+VEC_INLINE VecWide vec_multiply_low_halves(VecWide a, VecWide b) {
+    return (VecWide)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+}
+
+VEC_INLINE VecWide vec_pair_evens(VecWide a, VecWide b) {
+    return (VecWide)_mm256_unpacklo_epi64((__m256i)a, (__m256i)b);
+}
+
+VEC_INLINE VecWide vec_pair_odds(VecWide a, VecWide b) {
+    return (VecWide)_mm256_unpackhi_epi64((__m256i)a, (__m256i)b);
 }

@@ -1,6 +1,7 @@
 /* vec_avx512.h: the primitives of vec.h, sixteen floats wide. */
 #pragma once
 #include <immintrin.h>
+#include <stdint.h>
 
 #define SIMD_NAME "avx512"
 enum {
@@ -9,6 +10,8 @@ enum {
 };
 
 typedef float Vec __attribute__((vector_size(64)));
+typedef int32_t VecInt __attribute__((vector_size(64)));
+typedef uint64_t VecWide __attribute__((vector_size(64)));
 
 VEC_INLINE __mmask16 vec_first_lanes(int count) { return (__mmask16)((1u << count) - 1); }
 
@@ -22,6 +25,10 @@ VEC_INLINE Vec vec_load_part(const float *p, int count) {
 
 VEC_INLINE void vec_store_part(float *p, Vec v, int count) {
     _mm512_mask_storeu_ps(p, vec_first_lanes(count), v);
+}
+
+VEC_INLINE Vec vec_keep_first(Vec v, int count) {
+    return _mm512_maskz_mov_ps(vec_first_lanes(count), v);
 }
 
 VEC_INLINE Vec vec_fma(Vec a, Vec b, Vec c) { return _mm512_fmadd_ps(a, b, c); }
@@ -54,4 +61,16 @@ VEC_INLINE void vec_transpose(Vec rows[LANES]) {
         }
         UNROLL for (int i = 0; i < LANES; i++) rows[i] = mixed[i];
     }
+}
+
+VEC_INLINE VecWide vec_multiply_low_halves(VecWide a, VecWide b) {
+    return (VecWide)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
+VEC_INLINE VecWide vec_pair_evens(VecWide a, VecWide b) {
+    return (VecWide)_mm512_unpacklo_epi64((__m512i)a, (__m512i)b);
+}
+
+VEC_INLINE VecWide vec_pair_odds(VecWide a, VecWide b) {
+    return (VecWide)_mm512_unpackhi_epi64((__m512i)a, (__m512i)b);
 }
