@@ -160,7 +160,3 @@ Verdict sprt_verdict(const Sprt *sprt, double llr) {
 const char *verdict_name(Verdict verdict) {
     return verdict == VERDICT_H1 ? "H1" : verdict == VERDICT_H0 ? "H0" : "undecided";
 }
-
-const char *elo_model_name(EloModel model) {
-    return model == ELO_LOGISTIC ? "logistic" : "normalized";
-}

@@ -47,4 +47,3 @@ double sprt_lower_bound(const Sprt *sprt);
 double sprt_upper_bound(const Sprt *sprt);
 Verdict sprt_verdict(const Sprt *sprt, double llr);
 const char *verdict_name(Verdict verdict); /* "H0", "H1" or "undecided" */
-const char *elo_model_name(EloModel model);

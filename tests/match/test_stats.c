@@ -73,8 +73,8 @@ static void false_verdicts_stay_near_five_percent(void **state) {
             false_h1 += simulate_test(&rng, &tests[i], 0) == VERDICT_H1;
             false_h0 += simulate_test(&rng, &tests[i], elo1) == VERDICT_H0;
         }
-        print_message("%s: false H1 %d and false H0 %d in %d each\n",
-                      elo_model_name(tests[i].model), false_h1, false_h0, TRIALS);
+        print_message("%s: false H1 %d and false H0 %d in %d each\n", i ? "normalized" : "logistic",
+                      false_h1, false_h0, TRIALS);
         ASSERT_NEAR((double)false_h1 / TRIALS, 0.05, 0.025);
         ASSERT_NEAR((double)false_h0 / TRIALS, 0.05, 0.025);
     }

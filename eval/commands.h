@@ -1,0 +1,5 @@
+/* commands.h: the subcommands of plykiln-eval, each in the file of its name. */
+#pragma once
+#include "base/options.h"
+
+extern const Command command_accuracy, command_match, command_stats;

@@ -1,0 +1,237 @@
+#include "eval/contest.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/log.h"
+#include "eval/number_list.h"
+#include "eval/table.h"
+#include "eval/venue_args.h"
+#include "eval/verdict.h"
+
+enum {
+    DEFAULT_GAMES = 100,
+    DEFAULT_SPRT_GAMES = 1000000,
+    MAX_FORFEITS_SHOWN = 5,
+    MAX_PATH_POINTS = 512
+};
+
+static struct {
+    int64_t games, book_plies;
+    const char *book, *pgn, *out, *draw, *resign;
+    Rules rules;
+} args = {.book_plies = BOOK_MAX_PLIES, .rules.time_margin_ms = 100};
+
+const Option contest_options[] = {
+    {"games", 0, "N", "Games a match (default 100; with --sprt, 1000000)",
+     OPTION_INT(&args.games, 1, MATCH_MAX_GAMES)},
+    {"tc", 0, "8+0.08", "A clock: [MOVES/]SECONDS[+INCREMENT]",
+     OPTION_TEXT(&venue_args.time_control)},
+    VENUE_OPTIONS,
+    {"book", 0, "FILE", "Openings, as EPD or PGN (default: built in)", OPTION_TEXT(&args.book)},
+    {"book-plies", 0, "N", "Take only the first N plies of a PGN book's games",
+     OPTION_INT(&args.book_plies, 0, BOOK_MAX_PLIES)},
+    {"chess960", 0, NULL, "Play Chess960; a book of such positions implies it",
+     OPTION_FLAG(&args.rules.chess960)},
+    SPRT_OPTIONS,
+    {"draw", 0, "FROM,MOVES,CP", "From move FROM, draw after MOVES moves each within CP of level",
+     OPTION_TEXT(&args.draw)},
+    {"resign", 0, "MOVES,CP", "End a game after MOVES moves each that see a lead of CP",
+     OPTION_TEXT(&args.resign)},
+    {"max-moves", 0, "N", "Draw a game N moves after its opening",
+     OPTION_INT(&args.rules.max_moves, 1, 1e6)},
+    {"time-margin", 0, "MS", "How far a clock may be overstepped (default 100)",
+     OPTION_INT(&args.rules.time_margin_ms, 0, LIMIT_MAX_MS)},
+    {"pgn", 0, "FILE", "Write the games, with scores", OPTION_TEXT(&args.pgn)},
+    {"out", 0, "DIR", "Keep games and results here, so that the same command resumes",
+     OPTION_TEXT(&args.out)},
+    {0},
+};
+
+static Status read_rules(Rules *rules, Error *err) {
+    int64_t draw[3] = {0}, resign[2] = {0};
+    if (args.draw) TRY(parse_count_list("draw", "FROM,MOVES,CP", args.draw, draw, err));
+    if (args.resign) TRY(parse_count_list("resign", "MOVES,CP", args.resign, resign, err));
+    if (args.resign && resign[1] == 0)
+        return error_set(err, ERR_USAGE, "--resign needs a lead above zero");
+    *rules = args.rules;
+    rules->draw_from = draw[0];
+    rules->draw_moves = draw[1];
+    rules->draw_cp = draw[2];
+    rules->resign_moves = resign[0];
+    rules->resign_cp = resign[1];
+    return OK;
+}
+
+static Status open_book(Contest *contest, Error *err) {
+    Skips skips = {0};
+    TRY(book_read(args.book, (size_t)args.book_plies, contest->match.seed, &contest->book, &skips,
+                  err));
+    warn_of_skips(&skips, "openings");
+    contest->match.book = contest->book;
+    return OK;
+}
+
+Status contest_open(Contest *contest, const Invocation *call, Error *err) {
+    *contest = (Contest){.limit = venue_args.limit, .out_dir = args.out, .lock = -1};
+    Match *match = &contest->match;
+    *match =
+        (Match){.seed = call->seed, .replace_journal = call->force, .wants_pgn = args.pgn != NULL};
+    if (venue_args.time_control)
+        TRY(error_prefix(err, limit_set(&contest->limit, "tc", venue_args.time_control, err),
+                         "--tc"));
+    TRY(sprt_from_args(&match->sprt, err));
+    TRY(read_rules(&match->rules, err));
+    match->games = args.games ? args.games : match->sprt ? DEFAULT_SPRT_GAMES : DEFAULT_GAMES;
+    if (args.book) TRY(open_book(contest, err));
+    if (args.out) TRY(dir_make(args.out, err));
+    if (args.out) TRY(dir_lock(args.out, &contest->lock, err));
+    if (args.pgn) TRY(pgn_output_open(&contest->pgn, args.pgn, args.out, call->force, err));
+    match->venue = venue_from_args(call);
+    return OK;
+}
+
+void contest_close(Contest *contest) {
+    pgn_output_close(&contest->pgn);
+    book_free(contest->book);
+    if (contest->lock >= 0) close(contest->lock);
+}
+
+/* Follows one match. */
+typedef struct {
+    Contest *contest;
+    const Pairing *pairing;
+    Progress progress;
+    double llr_path[MAX_PATH_POINTS]; /* After stride, 2 * stride, ... pairs. */
+    int64_t stride, points;
+} Watcher;
+
+static void extend_path(Watcher *w, const MatchResult *so_far) {
+    if (outcomes_total(&so_far->pairs) < (w->points + 1) * w->stride) return;
+    w->llr_path[w->points++] = so_far->llr;
+    if (w->points < MAX_PATH_POINTS) return;
+    w->points /= 2;
+    w->stride *= 2;
+    for (int64_t i = 0; i < w->points; i++) w->llr_path[i] = w->llr_path[2 * i + 1];
+}
+
+static Status on_game(void *context, const FinishedGame *game, const MatchResult *so_far,
+                      Error *err) {
+    Watcher *w = context;
+    Contest *contest = w->contest;
+    extend_path(w, so_far);
+    if (game->forfeit != FORFEIT_NONE && contest->forfeits_shown++ < MAX_FORFEITS_SHOWN)
+        log_warning("game %" PRId64 ": forfeit (%s) by %s: %s", game->number + 1,
+                    forfeit_names[game->forfeit],
+                    (game->culprit ? w->pairing->second : w->pairing->first)->name, game->reason);
+    if (contest->book && game->number / 2 == book_capacity(contest->book) && game->number % 2 == 0)
+        log_warning("%s has run out at game %" PRId64
+                    ": repeated openings may repeat games, and make the "
+                    "error bars too narrow",
+                    args.book, game->number + 1);
+    return pgn_output_add(&contest->pgn, game->pgn, err);
+}
+
+static void on_progress(void *context, const MatchResult *so_far) {
+    Watcher *w = context;
+    w->progress.first_done = (double)so_far->resumed;
+    if (!progress_due(&w->progress)) return;
+    const int64_t *games = so_far->games.counts;
+    const Estimate e = stats_estimate(&so_far->pairs);
+    Buffer line = {0};
+    buffer_printf(&line, "+%" PRId64 " =%" PRId64 " -%" PRId64, games[2], games[1], games[0]);
+    if (!isnan(e.elo_err95))
+        buffer_printf(&line, "  Elo %s", format_interval(e.elo, e.elo_err95, 1).text);
+    if (w->contest->match.sprt) buffer_printf(&line, "  LLR %.2f", so_far->llr);
+    progress_update(&w->progress, (double)so_far->finished, buffer_text(&line));
+    buffer_free(&line);
+}
+
+static json_t *path_json(const Watcher *w, const MatchResult *result) {
+    const json_int_t pairs = outcomes_total(&result->pairs);
+    json_t *path = json_pack("[[if]]", 0, 0.0);
+    for (json_int_t i = 1; i <= w->points && i * w->stride < pairs; i++)
+        json_array_append_new(path, json_pack("[If]", 2 * i * w->stride, w->llr_path[i - 1]));
+    if (pairs > 0) json_array_append_new(path, json_pack("[If]", 2 * pairs, result->llr));
+    return path;
+}
+
+/* Of the entrants from `low` to `high`. A cause that did not occur is left out. */
+static json_t *forfeits_json(const MatchResult *result, int low, int high) {
+    json_t *object = json_object();
+    for (int cause = FORFEIT_NONE + 1; cause < FORFEIT_COUNT; cause++) {
+        json_int_t count = 0;
+        for (int i = low; i <= high; i++) count += result->forfeits[i][cause];
+        if (count) json_object_set_new(object, forfeit_names[cause], json_integer(count));
+    }
+    return object;
+}
+
+static json_t *summary_json(const Watcher *w, const MatchResult *result, double cpu_s) {
+    const int64_t *games = result->games.counts;
+    json_t *pairs = json_array();
+    for (int i = 0; i < PENTANOMIAL; i++)
+        json_array_append_new(pairs, json_integer(result->pairs.counts[i]));
+    json_t *object =
+        json_pack("{s[oo] sI sI sI sI so}", "players", json_text(w->pairing->first->name),
+                  json_text(w->pairing->second->name), "games",
+                  (json_int_t)outcomes_total(&result->games), "wins", (json_int_t)games[2], "draws",
+                  (json_int_t)games[1], "losses", (json_int_t)games[0], "pentanomial", pairs);
+    json_object_update_new(object, verdict_json(&result->pairs, w->contest->match.sprt));
+    json_object_update_new(
+        object,
+        json_pack("{so s[oo] sI sI sf sf}", "forfeits", forfeits_json(result, 0, 1),
+                  "forfeits_by_player", forfeits_json(result, 0, 0), forfeits_json(result, 1, 1),
+                  "games_resumed", (json_int_t)result->resumed, "plies", (json_int_t)result->plies,
+                  "seconds", clock_now_s() - w->progress.start_s, "cpu_seconds", cpu_s));
+    if (w->contest->match.sprt) json_object_set_new(object, "llr_path", path_json(w, result));
+    return object;
+}
+
+Status contest_play(Contest *contest, const Pairing *pairing, MatchResult *result, json_t **summary,
+                    Error *err) {
+    Match match = contest->match;
+    Path journal;
+    if (contest->out_dir)
+        TRY(path_format(&journal, err, "%s/%s", contest->out_dir, pairing->journal_name));
+    Watcher watcher = {contest, pairing,
+                       progress_start(pairing->label, "games", 0,
+                                      args.games || !match.sprt ? (double)match.games : 0),
+                       .stride = 1};
+    match.first = pairing->first;
+    match.second = pairing->second;
+    match.journal_path = contest->out_dir ? journal.text : NULL;
+    match.observer = (MatchObserver){on_game, on_progress, &watcher};
+
+    const double cpu_start_s = clock_cpu_s();
+    const Status status = match_play(&match, result, err);
+    progress_finish(&watcher.progress);
+    TRY(status);
+    *summary = summary_json(&watcher, result, clock_cpu_s() - cpu_start_s);
+    return *summary ? OK : error_no_memory(err);
+}
+
+Status contest_publish(const Contest *contest, const char *kind, json_t *summary, bool print,
+                       Error *err) {
+    json_t *result = json_pack("{ss si}", "kind", kind, "version", RESULT_VERSION);
+    Status status = json_object_update_new(result, summary) == 0 ? OK : error_no_memory(err);
+    if (status == OK && print) status = json_print_line(stdout, json_incref(result), err);
+    Path path;
+    if (status == OK && contest->out_dir)
+        status = path_format(&path, err, "%s/" RESULT_FILE, contest->out_dir);
+    if (status == OK && contest->out_dir)
+        status = json_write_file(path.text, json_incref(result), err);
+    json_decref(result);
+    return status;
+}
+
+void contest_print_forfeits(const Entrant *entrant, const int64_t counts[FORFEIT_COUNT]) {
+    for (int cause = FORFEIT_NONE + 1; cause < FORFEIT_COUNT; cause++)
+        if (counts[cause])
+            printf("Forfeits  %" PRId64 " (%s) by %s\n", counts[cause], forfeit_names[cause],
+                   entrant->name);
+}

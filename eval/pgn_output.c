@@ -1,0 +1,50 @@
+#include "eval/pgn_output.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+static bool is_noted(const Path *note, const char *path) {
+    char absolute[PATH_MAX];
+    Buffer noted = {0};
+    const bool same = realpath(path, absolute) &&
+                      file_read_all(note->text, PATH_MAX, &noted, NULL) == OK &&
+                      strcmp(buffer_text(&noted), absolute) == 0;
+    buffer_free(&noted);
+    return same;
+}
+
+Status pgn_output_open(PgnOutput *output, const char *path, const char *out_dir, bool force,
+                       Error *err) {
+    if (strcmp(path, "-") == 0) {
+        *output = (PgnOutput){"standard output", stdout, .started = true};
+        return OK;
+    }
+    Path note;
+    if (out_dir) TRY(path_format(&note, err, "%s/pgn-path", out_dir));
+    TRY(file_refuse_overwrite(path, force || (out_dir && is_noted(&note, path)), err));
+    *output = (PgnOutput){path, .created = !path_exists(path)};
+    char absolute[PATH_MAX];
+    if (!(output->stream = fopen(path, "ae"))) return error_errno(err, "cannot write %s", path);
+    if (!out_dir || !realpath(path, absolute)) return OK;
+    return file_write_atomic(note.text, absolute, strlen(absolute), err);
+}
+
+Status pgn_output_add(PgnOutput *output, const char *game, Error *err) {
+    if (!output->stream) return OK;
+    const int fd = fileno(output->stream);
+    const bool is_file = output->stream != stdout && lseek(fd, 0, SEEK_END) > 0;
+    if (is_file && !output->started && ftruncate(fd, 0) != 0)
+        return error_errno(err, "cannot empty %s", output->path);
+    output->started = true;
+    if (fputs(game, output->stream) >= 0 && fflush(output->stream) == 0) return OK;
+    return error_errno(err, "cannot write %s", output->path);
+}
+
+void pgn_output_close(PgnOutput *output) {
+    if (!output->stream || output->stream == stdout) return;
+    fclose(output->stream);
+    if (output->created && !output->started) unlink(output->path);
+}

@@ -1,0 +1,32 @@
+#include "eval/venue_args.h"
+
+#include <signal.h>
+
+#include "base/log.h"
+
+VenueArgs venue_args;
+static atomic_bool interrupted;
+
+static void on_signal(int number) {
+    (void)number;
+    interrupted = true;
+}
+
+Venue venue_from_args(const Invocation *call) {
+    const struct sigaction action = {.sa_handler = on_signal,
+                                     .sa_flags = SA_RESTART | SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    return (Venue){venue_args.device, call->threads, (int)venue_args.concurrency,
+                   venue_args.timeout_ms, &interrupted};
+}
+
+Status check_not_interrupted(Error *err) {
+    return interrupted ? error_set(err, ERR_IO, "interrupted before the end") : OK;
+}
+
+void warn_of_skips(const Skips *skips, const char *things) {
+    for (size_t i = 0; i < MIN(skips->count, SKIPS_KEPT); i++)
+        log_warning("%s", skips->first[i].message);
+    if (skips->count) log_warning("skipped %zu of the file's %s", skips->count, things);
+}

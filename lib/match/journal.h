@@ -1,0 +1,36 @@
+/* journal.h: the finished games of a match, a line each, from which it resumes (docs/eval.md). */
+#pragma once
+#include <jansson.h>
+
+#include "match/player.h"
+
+enum { JOURNAL_VERSION = 1 };
+
+typedef struct {
+    int64_t number;  /* From 0. The first player has White in the even ones. */
+    int half_points; /* The first player's. */
+    int64_t plies;   /* Beyond the opening. */
+    Forfeit forfeit;
+    int culprit; /* Of a forfeit: 0 for the first player, 1 for the second. */
+    const char *reason;
+    const char *pgn; /* "" if nobody asked for it. */
+} FinishedGame;
+
+typedef struct Journal Journal;
+
+typedef struct {
+    const char *path;
+    /* An object of all that decides the games. A journal begun under other settings is refused with
+     * the first key that differs, or with `replace` begun again. */
+    const json_t *settings;
+    bool replace;
+    /* Gets each game of an earlier run, which lasts for the call. */
+    Status (*on_game)(void *context, const FinishedGame *game, Error *err);
+    void *context;
+} JournalOptions;
+
+/* Opens or begins a journal. A line cut short or damaged is passed over: its game is not finished.
+ */
+MUST_CHECK Status journal_open(const JournalOptions *options, Journal **out, Error *err);
+MUST_CHECK Status journal_add(Journal *journal, const FinishedGame *game, Error *err);
+void journal_close(Journal *journal); /* Accepts NULL. */
