@@ -19,16 +19,17 @@ void input_close(Input *input); /* Accepts NULL. */
 /* Lets up to `threads` threads unpack, where the container allows it. Call it before reading. */
 void input_set_threads(Input *input, int threads);
 
-/* Fills `capacity` bytes, or fewer at the end. A container that stops early ends the text without an
- * error: see input_cut_short(). */
+/* Fills `capacity` bytes, or fewer at the end. A container that stops early ends the text without
+ * an error: see input_cut_short(). A damaged one is ERR_IO. Every message starts with the name. */
 MUST_CHECK Status input_read(Input *input, char *text, size_t capacity, size_t *size, Error *err);
 /* Shows the next INPUT_PEEK_BYTES, or what is left, without consuming them. */
 MUST_CHECK Status input_peek(Input *input, const char **text, size_t *size, Error *err);
-/* The next line without its end, NUL-terminated, writable and valid until the next call; NULL at the
- * end. A line over INPUT_MAX_LINE_BYTES is an error, and so is a container that stops early. */
+/* The next line without its end, NUL-terminated, writable and valid until the next call; NULL at
+ * the end. NULs and Ctrl-Z become spaces. A line over INPUT_MAX_LINE_BYTES is ERR_LIMIT, and the
+ * line in which a container stops early is ERR_FORMAT; the next call goes on after either. */
 MUST_CHECK Status input_read_line(Input *input, char **line, Error *err);
 
-const char *input_name(const Input *input); /* The path, or "standard input". */
+const char *input_name(const Input *input);     /* The path, or "standard input". */
 uint64_t input_line_number(const Input *input); /* Of the line that input_read_line() gave last. */
 /* After the end: whether the container stopped early, as a partial download does. */
 bool input_cut_short(const Input *input);

@@ -1,4 +1,4 @@
-/* reader.h: reads a split once, in stored order, as samples or as whole games. Use one of the two
+/* reader.h: reads a split once, in stored order, as samples or as whole games. Use one way
  * on a given reader. A reader belongs to one thread at a time. */
 #pragma once
 #include <stddef.h>
@@ -6,6 +6,7 @@
 #include "chess/record.h"
 #include "chess/sample.h"
 #include "shard/dataset.h"
+#include "shard/game.h"
 
 typedef struct ShardReader ShardReader;
 
@@ -18,7 +19,11 @@ void shard_reader_rewind(ShardReader *reader);
 /* Fills `capacity` samples, or fewer at the end of the split, where *count falls to 0. */
 MUST_CHECK Status shard_read_samples(ShardReader *reader, Sample *samples, size_t capacity,
                                      size_t *count, Error *err);
-/* *game is the reader's own, valid until the next call, and NULL at the end. Its moves are legal. */
+/* *game is the reader's own, valid until the next call, and NULL at the end. Its moves are legal.
+ */
 MUST_CHECK Status shard_read_game(ShardReader *reader, const GameRecord **game, Error *err);
+/* The same game as it is stored, for copying; its moves are not checked. False in *found at the
+ * end. */
+MUST_CHECK Status shard_read_stored(ShardReader *reader, StoredGame *game, bool *found, Error *err);
 /* The split of the game last read. */
 Split shard_reader_split(const ShardReader *reader);

@@ -1,0 +1,171 @@
+#include "shard/dataset.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/parse.h"
+#include "base/rng.h"
+#include "shard/block.h"
+#include "shard/manifest.h"
+
+enum { MAX_BLOCKS_A_SHARD = 1 << 21 };
+
+struct Dataset {
+    char *path;
+    json_t *manifest;
+    char **files;
+    size_t file_count, file_capacity;
+    BlockPlace *blocks;
+    size_t block_count, block_capacity;
+    DatasetCounts counts[SPLIT_ALL + 1];
+    uint64_t bytes, fingerprint;
+};
+
+static const char *const split_names[] = {"train", "val", "all", NULL};
+
+const char *split_name(Split split) { return split_names[split]; }
+
+Status split_parse(const char *name, Split *out, Error *err) {
+    const int index = parse_choice(name, split_names);
+    if (index < 0)
+        return error_set(err, ERR_USAGE, "the split '%s' is not all, train or val", name);
+    *out = (Split)index;
+    return OK;
+}
+
+static Status add_blocks(Dataset *dataset, const uint8_t *index, size_t count, uint64_t end,
+                         Error *err) {
+    TRY(array_reserve(&dataset->blocks, &dataset->block_capacity, dataset->block_count + count,
+                      sizeof *dataset->blocks, err));
+    uint64_t offset = SHARD_HEADER_BYTES;
+    for (size_t i = 0; i < count; i++) {
+        IndexEntry entry;
+        if (!shard_load_entry(index + i * SHARD_ENTRY_BYTES, &entry))
+            return error_set(err, ERR_FORMAT, "entry %zu of the index is damaged", i + 1);
+        dataset->blocks[dataset->block_count++] = (BlockPlace){offset,
+                                                               entry.checksum,
+                                                               (uint32_t)dataset->file_count - 1,
+                                                               entry.bytes,
+                                                               (uint32_t)entry.counts.positions,
+                                                               entry.split};
+        dataset_counts_add(&dataset->counts[entry.split], entry.counts);
+        dataset_counts_add(&dataset->counts[SPLIT_ALL], entry.counts);
+        offset += entry.bytes;
+    }
+    return offset == end
+               ? OK
+               : error_set(err, ERR_FORMAT, "the index does not fit the size of the shard");
+}
+
+static Status read_index(Dataset *dataset, int fd, uint64_t size, uint64_t *checksum, Error *err) {
+    uint8_t header[SHARD_HEADER_BYTES], footer[SHARD_FOOTER_BYTES];
+    uint64_t count;
+    if (size < sizeof header + sizeof footer)
+        return error_set(err, ERR_FORMAT, "%" PRIu64 " bytes are too few for a shard", size);
+    TRY(shard_read_at(fd, header, sizeof header, 0, err));
+    TRY(shard_check_header(header, err));
+    TRY(shard_read_at(fd, footer, sizeof footer, size - sizeof footer, err));
+    if (!shard_load_footer(footer, &count, checksum) || count > MAX_BLOCKS_A_SHARD ||
+        count * SHARD_ENTRY_BYTES > size - sizeof header - sizeof footer)
+        return error_set(err, ERR_FORMAT,
+                         "the shard is cut short or its end is damaged; convert or copy it again");
+
+    const size_t index_size = count * SHARD_ENTRY_BYTES;
+    const uint64_t index_offset = size - sizeof footer - index_size;
+    uint8_t *index = malloc(index_size + 1);
+    Status status =
+        index ? shard_read_at(fd, index, index_size, index_offset, err) : error_no_memory(err);
+    if (status == OK && shard_checksum(index, index_size) != *checksum)
+        status = error_set(err, ERR_FORMAT,
+                           "the index is damaged (wrong checksum); convert or copy it again");
+    if (status == OK) status = add_blocks(dataset, index, count, index_offset, err);
+    free(index);
+    return status;
+}
+
+static Status read_shard(Dataset *dataset, int fd, const ManifestFile *expected, Error *err) {
+    struct stat file;
+    if (fstat(fd, &file) != 0) return error_errno(err, "cannot read");
+    if (!S_ISREG(file.st_mode))
+        return error_set(err, ERR_IO, "a shard must be a file that can be read in any order");
+    const uint64_t size = (uint64_t)file.st_size;
+    if (expected && size != expected->bytes)
+        return error_set(err, ERR_FORMAT,
+                         "the shard has %" PRIu64 " bytes where the manifest promises %" PRIu64
+                         "; convert or copy it again",
+                         size, expected->bytes);
+    uint64_t checksum = 0;
+    TRY(read_index(dataset, fd, size, &checksum, err));
+    if (expected && checksum != expected->checksum)
+        return error_set(err, ERR_FORMAT,
+                         "this is not the shard that the manifest lists (wrong checksum)");
+    dataset->bytes += size;
+    dataset->fingerprint = rng_mix(dataset->fingerprint + checksum);
+    return OK;
+}
+
+static Status add_shard(Dataset *dataset, const char *path, const ManifestFile *expected,
+                        Error *err) {
+    TRY(array_reserve(&dataset->files, &dataset->file_capacity, dataset->file_count + 1,
+                      sizeof *dataset->files, err));
+    if (!(dataset->files[dataset->file_count] = strdup(path))) return error_no_memory(err);
+    dataset->file_count++;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return error_errno(
+            err, expected ? "%s: cannot open this shard of the data set" : "%s: cannot open", path);
+    const Status status = read_shard(dataset, fd, expected, err);
+    close(fd);
+    return error_prefix(err, status, "%s", path);
+}
+
+static Status add_folder(Dataset *dataset, Error *err) {
+    TRY(manifest_read(dataset->path, &dataset->manifest, err));
+    for (size_t i = 0; i < manifest_file_count(dataset->manifest); i++) {
+        const ManifestFile file = manifest_file(dataset->manifest, i);
+        Path path;
+        TRY(path_format(&path, err, "%s/%s", dataset->path, file.name));
+        TRY(add_shard(dataset, path.text, &file, err));
+    }
+    return OK;
+}
+
+Status dataset_open(const char *path, Dataset **out, Error *err) {
+    Dataset *dataset = calloc(1, sizeof *dataset);
+    Status status;
+    if (!dataset || !(dataset->path = strdup(path)))
+        status = error_no_memory(err);
+    else
+        status = path_is_dir(path) ? add_folder(dataset, err) : add_shard(dataset, path, NULL, err);
+    if (status != OK) dataset_close(dataset);
+    *out = status == OK ? dataset : NULL;
+    return status;
+}
+
+void dataset_close(Dataset *dataset) {
+    if (!dataset) return;
+    for (size_t i = 0; i < dataset->file_count; i++) free(dataset->files[i]);
+    free(dataset->files);
+    free(dataset->blocks);
+    json_decref(dataset->manifest);
+    free(dataset->path);
+    free(dataset);
+}
+
+const char *dataset_path(const Dataset *dataset) { return dataset->path; }
+DatasetCounts dataset_counts(const Dataset *dataset, Split split) { return dataset->counts[split]; }
+uint64_t dataset_fingerprint(const Dataset *dataset) { return dataset->fingerprint; }
+const json_t *dataset_manifest(const Dataset *dataset) { return dataset->manifest; }
+size_t dataset_block_count(const Dataset *dataset) { return dataset->block_count; }
+const BlockPlace *dataset_block(const Dataset *dataset, size_t index) {
+    return &dataset->blocks[index];
+}
+const char *dataset_file_path(const Dataset *dataset, size_t file) { return dataset->files[file]; }
+size_t dataset_file_count(const Dataset *dataset) { return dataset->file_count; }
+uint64_t dataset_bytes(const Dataset *dataset) { return dataset->bytes; }

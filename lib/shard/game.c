@@ -1,0 +1,222 @@
+#include "shard/game.h"
+
+#include <xxhash.h>
+
+#include "base/bytes.h"
+#include "chess/movegen.h"
+
+enum {
+    HEADER_BYTES = 16,
+    VISIT_BYTES = 4,
+    ALL_STREAMS = STREAM_EVALS | STREAM_CLOCKS | STREAM_BEST | STREAM_HIDDEN | STREAM_VISITS,
+    FLAG_START = 128,
+};
+
+/* PackedBoard, Move and Visit are stored as they lie in memory. */
+_Static_assert(offsetof(PackedBoard, castling) == 32 && offsetof(PackedBoard, ply) == 38, "layout");
+_Static_assert(sizeof(Visit) == VISIT_BYTES && sizeof(Move) == 2, "layout");
+
+static size_t visit_count(const Visit visits[SAMPLE_MAX_VISITS]) {
+    size_t count = 0;
+    while (count < SAMPLE_MAX_VISITS && visits[count].count > 0) count++;
+    return count;
+}
+
+static bool is_known(const GameRecord *record, unsigned stream, size_t i) {
+    switch (stream) {
+    case STREAM_EVALS: return record->evals[i] != EVAL_NONE;
+    case STREAM_CLOCKS: return record->clocks_s[i] != CLOCK_UNKNOWN;
+    case STREAM_BEST: return record->best[i] != MOVE_NONE;
+    case STREAM_HIDDEN: return record->hidden[i];
+    default: return record->visits[i][0].count > 0;
+    }
+}
+
+static unsigned streams_in_use(const GameRecord *record) {
+    unsigned used = 0;
+    for (unsigned stream = 1; stream <= record->streams; stream *= 2)
+        for (size_t i = 0; stream & record->streams & ~used && i < record_positions(record); i++)
+            used |= is_known(record, stream, i) ? stream : 0;
+    return used;
+}
+
+void stored_game_encode(Buffer *out, const GameRecord *record) {
+    const GameInfo *info = &record->info;
+    const size_t positions = record_positions(record);
+    const unsigned flags =
+        streams_in_use(record) | (packed_is_start(&record->start) ? 0 : FLAG_START);
+    uint8_t header[HEADER_BYTES] = {
+        [2] = (uint8_t)flags, [3] = (uint8_t)(info->outcome | info->speed << 4)};
+    store_u16(header, (uint16_t)record->plies);
+    store_u16(header + 4, info->elo[WHITE]);
+    store_u16(header + 6, info->elo[BLACK]);
+    store_u32(header + 8, info->date);
+    store_u16(header + 12, info->base_s);
+    store_u16(header + 14, info->increment_s);
+    buffer_append(out, header, sizeof header);
+    if (flags & FLAG_START) buffer_append(out, &record->start, sizeof record->start);
+    buffer_append(out, record->moves, 2 * record->plies);
+    if (flags & STREAM_EVALS) buffer_append(out, record->evals, 2 * positions);
+    if (flags & STREAM_CLOCKS) buffer_append(out, record->clocks_s, 2 * positions);
+    if (flags & STREAM_BEST) buffer_append(out, record->best, 2 * positions);
+    if (flags & STREAM_HIDDEN) buffer_append(out, record->hidden, positions);
+    for (size_t i = 0; flags & STREAM_VISITS && i < positions; i++) {
+        const size_t count = visit_count(record->visits[i]);
+        buffer_putc(out, (char)count);
+        buffer_append(out, record->visits[i], count * VISIT_BYTES);
+    }
+}
+
+/* Adds an array to the game's size. The pointer is only formed once it is known to be in range. */
+static const uint8_t *claim(StoredGame *game, size_t available, bool is_present, size_t size) {
+    const size_t start = game->size;
+    game->size += is_present ? size : 0;
+    return is_present && game->size <= available ? game->bytes + start : NULL;
+}
+
+bool stored_game_parse(const uint8_t *bytes, size_t available, StoredGame *game) {
+    if (available < HEADER_BYTES) return false;
+    const unsigned flags = bytes[2], outcome = bytes[3] & 15, speed = bytes[3] >> 4;
+    game->bytes = bytes;
+    game->size = HEADER_BYTES;
+    game->plies = load_u16(bytes);
+    if (game->plies > RECORD_MAX_PLIES || flags & ~(unsigned)(ALL_STREAMS | FLAG_START) ||
+        outcome > OUTCOME_BLACK_WINS || speed >= SPEED_COUNT)
+        return false;
+    game->info = (GameInfo){
+        (Outcome)outcome,    (Speed)speed,         {load_u16(bytes + 4), load_u16(bytes + 6)},
+        load_u32(bytes + 8), load_u16(bytes + 12), load_u16(bytes + 14)};
+    const size_t positions = game->positions = MAX(game->plies, 1);
+    const uint8_t *start = claim(game, available, flags & FLAG_START, sizeof game->start);
+    if (start)
+        memcpy(&game->start, start, sizeof game->start);
+    else
+        packed_start(&game->start);
+    game->moves = claim(game, available, true, 2 * game->plies);
+    game->evals = claim(game, available, flags & STREAM_EVALS, 2 * positions);
+    game->clocks = claim(game, available, flags & STREAM_CLOCKS, 2 * positions);
+    game->best = claim(game, available, flags & STREAM_BEST, 2 * positions);
+    game->hidden = claim(game, available, flags & STREAM_HIDDEN, positions);
+    game->visits = claim(game, available, flags & STREAM_VISITS, 0);
+    for (size_t i = 0; game->visits && i < positions; i++) {
+        if (game->size >= available || bytes[game->size] > SAMPLE_MAX_VISITS) return false;
+        game->size += 1 + (size_t)bytes[game->size] * VISIT_BYTES;
+    }
+    return game->size <= available;
+}
+
+static uint16_t item(const uint8_t *array, size_t i, uint16_t otherwise) {
+    return array ? load_u16(array + 2 * i) : otherwise;
+}
+
+DatasetCounts stored_game_counts(const StoredGame *game) {
+    DatasetCounts counts = {.games = 1, .positions = game->positions};
+    const uint8_t *visits = game->visits;
+    const bool has_labels = game->evals || game->best || game->hidden || visits;
+    for (size_t i = 0; has_labels && i < game->positions; i++) {
+        const bool is_shown = !game->hidden || !game->hidden[i];
+        counts.positions -= !is_shown;
+        counts.evals +=
+            is_shown && (WhiteEval)item(game->evals, i, (uint16_t)EVAL_NONE) != EVAL_NONE;
+        counts.best_moves += is_shown && item(game->best, i, MOVE_NONE) != MOVE_NONE;
+        counts.visits += is_shown && visits && *visits > 0;
+        if (visits) visits += 1 + *visits * VISIT_BYTES;
+    }
+    counts.moves = game->plies > 0 ? counts.positions : 0;
+    counts.results = game->info.outcome != OUTCOME_UNKNOWN ? counts.positions : 0;
+    return counts;
+}
+
+void dataset_counts_add(DatasetCounts *total, DatasetCounts more) {
+    total->games += more.games;
+    total->positions += more.positions;
+    total->moves += more.moves;
+    total->evals += more.evals;
+    total->results += more.results;
+    total->best_moves += more.best_moves;
+    total->visits += more.visits;
+}
+
+uint64_t stored_game_hash(const StoredGame *game) {
+    const uint64_t start = XXH3_64bits(&game->start, offsetof(PackedBoard, halfmoves));
+    return XXH3_64bits_withSeed(game->moves, 2 * game->plies, start);
+}
+
+static bool has_valid_start(const StoredGame *game) {
+    return !(game->bytes[2] & FLAG_START) || packed_is_valid(&game->start);
+}
+
+/* Returns where the next position's visits start. */
+static const uint8_t *read_visits(const uint8_t *at, Visit visits[SAMPLE_MAX_VISITS]) {
+    memset(visits, 0, SAMPLE_MAX_VISITS * sizeof *visits);
+    memcpy(visits, at + 1, (size_t)*at * VISIT_BYTES);
+    return at + 1 + *at * VISIT_BYTES;
+}
+
+bool stored_game_to_samples(const StoredGame *game, Sample *samples, size_t *count) {
+    if (!has_valid_start(game)) return false;
+    const StoredGame stored = *game; /* A copy that the stores below cannot alias. */
+    PackedBoard board = stored.start;
+    const uint8_t *visits = stored.visits;
+    Move last = MOVE_NONE, before_last = MOVE_NONE;
+    Sample *sample = samples;
+    for (size_t i = 0; i < stored.positions; i++) {
+        const Move move = i < stored.plies ? load_u16(stored.moves + 2 * i) : MOVE_NONE;
+        sample->board = board;
+        sample->previous[0] = last;
+        sample->previous[1] = before_last;
+        sample->move = move;
+        sample->best = item(stored.best, i, MOVE_NONE);
+        sample->eval = (WhiteEval)item(stored.evals, i, (uint16_t)EVAL_NONE);
+        memcpy(sample->elo, stored.info.elo, sizeof sample->elo);
+        sample->clock_s = item(stored.clocks, i, CLOCK_UNKNOWN);
+        sample->outcome = (uint8_t)stored.info.outcome;
+        sample->speed = (uint8_t)stored.info.speed;
+        sample->visit_count = visits ? *visits : 0;
+        sample->starts_game = sample == samples;
+        memset(sample->reserved, 0, sizeof sample->reserved);
+        if (visits) visits = read_visits(visits, sample->visits);
+        sample += !stored.hidden || !stored.hidden[i];
+        if (i < stored.plies && !packed_make(&board, move)) return false;
+        before_last = last;
+        last = move;
+    }
+    *count = (size_t)(sample - samples);
+    return true;
+}
+
+static bool labels_are_legal(const GameRecord *record, size_t i, const Board *board) {
+    if (record->streams & STREAM_BEST && record->best[i] != MOVE_NONE &&
+        !move_is_legal(board, record->best[i]))
+        return false;
+    for (size_t j = 0; record->streams & STREAM_VISITS && j < visit_count(record->visits[i]); j++)
+        if (!move_is_legal(board, record->visits[i][j].move)) return false;
+    return true;
+}
+
+bool stored_game_to_record(const StoredGame *game, GameRecord *record) {
+    if (!has_valid_start(game)) return false;
+    record_clear(record);
+    record->info = game->info;
+    record->start = game->start;
+    record->plies = game->plies;
+    record_add_streams(record, game->bytes[2] & ALL_STREAMS);
+    memcpy(record->moves, game->moves, 2 * game->plies);
+    record->moves[game->plies] = MOVE_NONE;
+    if (game->evals) memcpy(record->evals, game->evals, 2 * game->positions);
+    if (game->clocks) memcpy(record->clocks_s, game->clocks, 2 * game->positions);
+    if (game->best) memcpy(record->best, game->best, 2 * game->positions);
+    if (game->hidden) memcpy(record->hidden, game->hidden, game->positions);
+
+    Board board;
+    packed_to_board(&record->start, &board);
+    const uint8_t *visits = game->visits;
+    for (size_t i = 0; i < game->positions; i++) {
+        if (visits) visits = read_visits(visits, record->visits[i]);
+        if (!labels_are_legal(record, i, &board)) return false;
+        if (i == game->plies) break;
+        if (!move_is_legal(&board, record->moves[i])) return false;
+        board_make(&board, record->moves[i]);
+    }
+    return true;
+}
