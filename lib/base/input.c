@@ -86,6 +86,7 @@ void input_set_threads(Input *input, int threads) { input->source.threads = thre
 const char *input_name(const Input *input) { return input->name; }
 uint64_t input_line_number(const Input *input) { return input->line_number; }
 bool input_cut_short(const Input *input) { return input->source.cut_short; }
+bool input_lost_line(const Input *input) { return input->told_cut_short; }
 uint64_t input_bytes_total(const Input *input) { return input->total_bytes; }
 uint64_t input_bytes_done(const Input *input) {
     return input->source.bytes_read - input->source.available;

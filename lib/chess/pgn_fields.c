@@ -160,8 +160,7 @@ static Speed speed_of(long base_s, long increment_s) {
     return speed;
 }
 
-/* "300+3", "10+0.1", "600", or the first period of "40/7200:3600". */
-static void read_time_control(TextSpan text, GameInfo *info) {
+void pgn_parse_time_control(TextSpan text, int base_unit_s, GameInfo *info) {
     text = span_trim(text);
     long base_s = take_number(&text), increment_s = 0;
     if (base_s >= 0 && take(&text, '/')) base_s = take_number(&text);
@@ -169,6 +168,7 @@ static void read_time_control(TextSpan text, GameInfo *info) {
     if (take(&text, '+')) increment_s = take_number(&text);
     if (take(&text, '.')) take_fraction(&text);
     if (base_s < 0 || increment_s < 0 || (text.length > 0 && text.text[0] != ':')) return;
+    base_s *= base_unit_s;
     info->speed = speed_of(base_s, increment_s);
     info->base_s = clamp_seconds(base_s);
     info->increment_s = clamp_seconds(increment_s);
@@ -193,7 +193,7 @@ GameInfo pgn_game_info(const PgnTags *tags) {
         const uint32_t utc = pgn_parse_date(tags->value[TAG_UTC_DATE]);
         if (date_precision(utc) > date_precision(info.date)) info.date = utc;
     }
-    read_time_control(tags->value[TAG_TIME_CONTROL], &info);
+    pgn_parse_time_control(tags->value[TAG_TIME_CONTROL], 1, &info);
     if (info.speed == SPEED_UNKNOWN) info.speed = speed_of_event(tags->value[TAG_EVENT]);
     return info;
 }

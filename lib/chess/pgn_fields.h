@@ -54,6 +54,8 @@ MUST_CHECK Status pgn_parse_start(TextSpan fen, Variant variant, Board *board, b
 uint16_t pgn_parse_elo(TextSpan text);
 /* yyyymmdd, with 0 for each unknown part. Day-first and month-first dates give what is certain. */
 uint32_t pgn_parse_date(TextSpan text);
+/* "300+3", "10+0.1", "600", or the first period of "40/7200:3600". Sets the speed and the times. */
+void pgn_parse_time_control(TextSpan text, int base_unit_s, GameInfo *info);
 Outcome pgn_parse_outcome(TextSpan text);
 /* "0.17", "0.17,23" or "#-3", where a unit is worth `unit_cp`. "#0" needs the side to move. */
 WhiteEval pgn_parse_eval(TextSpan text, int unit_cp, Color side);

@@ -1,0 +1,79 @@
+#include <signal.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "chess/pgn.h"
+#include "pgn2bin/commands.h"
+#include "pgn2bin/dump_text.h"
+#include "shard/reader.h"
+
+enum { FORMAT_CSV, FORMAT_UCI, FORMAT_PGN };
+static const char *const format_names[] = {"csv", "uci", "pgn", NULL};
+
+static struct {
+    const char *out, *split;
+    int format;
+} args = {.out = "-", .split = "all"};
+
+static Status write_games(ShardReader *reader, FILE *stream, Buffer *text, Error *err) {
+    if (args.format == FORMAT_CSV) fputs(DUMP_CSV_HEADER, stream);
+    while (!ferror(stream)) {
+        const GameRecord *game;
+        TRY(shard_read_game(reader, &game, err));
+        if (!game) break;
+        buffer_truncate(text, 0);
+        if (args.format == FORMAT_CSV) dump_csv(text, game);
+        if (args.format == FORMAT_UCI) dump_uci(text, game);
+        if (args.format == FORMAT_PGN) TRY(pgn_write(text, game, NULL, 0, NULL, err));
+        TRY(buffer_status(text, err));
+        fwrite(buffer_text(text), 1, text->size, stream);
+    }
+    return OK;
+}
+
+static Status dump_as_text(ShardReader *reader, Error *err) {
+    /* `dump | head` is no error worth a message. */
+    if (strcmp(args.out, "-") == 0) signal(SIGPIPE, SIG_DFL);
+    AtomicFile file;
+    Buffer text = {0};
+    TRY(atomic_file_open(&file, args.out, err));
+    const Status status = write_games(reader, file.stream, &text, err);
+    buffer_free(&text);
+    if (status == OK) return atomic_file_commit(&file, err);
+    atomic_file_abort(&file);
+    return status;
+}
+
+static Status run_dump(Invocation *call, Error *err) {
+    Split split;
+    Dataset *dataset;
+    ShardReader *reader;
+    TRY(split_parse(args.split, &split, err));
+    TRY(file_refuse_overwrite(args.out, call->force, err));
+    TRY(dataset_open(call->operands[0], &dataset, err));
+    Status status = shard_reader_open(dataset, split, &reader, err);
+    if (status == OK) status = dump_as_text(reader, err);
+    shard_reader_close(reader);
+    dataset_close(dataset);
+    return status;
+}
+
+static const Option options[] = {
+    {"out", 'o', "FILE", "Where to write (default standard output)", OPTION_TEXT(&args.out)},
+    {"split", 0, "all|train|val", "Which games (default all)", OPTION_TEXT(&args.split)},
+    {"format", 0, NULL, "A row a position (default), a line a game, or PGN",
+     OPTION_CHOICE(&args.format, format_names)},
+    {0},
+};
+
+const Command command_dump = {
+    .name = "dump",
+    .synopsis = "DIR",
+    .summary = "Write a data set out for other tools",
+    .example = "plykiln-pgn2bin dump shards --split val | head\n"
+               "plykiln-pgn2bin dump shards --format pgn -o games.pgn",
+    .options = options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run_dump,
+};
