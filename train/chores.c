@@ -1,0 +1,91 @@
+#include "train/chores.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "train/learner_state.h"
+#include "train/supervision.h"
+
+static Status capture(Job *job, Checkpoint *checkpoint, Error *err) {
+    TRY(metrics_sync(&job->metrics, &job->state.metrics_bytes, err));
+    TRY(config_copy(job->setup.config, &checkpoint->config, err));
+    TRY(run_state_save(&job->state, &job->history, checkpoint, err));
+    return learner_save(&job->learner, job->state.step, checkpoint, err);
+}
+
+static Status save(Job *job, Error *err) {
+    const RunState *state = &job->state;
+    /* Until a validation has picked one, the newest checkpoint is the best known. */
+    const SaveRule rule = {.best = state->best_step < 0 || state->best_step == state->step,
+                           .keep_last = job->setup.recipe.keep_last,
+                           .keep_every = job->setup.recipe.keep_every};
+    Checkpoint checkpoint = {0};
+    Status status = capture(job, &checkpoint, err);
+    if (status == OK) status = run_folder_save(&job->folder, &checkpoint, rule, err);
+    checkpoint_free(&checkpoint);
+    job->saved_s = clock_now_s();
+    return status;
+}
+
+static void announce_validation(const Job *job, const Losses *losses) {
+    const Model *model = job->setup.model;
+    const double top1 = losses_top1(model, losses);
+    char accuracy[32] = "";
+    if (isfinite(top1)) snprintf(accuracy, sizeof accuracy, ", top-1 %.1f%%", 100 * top1);
+    log_info("step %" PRId64 ": validation loss %.4f%s%s", job->state.step,
+             losses_total(model, losses), accuracy,
+             job->state.best_step == job->state.step ? " (best)" : "");
+}
+
+static Status validate(Job *job, Error *err) {
+    RunState *state = &job->state;
+    Losses losses;
+    TRY(learner_fetch_playing_weights(&job->learner, state->step, err));
+    TRY(validator_run(&job->validator, job->learner.host, &losses, err));
+    const double loss = losses_total(job->setup.model, &losses);
+    if (state->best_step < 0 || loss < state->best_loss) {
+        state->best_step = state->step;
+        state->best_loss = loss;
+        state->stale_validations = 0;
+    } else {
+        state->stale_validations++;
+    }
+    announce_validation(job, &losses);
+    json_t *fields = json_object();
+    losses_to_json(job->setup.model, &losses, "val_", fields);
+    return metrics_write(&job->metrics, state->step, "validation", fields, err);
+}
+
+Status chores_do(Job *job, Chores chores, Error *err) {
+    if (chores.validate) TRY(validate(job, err));
+    watchdog_beat();
+    const bool new_best = chores.validate && job->state.best_step == job->state.step;
+    return chores.save || new_best || job_finished(job) ? save(job, err) : OK;
+}
+
+static Status claim_folder(Job *job, Error *err) {
+    if (job->folder.dir) return job->options->restart ? run_folder_clear(&job->folder, err) : OK;
+    TRY(run_folder_open(&job->folder, job->options->out, err));
+    Path metrics;
+    TRY(run_folder_path(&job->folder, RUN_METRICS, &metrics, err));
+    if (!path_exists(metrics.text)) return OK;
+    return error_set(err, ERR_IO, "%s: another job has just used this folder", job->folder.dir);
+}
+
+Status chores_begin(Job *job, Error *err) {
+    const RunState *state = &job->state;
+    TRY(claim_folder(job, err));
+    TRY(metrics_open(&job->metrics, &job->folder, state->step, state->metrics_bytes, err));
+    Path summary;
+    TRY(run_folder_path(&job->folder, RUN_SUMMARY, &summary, err));
+    unlink(summary.text); /* It tells how the previous start ended. */
+    if (state->step > 0) return OK;
+    TRY(save(job, err));
+    /* Fine-tuning has a score to beat. */
+    const bool baseline =
+        job->options->init_from && job->validate_every > 0 && state->best_step < 0;
+    return chores_do(job, (Chores){.validate = baseline}, err);
+}

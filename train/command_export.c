@@ -1,0 +1,56 @@
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/format.h"
+#include "base/json.h"
+#include "model/checkpoint.h"
+#include "train/commands.h"
+
+static const char *out_path;
+
+static const Option options[] = {
+    {"out", 'o', "FILE", "Where to write: .safetensors or .onnx", OPTION_TEXT(&out_path),
+     .required = true},
+    {0},
+};
+
+static Status report(const Net *net, int64_t step, bool json, Error *err) {
+    struct stat info;
+    if (stat(out_path, &info) != 0) return error_errno(err, "%s", out_path);
+    if (json)
+        return json_print_line(stdout,
+                               json_pack("{s:o, s:o, s:o?, s:I}", "path", json_text(out_path),
+                                         "name", json_text(config_name(net_config(net))), "step",
+                                         step >= 0 ? json_integer(step) : NULL, "bytes",
+                                         (json_int_t)info.st_size),
+                               err);
+    printf("%s: %s, %s\n", out_path, config_name(net_config(net)),
+           format_bytes((double)info.st_size).text);
+    return OK;
+}
+
+static Status run(Invocation *call, Error *err) {
+    if (!path_has_suffix(out_path, ".safetensors") && !path_has_suffix(out_path, ".onnx"))
+        return error_set(err, ERR_USAGE, "%s: the name must end in .safetensors or .onnx",
+                         out_path);
+    TRY(file_refuse_overwrite(out_path, call->force, err));
+    Net *net;
+    int64_t step;
+    TRY(checkpoint_or_net_read(call->operands[0], &net, &step, err));
+    Status status = net_write(net, out_path, err);
+    if (status == OK) status = report(net, step, call->json, err);
+    net_free(net);
+    return status;
+}
+
+const Command command_export = {
+    .name = "export",
+    .synopsis = "CHECKPOINT -o OUT.safetensors|OUT.onnx",
+    .summary = "Write a checkpoint's net for the engine, or for ONNX runtimes",
+    .details = "Batch norm is folded in. A run that keeps an average of its weights exports that.",
+    .example = "plykiln-train export run/best.h5 -o net.safetensors",
+    .options = options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

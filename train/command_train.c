@@ -1,0 +1,80 @@
+#include "train/commands.h"
+#include "train/summary.h"
+#include "train/supervision.h"
+
+static JobOptions args;
+static double stall_timeout_s = 30 * 60;
+
+static const Option options[] = {
+    {"data", 0, "DIR[:WEIGHT]", "Shards to train on; several mix by weight, or else by size",
+     OPTION_LIST(&args.data), .required = true},
+    {"out", 'o', "RUN", "The run's folder", OPTION_TEXT(&args.out)},
+    OPTION_ROW_DEVICE(args.setup),
+    {"steps", 0, "N", "Steps to take (default: the config's)",
+     OPTION_INT(&args.setup.steps, 1, INT32_MAX)},
+    OPTION_ROW_BATCH(args.setup),
+    OPTION_ROW_SET(args.setup),
+    {"val-data", 0, "DIR", "Validate on all of this, not on the val split of --data",
+     OPTION_LIST(&args.validation_data)},
+    {"init-from", 0, "NET", "Start from a checkpoint's or a safetensors file's weights",
+     OPTION_TEXT(&args.init_from)},
+    {"freeze", 0, "NODES", "Leave these nodes' weights alone: 'stem*,tower.0'",
+     OPTION_TEXT(&args.setup.freeze)},
+    {"extend", 0, NULL, "Resume RUN although --steps has changed", OPTION_FLAG(&args.extend)},
+    {"max-time", 0, "TIME", "Save and stop after this long: 90s, 15m, 2h, 3:50:00",
+     OPTION_DURATION(&args.max_time_s)},
+    {"loader-threads", 0, "N", "Threads that load and encode (default: to suit the device)",
+     OPTION_INT(&args.loader_threads, 1, 256)},
+    {"stall-timeout", 0, "TIME", "Fail after this long without progress (default 30m; 0: never)",
+     OPTION_DURATION(&stall_timeout_s)},
+    {0},
+};
+
+static Status work(Job *job, bool json, Error *err) {
+    EndReason reason;
+    TRY(loop_run(job, &reason, err));
+    return cluster_leads(job->cluster) ? summary_report(job, reason, json, err) : OK;
+}
+
+static Status run_job(const Cluster *cluster, bool json, Error *err) {
+    Job job;
+    Status status = job_open(&job, &args, cluster, err);
+    if (status == OK) status = work(&job, json, err);
+    job_close(&job);
+    return status;
+}
+
+static Status run(Invocation *call, Error *err) {
+    if (!args.out && !args.dry_run) return error_set(err, ERR_USAGE, "--out is required");
+    args.setup.path = call->operands[0];
+    args.setup.seed = call->seed_given ? &call->seed : NULL;
+    args.threads = call->threads_given ? call->threads : 0;
+    args.restart = call->force;
+    if (!args.dry_run) stop_signals_catch();
+    TRY(watchdog_start(stall_timeout_s, err));
+
+    Cluster cluster;
+    Status status = cluster_join(&cluster, err);
+    if (status == OK) status = run_job(&cluster, call->json, err);
+    cluster_leave(&cluster);
+    /* The leader has the same failure. It alone reports it and exits with an error, since a
+     * launcher kills every rank as soon as one does, perhaps before the message is out. */
+    return cluster_leads(&cluster) ? status : OK;
+}
+
+const Command command_train = {
+    .synopsis = "CONFIG --data DIR --out RUN",
+    .summary = "Train the net that CONFIG describes",
+    .details =
+        "RUN gets last.h5, best.h5, first.h5, metrics.jsonl and TensorBoard events. The same\n"
+        "command again resumes it; --force discards it and starts over. SIGTERM, SIGINT and\n"
+        "SIGUSR1 finish the step, save and exit with 0. Under mpirun or srun the ranks share\n"
+        "each batch. CONFIG may also be a checkpoint or a net, for the config inside it.",
+    .example =
+        "plykiln-train configs/resnet-6x64.ini --data shards --out run --steps 2000\n"
+        "plykiln-train run/best.h5 --init-from run/best.h5 --data me --out tuned --steps 200",
+    .options = options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,5 @@
+/* commands.h: the commands of plykiln-train. */
+#pragma once
+#include "base/options.h"
+
+extern const Command command_train, command_export, command_info, command_bench;

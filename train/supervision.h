@@ -1,0 +1,15 @@
+/* supervision.h: how the outside world stops a job, and how a job notices that it is stuck. */
+#pragma once
+#include <stdbool.h>
+
+#include "base/error.h"
+
+/* From now on SIGTERM, SIGINT and SIGUSR1 only make stop_signal_received() true. */
+void stop_signals_catch(void);
+bool stop_signal_received(void);
+
+/* Ends the process with an error once timeout_s pass without a watchdog_beat(). A rank that waits
+ * for a dead one, or for a hung device or disk, cannot return to report it. Time spent suspended
+ * does not count. 0 turns it off. */
+MUST_CHECK Status watchdog_start(double timeout_s, Error *err);
+void watchdog_beat(void);
