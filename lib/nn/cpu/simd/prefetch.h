@@ -28,7 +28,8 @@ static inline void prefetch_spread(Prefetch *queue, size_t steps) {
     size_t bytes = 0;
     for (int i = 0; i < queue->count; i++) bytes += queue->spans[i].end - queue->spans[i].at;
     const size_t step_bytes = bytes / (steps + 1) + 1;
-    queue->step_bytes = step_bytes < CACHE_LINE ? step_bytes : CACHE_LINE;
+    /* Kernels may fetch only every other step, and must not skip a line. */
+    queue->step_bytes = step_bytes < CACHE_LINE / 2 ? step_bytes : CACHE_LINE / 2;
 }
 
 /* Where the next `steps` steps begin, or 0 once the queue is empty. */
