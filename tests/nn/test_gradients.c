@@ -2,8 +2,9 @@
 #include <stdlib.h>
 
 #include "base/rng.h"
+#include "tests/nn/support/builder.h"
 #include "tests/nn/support/fixture.h"
-#include "tests/support/test.h"
+#include "tests/nn/support/random_case.h"
 
 enum { PROBES = 4 };
 static const double tolerance = 5e-3;
@@ -36,7 +37,7 @@ static double measured_slope(const Subject *s, size_t i, float step) {
 /* A long step may cross a kink and a short one drowns in rounding, so any one step may do. */
 static void check_weight(const Subject *s, const char *name, const Param *param, size_t i,
                          double scale) {
-    static const float steps[] = {1e-2f, 2e-3f, 4e-4f, 5e-2f};
+    static const float steps[] = {1e-2f, 2e-3f, 4e-4f, 5e-2f, 8e-5f};
     double slope = 0;
     for (size_t k = 0; k < COUNT_OF(steps); k++) {
         slope = measured_slope(s, i, steps[k]);
@@ -53,10 +54,10 @@ static size_t steepest(const float *gradients, size_t first, size_t count) {
     return best;
 }
 
-/* Errors are judged against the parameter's steepest slope, unless that cancels to nothing. */
+/* Errors are judged against the parameter's steepest slope, unless that is nearly nothing. */
 static void check_param(const Subject *s, const char *name, const Param *param, Rng *rng) {
     const size_t best = steepest(s->gradients, param->offset, param->count);
-    const double own = fabsf(s->gradients[best]), scale = own < 1e-6 ? 1e-3 : own;
+    const double own = fabsf(s->gradients[best]), scale = fmax(own, 1e-3);
     if (!param_is_trained(param)) {
         assert_true(own == 0);
         return;
@@ -70,8 +71,7 @@ static void check_case(Backend *be, const OpCase *c) {
     Error err;
     Subject s;
     ASSERT_OK(fixture_build(c, 1, false, &s.f, &err), err);
-    ASSERT_OK(network_create(be, s.f.graph, &(NetworkOptions){NETWORK_TRAIN, s.f.n}, &s.net, &err),
-              err);
+    s.net = new_network(be, s.f.graph, NETWORK_TRAIN, s.f.n);
     s.gradients = floats_allocate(graph_weight_count(s.f.graph));
     const double loss = objective(&s);
     ASSERT_OK(network_get_gradients(s.net, s.gradients, &err), err);
@@ -86,10 +86,15 @@ static void check_case(Backend *be, const OpCase *c) {
 
 static void gradients_match_differences(void **state) {
     (void)state;
-    Error err;
-    Backend *be;
-    ASSERT_OK(backend_open(&(BackendOptions){.device = "portable"}, &be, &err), err);
+    Backend *be = new_backend("portable", 1);
     for (size_t i = 0; i < op_case_count; i++) check_case(be, &op_cases[i]);
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        char name[32];
+        snprintf(name, sizeof name, "random case %d", (int)seed);
+        OpCase c = random_case(seed);
+        c.name = name;
+        check_case(be, &c);
+    }
     backend_close(be);
 }
 

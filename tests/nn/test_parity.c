@@ -1,7 +1,8 @@
 /* The CPU back ends against the portable kernels, on every op case. */
 #include "base/cpu.h"
+#include "tests/nn/support/builder.h"
 #include "tests/nn/support/parity.h"
-#include "tests/support/test.h"
+#include "tests/nn/support/random_case.h"
 
 /* Two steps reach all the code that ten do, and the sanitizers are slow. */
 #ifdef __SANITIZE_ADDRESS__
@@ -10,13 +11,6 @@ enum { STEPS = 2 };
 enum { STEPS = PARITY_STEPS };
 #endif
 
-static Backend *open_level(CpuLevel level, int threads) {
-    Error err;
-    Backend *be;
-    ASSERT_OK(backend_open(&(BackendOptions){cpu_level_name(level), threads}, &be, &err), err);
-    return be;
-}
-
 /* The portable back end is among them, to check fusion and the reuse of buffers. */
 static void check_every_level(ParityVariant variant, int threads) {
     Error err;
@@ -24,7 +18,7 @@ static void check_every_level(ParityVariant variant, int threads) {
     Backend *backends[CPU_AVX512 + 1];
     const int count = (int)cpu_hardware_level() + 1;
     for (int level = 0; level < count; level++)
-        backends[level] = open_level((CpuLevel)level, threads);
+        backends[level] = new_backend(cpu_level_name((CpuLevel)level), threads);
     const ParityRun run = {backends, count, variant, STEPS};
     for (size_t i = 0; i < op_case_count; i++)
         ASSERT_OK(parity_check(&run, &op_cases[i], &worst, &err), err);
@@ -43,6 +37,19 @@ static void back_ends_agree_when_writing_gradients(void **state) {
 static void back_ends_agree_when_accumulating_on_threads(void **state) {
     (void)state;
     check_every_level(PARITY_ACCUMULATE, 3);
+}
+
+static void fusion_and_reuse_suit_any_wiring(void **state) {
+    (void)state;
+    Error err;
+    ParityErrors worst = {0};
+    Backend *be = new_backend("portable", 1);
+    for (uint64_t seed = 0; seed < 300; seed++) {
+        const OpCase c = random_case(seed);
+        if (parity_check(&(ParityRun){&be, 1, PARITY_ACCUMULATE, 2}, &c, &worst, &err) != OK)
+            fail_msg("seed %d: %s", (int)seed, err.message);
+    }
+    backend_close(be);
 }
 
 static ProductKernels sound_linear;
@@ -81,7 +88,7 @@ static void planted_faults_are_caught(void **state) {
     };
     Error err;
     ParityErrors worst = {0};
-    Backend *be = open_level(CPU_PORTABLE, 1);
+    Backend *be = new_backend("portable", 1);
     sound_linear = be->kernels.linear;
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         be->kernels.linear.backward = faults[i].faulty.backward;
@@ -96,6 +103,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(back_ends_agree_when_writing_gradients),
         cmocka_unit_test(back_ends_agree_when_accumulating_on_threads),
+        cmocka_unit_test(fusion_and_reuse_suit_any_wiring),
         cmocka_unit_test(planted_faults_are_caught),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
