@@ -8,7 +8,8 @@
 static struct {
     const char *device, *only;
     int precision;
-} args = {.device = "auto", .only = ""};
+    int64_t steps;
+} args = {.device = "auto", .only = "", .steps = PARITY_STEPS};
 
 static const char *const precisions[] = {
     [PRECISION_AUTO] = "auto", [PRECISION_FP32] = "fp32", [PRECISION_BF16] = "bf16", NULL};
@@ -17,6 +18,7 @@ static const Option options[] = {
     {"device", 0, "NAME", "auto, cpu, cuda, portable, avx2 or avx512", OPTION_TEXT(&args.device)},
     {"precision", 0, NULL, "Of a GPU's activations", OPTION_CHOICE(&args.precision, precisions)},
     {"only", 0, "TEXT", "Run the cases whose name holds this", OPTION_TEXT(&args.only)},
+    {"steps", 0, "N", "Optimiser steps to compare", OPTION_INT(&args.steps, 1, PARITY_STEPS)},
     {0},
 };
 
@@ -25,8 +27,8 @@ static bool check_case(Backend *be, const OpCase *c, json_t *rows) {
     Error err = {0};
     Status status = OK;
     for (int variant = 0; status == OK && variant < PARITY_VARIANTS; variant++)
-        status = parity_check(&(ParityRun){&be, 1, (ParityVariant)variant, PARITY_STEPS}, c, &worst,
-                              &err);
+        status = parity_check(&(ParityRun){&be, 1, (ParityVariant)variant, (uint32_t)args.steps}, c,
+                              &worst, &err);
     if (status != OK) fprintf(stderr, "FAILED %s\n", err.message);
     if (rows)
         json_array_append_new(rows,

@@ -52,6 +52,7 @@ const OpCase op_cases[] = {
                              ACT(2, CLIPPED_RELU), RESHAPE(3, 1, 1, 256), LINEAR(4, 1)}},
     {"embedding sparse square", 5, {INPUT(I16, 2, 1, 8), EMBEDDING(1, 48, 48, true),
                                     ACT(2, CLIPPED_SQUARE), RESHAPE(3, 1, 1, 96), LINEAR(4, 1)}},
+    {"embedding large vocabulary", 2, {INPUT(I16, 35, 1, 2), EMBEDDING(1, 30000, 1, false)}},
     {"parameter", 4, {PARAMETER(3, 1, 7)}},
 
     {"linear odd", 3, {VARIABLE(5, 1, 13), LINEAR(1, 7)}},
@@ -135,6 +136,7 @@ const OpCase op_cases[] = {
     {"attention 65 pair bias", 2, {VARIABLE(65, 1, 48), ATTENTION(2, true, 1)}},
     {"attention sample bias", 2, {VARIABLE(64, 1, 192), VARIABLE(2, 1, 4096),
                                   ATTENTION(2, true, 1, 2)}},
+    {"attention wide head", 1, {VARIABLE(20, 1, 240), ATTENTION(1, false, 1)}},
     {"attention bias alone", 2, {INPUT(F32, 6, 1, 24), {OP_CAST, .in = {1}}, VARIABLE(2, 6, 6),
                                  ATTENTION(2, false, 2, 3)}},
 

@@ -1,0 +1,124 @@
+/* inputs.cu: from what a batch carries, bitboards and indices, to activations. */
+#include "nn/cuda/blas.h"
+#include "nn/cuda/kernels/bias.h"
+#include "nn/cuda/kernels/epilogue.cuh"
+#include "nn/cuda/kernels/install.h"
+#include "nn/cuda/kernels/sweep.cuh"
+
+namespace {
+
+constexpr unsigned PLANE_BITS = 64;
+
+template <typename A> __global__ void planes_kernel(Sweep sweep, PlanesArgs a) {
+    for (unsigned row = sweep.first_row(); row < sweep.rows; row += sweep.row_step()) {
+        const size_t source = sweep.pack(row / PLANE_BITS);
+        const unsigned bit = row % PLANE_BITS;
+        typename A::Values values;
+        for (int i = 0; i < A::SIZE; i++) {
+            const size_t plane = source * A::SIZE + i;
+            values[i] = float(int(a.plus[plane] >> bit & 1) -
+                              (a.minus ? int(a.minus[plane] >> bit & 1) : 0));
+        }
+        A::store(a.y.data, sweep.pack(row),
+                 a.values ? values * A::Parameters::load(a.values, source) : values);
+    }
+}
+
+void planes(Backend *be, const PlanesArgs *a) {
+    Gpu &gpu = gpu_of(be);
+    dispatch(a->y.type, size_t(a->y.c), [&](auto access) {
+        using A = decltype(access);
+        const Sweep sweep = sweep_of<A>(gpu, a->y);
+        launch(gpu, streaming_cost("planes", a->y, 1, 0), planes_kernel<A>, sweep_grid(gpu, sweep),
+               sweep, *a);
+    });
+}
+
+template <typename A> __global__ void embedding_kernel(Sweep sweep, EmbeddingArgs a) {
+    const auto bias = sweep.channels<A>(a.bias);
+    for (unsigned row = sweep.first_row(); row < sweep.rows; row += sweep.row_step()) {
+        const int16_t *indices =
+            static_cast<const int16_t *>(a.indices.data) + size_t{row} * a.indices.c;
+        auto sum = bias;
+        for (int i = 0; i < a.indices.c; i++)
+            if (indices[i] >= 0 && indices[i] < a.vocabulary)
+                sum += A::Parameters::load(a.table, sweep.pack(indices[i]));
+        store_result<A>(a.y, a.epilogue, sweep.pack(row), sum);
+    }
+}
+
+void embedding(Backend *be, const EmbeddingArgs *a) {
+    Gpu &gpu = gpu_of(be);
+    Cost cost = streaming_cost("embedding", a->y, passes_to_store(a->epilogue), a->indices.c);
+    cost.bytes += double(tensor_bytes(a->indices)) + double(a->vocabulary) * a->y.c * sizeof(float);
+    dispatch(a->y.type, size_t(a->y.c), [&](auto access) {
+        using A = decltype(access);
+        const Sweep sweep = sweep_of<A>(gpu, a->y);
+        launch(gpu, cost, embedding_kernel<A>, sweep_grid(gpu, sweep), sweep, *a);
+    });
+}
+
+/* counts[row, index] += 1. A thread has a row to itself, as an index may repeat within one. */
+template <typename A>
+__global__ void count_kernel(const int16_t *indices, size_t rows, int per_row, int vocabulary,
+                             void *counts, size_t stride) {
+    for (size_t row = flat_first(); row < rows; row += flat_step())
+        for (int i = 0; i < per_row; i++) {
+            const int index = indices[row * per_row + i];
+            if (index >= 0 && index < vocabulary)
+                A::write({counts, true}, row * stride + index, {{1.0f}});
+        }
+}
+
+/* dtable += counts^T dy. Scattering dy's rows would need atomics; the product needs none, and for
+ * vocabularies of the size of a board's features it is a small one. The counts go through the
+ * scratch, as many rows as fit. */
+void add_table_gradient(Gpu &gpu, const EmbeddingArgs &a, const void *dy, float *dtable) {
+    const ElementType type = a.y.type;
+    const size_t vocabulary = size_t(a.vocabulary), channels = size_t(a.y.c),
+                 total_rows = tensor_rows(a.y);
+    const size_t stride = round_up(vocabulary, PACK_SIZE<Bf16>),
+                 row_bytes = stride * type_bytes(type);
+    const size_t rows_at_once = gpu.scratch_bytes / row_bytes;
+    if (rows_at_once == 0)
+        return gpu_fail(gpu, ERR_LIMIT, "a vocabulary of %zu is too large for the GPU", vocabulary);
+    for (size_t first = 0; first < total_rows; first += rows_at_once) {
+        const size_t rows = std::min(rows_at_once, total_rows - first);
+        const int16_t *indices =
+            static_cast<const int16_t *>(a.indices.data) + first * size_t(a.indices.c);
+        const double count = double(rows) * a.indices.c;
+        gpu.backend.device.clear(&gpu.backend, gpu.scratch, rows * row_bytes);
+        dispatch_elements(type, [&](auto access) {
+            launch(
+                gpu,
+                {"embedding counts", count * double(sizeof(int16_t) + 2 * type_bytes(type)), count},
+                count_kernel<decltype(access)>, flat_grid(gpu, rows), indices, rows, a.indices.c,
+                a.vocabulary, gpu.scratch, stride);
+        });
+        const Matrix gradient = {
+            static_cast<const char *>(dy) + first * channels * type_bytes(type), type, channels};
+        blas_multiply(gpu, "embedding dtable",
+                      {{dtable, TYPE_F32, channels},
+                       transposed({gpu.scratch, type, stride}),
+                       gradient,
+                       vocabulary,
+                       channels,
+                       rows,
+                       true});
+    }
+}
+
+void embedding_backward(Backend *be, const EmbeddingArgs *a, void *dy, float *dtable,
+                        float *dbias) {
+    Gpu &gpu = gpu_of(be);
+    bias_backward(gpu, a->y, a->epilogue, dy, dbias);
+    if (dtable) add_table_gradient(gpu, *a, dy, dtable);
+}
+
+} // namespace
+
+void install_inputs(Kernels &kernels) {
+    kernels.planes = planes;
+    kernels.embedding = embedding;
+    kernels.embedding_backward = embedding_backward;
+}

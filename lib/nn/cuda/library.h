@@ -1,0 +1,28 @@
+/* library.h: cuBLAS and NCCL are loaded only once a GPU is in use. They are hundreds of megabytes,
+ * which a program that merely looks for a GPU should not have to map, or even to have. */
+#pragma once
+#include <dlfcn.h>
+
+#include "nn/cuda/gpu.h"
+
+#define TEXT_OF(token) #token
+/* Expands first, because cuBLAS's names are macros for versioned symbols. */
+#define SYMBOL_NAME(function) TEXT_OF(function)
+
+/* Never closed again. NULL, with a fault recorded, if it is missing. */
+inline void *library_open(Gpu &gpu, const char *name) {
+#ifdef STANDIN_LIBRARY
+    name = STANDIN_LIBRARY;
+#endif
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        gpu_fail(gpu, ERR_DEVICE, "%s; install it, or add its folder to LD_LIBRARY_PATH",
+                 dlerror());
+    return library;
+}
+
+template <typename Function>
+void library_find(Gpu &gpu, void *library, const char *name, Function *&function) {
+    function = reinterpret_cast<Function *>(dlsym(library, name));
+    if (!function) gpu_fail(gpu, ERR_DEVICE, "%s", dlerror());
+}

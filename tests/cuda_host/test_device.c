@@ -1,0 +1,215 @@
+/* The CUDA back end as a device: opening, memory, limits, and sums between two processes. */
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/nn/support/fixture.h"
+#include "tests/nn/support/parity.h"
+#include "tests/support/test.h"
+
+static int reset_settings(void **state) {
+    (void)state;
+    static const char *const names[] = {"PLYKILN_STANDIN_ARCH", "PLYKILN_STANDIN_DEVICES",
+                                        "PLYKILN_STANDIN_MEMORY_MIB"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) unsetenv(names[i]);
+    return setenv("PLYKILN_CUDA_LIBRARY", CUDA_HOST_LIBRARY, 1);
+}
+
+static Backend *open_gpu(int gpu) {
+    Error err;
+    Backend *be;
+    ASSERT_OK(backend_open(&(BackendOptions){.device = "cuda", .gpu = gpu}, &be, &err), err);
+    return be;
+}
+
+static void precision_follows_the_card(void **state) {
+    (void)state;
+    static const struct {
+        const char *architecture;
+        Precision asked;
+        ElementType type;
+        const char *refusal;
+    } cases[] = {
+        {"90", PRECISION_AUTO, TYPE_BF16},
+        {"80", PRECISION_AUTO, TYPE_BF16},
+        {"90", PRECISION_FP32, TYPE_F32},
+        {"75", PRECISION_AUTO, TYPE_F32},
+        {"75", PRECISION_BF16, .refusal = "bf16 needs sm_80"},
+        {"61", PRECISION_AUTO, .refusal = "the oldest GPU supported is sm_75"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        setenv("PLYKILN_STANDIN_ARCH", cases[i].architecture, 1);
+        const BackendOptions options = {.device = "cuda", .precision = cases[i].asked};
+        Error err;
+        Backend *be;
+        if (cases[i].refusal) {
+            ASSERT_ERROR(backend_open(&options, &be, &err), err, cases[i].refusal);
+            continue;
+        }
+        ASSERT_OK(backend_open(&options, &be, &err), err);
+        assert_int_equal(be->activation_type, cases[i].type);
+        backend_close(be);
+    }
+}
+
+static void auto_falls_back_to_the_cpu(void **state) {
+    (void)state;
+    setenv("PLYKILN_STANDIN_DEVICES", "0", 1);
+    Error err;
+    Backend *be;
+    ASSERT_ERROR(backend_open(&(BackendOptions){.device = "cuda"}, &be, &err), err,
+                 "no CUDA-capable device");
+    ASSERT_OK(backend_open(&(BackendOptions){.device = "auto"}, &be, &err), err);
+    assert_true(be->host_memory);
+    backend_close(be);
+}
+
+static void a_full_card_is_an_answer_and_no_fault(void **state) {
+    (void)state;
+    Error err;
+    Backend *be;
+    setenv("PLYKILN_STANDIN_MEMORY_MIB", "8", 1);
+    ASSERT_ERROR(backend_open(&(BackendOptions){.device = "cuda"}, &be, &err), err,
+                 "out of memory");
+    setenv("PLYKILN_STANDIN_MEMORY_MIB", "40", 1);
+    be = open_gpu(0);
+    assert_null(be->device.allocate(be, be->device.available_bytes(be) + 1));
+    ASSERT_OK(be->device.sync(be, &err), err);
+    backend_close(be);
+}
+
+/* Long enough to go round the pinned ring, whose slots must not be reused too soon. */
+static void long_uploads_arrive_whole(void **state) {
+    (void)state;
+    const size_t count = 5 * MIB + 3, bytes = count * sizeof(float);
+    float *values = floats_allocate(count);
+    Backend *be = open_gpu(0);
+    void *device = be->device.allocate(be, bytes);
+    for (size_t i = 0; i < count; i++) values[i] = (float)i;
+    be->device.upload(be, device, values, bytes);
+    memset(values, 0, bytes);
+    be->device.download(be, values, device, bytes);
+    for (size_t i = 0; i < count; i++)
+        if (values[i] != (float)i) fail_msg("element %zu is %g", i, values[i]);
+    be->device.release(be, device);
+    backend_close(be);
+    free(values);
+}
+
+static void too_many_tokens_are_refused(void **state) {
+    (void)state;
+    static const OpCase long_attention = {
+        "81 tokens",
+        1,
+        {{OP_VARIABLE, .shape = {81, 1, 24}}, {OP_ATTENTION, .in = {1}, .heads = 1}}};
+    Error err;
+    Backend *be = open_gpu(0);
+    const ParityRun run = {&be, 1, PARITY_WRITE, 1};
+    ASSERT_ERROR(parity_check(&run, &long_attention, &(ParityErrors){0}, &err), err,
+                 "at most 80 tokens, not 81");
+    backend_close(be);
+}
+
+enum { SUM_COUNT = 1000, SUM_ROUNDS = 4 };
+
+typedef struct {
+    Backend *be;
+    float *input, *sums, *output;
+    Recording *recording;
+    int body_runs;
+} Exchange;
+
+static void copy_floats(Backend *be, float *dst, const float *src, size_t count) {
+    be->kernels.copy(be, &(CopyArgs){dst, src, TYPE_F32, TYPE_F32, 1, count});
+}
+
+/* Like a backward pass: each half is summed as soon as it is made, and the whole is then read. */
+static void exchange_body(void *context) {
+    Exchange *e = context;
+    e->body_runs++;
+    for (int half = 0; half < 2; half++) {
+        const size_t first = half ? 0 : SUM_COUNT / 2;
+        copy_floats(e->be, e->sums + first, e->input + first, SUM_COUNT / 2);
+        e->be->collectives->sum_start(e->be, e->sums + first, SUM_COUNT / 2);
+    }
+    e->be->collectives->sum_finish(e->be);
+    e->be->collectives->sum_finish(e->be); /* With nothing to wait for. */
+    copy_floats(e->be, e->output, e->sums, SUM_COUNT);
+}
+
+static Status exchange_round(Exchange *e, int rank, int round, Error *err) {
+    float values[SUM_COUNT];
+    for (int i = 0; i < SUM_COUNT; i++) values[i] = (float)((rank + 1) * (i + round));
+    e->be->device.upload(e->be, e->input, values, sizeof values);
+    e->be->device.run(e->be, &e->recording, exchange_body, e);
+    e->be->device.download(e->be, values, e->output, sizeof values);
+    TRY(e->be->device.sync(e->be, err));
+    for (int i = 0; i < SUM_COUNT; i++)
+        if (values[i] != (float)(3 * (i + round)))
+            return error_set(err, ERR_NUMERIC, "round %d: sum %d is %g", round, i, values[i]);
+    if (e->body_runs > 2) return error_set(err, ERR_NUMERIC, "round %d was not replayed", round);
+    return OK;
+}
+
+static Status run_rank(int rank, const uint8_t *id, int rounds, Error *err) {
+    Backend *be = open_gpu(rank);
+    float *memory = be->device.allocate(be, sizeof(float[3][SUM_COUNT]));
+    Exchange e = {be, memory, memory + SUM_COUNT, memory + SUM_COUNT + SUM_COUNT};
+    Status status = be->collectives->join(be, id, rank, 2, err);
+    for (int round = 0; status == OK && round < rounds; round++)
+        status = exchange_round(&e, rank, round, err);
+    be->device.forget(be, e.recording);
+    be->device.release(be, memory);
+    backend_close(be);
+    return status;
+}
+
+/* Returns rank 0's status, which rank 1 must share unless it leaves early. */
+static Status run_two_ranks(const char *devices, int other_rounds, Error *err) {
+    setenv("PLYKILN_STANDIN_DEVICES", devices, 1);
+    uint8_t id[GROUP_ID_BYTES];
+    Backend *be = open_gpu(0);
+    ASSERT_OK(be->collectives->make_id(be, id, err), *err);
+    backend_close(be);
+    const pid_t other = fork();
+    assert_true(other >= 0);
+    if (other == 0) _exit(run_rank(1, id, other_rounds, err) != OK);
+    const Status status = run_rank(0, id, SUM_ROUNDS, err);
+    int other_status;
+    assert_int_equal(waitpid(other, &other_status, 0), other);
+    assert_int_equal(other_status == 0, status == OK || other_rounds < SUM_ROUNDS);
+    return status;
+}
+
+static void two_ranks_sum_directly_and_in_a_graph(void **state) {
+    (void)state;
+    Error err;
+    ASSERT_OK(run_two_ranks("2", SUM_ROUNDS, &err), err);
+}
+
+static void a_rank_that_leaves_is_an_error(void **state) {
+    (void)state;
+    Error err;
+    ASSERT_ERROR(run_two_ranks("2", SUM_ROUNDS - 1, &err), err,
+                 "another rank or the network has failed");
+}
+
+static void two_ranks_cannot_share_a_gpu(void **state) {
+    (void)state;
+    Error err;
+    ASSERT_ERROR(run_two_ranks("1", SUM_ROUNDS, &err), err, "one GPU a rank");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(precision_follows_the_card, reset_settings),
+        cmocka_unit_test_setup(auto_falls_back_to_the_cpu, reset_settings),
+        cmocka_unit_test_setup(a_full_card_is_an_answer_and_no_fault, reset_settings),
+        cmocka_unit_test_setup(long_uploads_arrive_whole, reset_settings),
+        cmocka_unit_test_setup(too_many_tokens_are_refused, reset_settings),
+        cmocka_unit_test_setup(two_ranks_sum_directly_and_in_a_graph, reset_settings),
+        cmocka_unit_test_setup(a_rank_that_leaves_is_an_error, reset_settings),
+        cmocka_unit_test_setup(two_ranks_cannot_share_a_gpu, reset_settings),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
