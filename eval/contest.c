@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "eval/forfeits.h"
 #include "eval/number_list.h"
 #include "eval/table.h"
 #include "eval/venue_args.h"
@@ -160,19 +161,11 @@ static json_t *path_json(const Watcher *w, const MatchResult *result) {
     return path;
 }
 
-/* Of the entrants from `low` to `high`. A cause that did not occur is left out. */
-static json_t *forfeits_json(const MatchResult *result, int low, int high) {
-    json_t *object = json_object();
-    for (int cause = FORFEIT_NONE + 1; cause < FORFEIT_COUNT; cause++) {
-        json_int_t count = 0;
-        for (int i = low; i <= high; i++) count += result->forfeits[i][cause];
-        if (count) json_object_set_new(object, forfeit_names[cause], json_integer(count));
-    }
-    return object;
-}
-
 static json_t *summary_json(const Watcher *w, const MatchResult *result, double cpu_s) {
     const int64_t *games = result->games.counts;
+    int64_t forfeits[FORFEIT_COUNT];
+    for (int i = 0; i < FORFEIT_COUNT; i++)
+        forfeits[i] = result->forfeits[0][i] + result->forfeits[1][i];
     json_t *pairs = json_array();
     for (int i = 0; i < PENTANOMIAL; i++)
         json_array_append_new(pairs, json_integer(result->pairs.counts[i]));
@@ -183,11 +176,11 @@ static json_t *summary_json(const Watcher *w, const MatchResult *result, double 
                   (json_int_t)games[1], "losses", (json_int_t)games[0], "pentanomial", pairs);
     json_object_update_new(object, verdict_json(&result->pairs, w->contest->match.sprt));
     json_object_update_new(
-        object,
-        json_pack("{so s[oo] sI sI sf sf}", "forfeits", forfeits_json(result, 0, 1),
-                  "forfeits_by_player", forfeits_json(result, 0, 0), forfeits_json(result, 1, 1),
-                  "games_resumed", (json_int_t)result->resumed, "plies", (json_int_t)result->plies,
-                  "seconds", clock_now_s() - w->progress.start_s, "cpu_seconds", cpu_s));
+        object, json_pack("{so s[oo] sI sI sf sf}", "forfeits", forfeits_json(forfeits),
+                          "forfeits_by_player", forfeits_json(result->forfeits[0]),
+                          forfeits_json(result->forfeits[1]), "games_resumed",
+                          (json_int_t)result->resumed, "plies", (json_int_t)result->plies,
+                          "seconds", clock_now_s() - w->progress.start_s, "cpu_seconds", cpu_s));
     if (w->contest->match.sprt) json_object_set_new(object, "llr_path", path_json(w, result));
     return object;
 }
@@ -227,11 +220,4 @@ Status contest_publish(const Contest *contest, const char *kind, json_t *summary
         status = json_write_file(path.text, json_incref(result), err);
     json_decref(result);
     return status;
-}
-
-void contest_print_forfeits(const Entrant *entrant, const int64_t counts[FORFEIT_COUNT]) {
-    for (int cause = FORFEIT_NONE + 1; cause < FORFEIT_COUNT; cause++)
-        if (counts[cause])
-            printf("Forfeits  %" PRId64 " (%s) by %s\n", counts[cause], forfeit_names[cause],
-                   entrant->name);
 }

@@ -38,4 +38,3 @@ MUST_CHECK Status contest_play(Contest *contest, const Pairing *pairing, MatchRe
 /* Writes result.json if there is a folder, and prints it under --json. Releases `summary`. */
 MUST_CHECK Status contest_publish(const Contest *contest, const char *kind, json_t *summary,
                                   bool print, Error *err);
-void contest_print_forfeits(const Entrant *entrant, const int64_t counts[FORFEIT_COUNT]);

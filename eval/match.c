@@ -2,6 +2,7 @@
 
 #include "eval/commands.h"
 #include "eval/contest.h"
+#include "eval/forfeits.h"
 #include "eval/venue_args.h"
 #include "eval/verdict.h"
 
@@ -18,8 +19,8 @@ static void print_result(const Pairing *pairing, const MatchResult *result, cons
            ", WW %" PRId64 "\n",
            pairs[0], pairs[1], pairs[2], pairs[3], pairs[4]);
     verdict_print(&result->pairs, sprt);
-    contest_print_forfeits(pairing->first, result->forfeits[0]);
-    contest_print_forfeits(pairing->second, result->forfeits[1]);
+    forfeits_print(pairing->first, result->forfeits[0]);
+    forfeits_print(pairing->second, result->forfeits[1]);
 }
 
 static Status play(Contest *contest, Entrant **entrants, Invocation *call, Error *err) {

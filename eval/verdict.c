@@ -36,7 +36,11 @@ static void print_elo(const char *label, double elo, double error) {
 
 void verdict_print(const Outcomes *outcomes, const Sprt *sprt) {
     const Estimate e = stats_estimate(outcomes);
-    print_elo("Elo", e.elo, e.elo_err95);
+    if (isnan(e.elo_bound95))
+        print_elo("Elo", e.elo, e.elo_err95);
+    else
+        printf("Elo       %s %.0f with 95%% confidence (" NOT_ENOUGH_DATA " for an estimate)\n",
+               e.score > 0.5 ? "above" : "below", e.elo_bound95);
     print_elo("nElo", e.nelo, e.nelo_err95);
     if (isnan(e.los_pct))
         printf("LOS       " NOT_ENOUGH_DATA "\n");
@@ -45,8 +49,9 @@ void verdict_print(const Outcomes *outcomes, const Sprt *sprt) {
     if (!sprt) return;
     const double llr = sprt_llr(sprt, outcomes);
     const Verdict verdict = sprt_verdict(sprt, llr);
-    printf("LLR       %.2f (%.2f, %.2f) for %s Elo [%g, %g]\n", llr, sprt_lower_bound(sprt),
-           sprt_upper_bound(sprt), elo_model_names[sprt->model], sprt->elo0, sprt->elo1);
+    printf("LLR       %s (%.2f, %.2f) for %s Elo [%g, %g]\n", format_interval(llr, NAN, 2).text,
+           sprt_lower_bound(sprt), sprt_upper_bound(sprt), elo_model_names[sprt->model], sprt->elo0,
+           sprt->elo1);
     printf("Verdict   %s%s\n", verdict_name(verdict),
            verdict == VERDICT_UNDECIDED ? "" : " accepted");
 }
@@ -61,9 +66,10 @@ json_t *verdict_json(const Outcomes *outcomes, const Sprt *sprt) {
     const Estimate e = stats_estimate(outcomes);
     const double llr = sprt ? sprt_llr(sprt, outcomes) : NAN;
     return json_pack(
-        "{so so so so so so so ss? so?}", "score", json_number_or_null(e.score), "elo",
-        json_number_or_null(e.elo), "elo_err95", json_number_or_null(e.elo_err95), "nelo",
-        json_number_or_null(e.nelo), "nelo_err95", json_number_or_null(e.nelo_err95), "los_pct",
-        json_number_or_null(e.los_pct), "llr", json_number_or_null(llr), "verdict",
-        sprt ? verdict_name(sprt_verdict(sprt, llr)) : NULL, "sprt", sprt ? sprt_json(sprt) : NULL);
+        "{so so so so so so so so ss? so?}", "score", json_number_or_null(e.score), "elo",
+        json_number_or_null(e.elo), "elo_err95", json_number_or_null(e.elo_err95), "elo_bound95",
+        json_number_or_null(e.elo_bound95), "nelo", json_number_or_null(e.nelo), "nelo_err95",
+        json_number_or_null(e.nelo_err95), "los_pct", json_number_or_null(e.los_pct), "llr",
+        json_number_or_null(llr), "verdict", sprt ? verdict_name(sprt_verdict(sprt, llr)) : NULL,
+        "sprt", sprt ? sprt_json(sprt) : NULL);
 }

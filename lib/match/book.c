@@ -110,10 +110,7 @@ static Status read_file(Book *book, Input *input, size_t max_plies, Skips *skips
     TRY(epd_detect(input, &is_epd, err));
     TRY(is_epd ? read_positions(book, input, skips, err)
                : read_games(book, input, MIN(max_plies, BOOK_MAX_PLIES), skips, err));
-    if (book->count > 0) return OK;
-    return error_set(err, ERR_FORMAT, "%s: holds no opening, as EPD or as PGN%s%s",
-                     input_name(input), skips->count ? "; the first entry: " : "",
-                     skips->count ? skips->first[0].message : "");
+    return book->count ? OK : skips_refuse_file(skips, input_name(input), "opening", err);
 }
 
 static Status add_built_in_lines(Book *book, Error *err) {

@@ -11,14 +11,18 @@
 #define UCI_PREFIX "uci:"
 enum { NODES_PER_MB = 256 };
 
+size_t entrant_source_length(const char *text) {
+    const char *comma = strchrnul(text, ',');
+    while (*comma && comma[1 + strcspn(comma + 1, ",=/")] != '=') comma = strchrnul(comma + 1, ',');
+    return (size_t)(comma - text);
+}
+
 /* Ends `piece` where the next option starts, and returns that option, or NULL. */
 static char *cut_option(char *piece) {
-    for (char *comma = piece; (comma = strchr(comma, ',')); comma++) {
-        if (comma[1 + strcspn(comma + 1, ",=/")] != '=') continue;
-        *comma = '\0';
-        return comma + 1;
-    }
-    return NULL;
+    char *end = piece + entrant_source_length(piece);
+    if (!*end) return NULL;
+    *end = '\0';
+    return end + 1;
 }
 
 static Status add_option(Entrant *e, bool is_engine, const char *name, const char *value,

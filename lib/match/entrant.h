@@ -35,5 +35,7 @@ MUST_CHECK Status entrant_open_net(const Net *net, const char *text, const Limit
                                    Entrant **out, Error *err);
 void entrant_close(Entrant *entrant); /* Accepts NULL. */
 
+/* The length of such a text up to its first option. */
+size_t entrant_source_length(const char *text);
 /* Adds " (2)" and so on to a name that an earlier entrant has. */
 void entrants_name_apart(Entrant *const *entrants, int count);

@@ -2,15 +2,22 @@
 
 #include <string.h>
 
+#include "chess/fen.h"
+
 enum { LINES_TO_TRY = 50 };
 
-/* Eight ranks, then a blank. */
-static bool starts_like_fen(const char *text, const char *end) {
-    int slashes = 0;
-    while (text < end && (*text == ' ' || *text == '\t')) text++;
-    for (; text < end && *text && strchr("pnbrqkPNBRQK12345678/", *text); text++)
-        slashes += *text == '/';
-    return slashes == 7 && text < end && (*text == ' ' || *text == '\t');
+/* In a CSV, a delimiter follows the FEN. In EPD, nothing does, or operations: "bm e4; id ...". */
+static bool is_epd_line(const char *text, size_t length) {
+    Board board;
+    Error ignored;
+    size_t fen_length = 0, used;
+    while (fen_length < length && !strchr(",;", text[fen_length])) fen_length++;
+    if (fen_parse_span(text, fen_length, &board, &used, &ignored) != OK) return false;
+    const char *rest = text + used, *end = text + length;
+    while (rest < end && strchr(" \t;", *rest)) rest++;
+    const bool starts_with_move =
+        end - rest >= 4 && rest[1] >= '1' && rest[1] <= '8' && rest[2] >= 'a' && rest[2] <= 'h';
+    return rest == end || (*rest != ',' && !starts_with_move);
 }
 
 Status epd_detect(Input *input, bool *is_epd, Error *err) {
@@ -20,8 +27,8 @@ Status epd_detect(Input *input, bool *is_epd, Error *err) {
     const char *end = text + size;
     *is_epd = false;
     for (int i = 0; i < LINES_TO_TRY && text < end && *text != '[' && !*is_epd; i++) {
-        *is_epd = starts_like_fen(text, end);
         const char *newline = memchr(text, '\n', (size_t)(end - text));
+        *is_epd = is_epd_line(text, (size_t)((newline ? newline : end) - text));
         text = newline ? newline + 1 : end;
     }
     return OK;

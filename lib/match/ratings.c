@@ -145,3 +145,12 @@ Status ratings_fit(const Encounter *encounters, size_t count, RatingFit *fit, Er
     free(p);
     return status;
 }
+
+void ratings_rank(const Rating *ratings, int count, int *order) {
+    for (int player = 0; player < count; player++) {
+        int at = player;
+        for (; at > 0 && ratings[order[at - 1]].elo < ratings[player].elo; at--)
+            order[at] = order[at - 1];
+        order[at] = player;
+    }
+}

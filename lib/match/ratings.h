@@ -31,3 +31,5 @@ typedef struct {
  */
 MUST_CHECK Status ratings_fit(const Encounter *encounters, size_t count, RatingFit *fit,
                               Error *err);
+/* Fills order[] with the players, the strongest first. */
+void ratings_rank(const Rating *ratings, int count, int *order);

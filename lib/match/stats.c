@@ -69,12 +69,14 @@ static double elo_error(double score, double margin) {
 }
 
 Estimate stats_estimate(const Outcomes *outcomes) {
-    Estimate e = {NAN, NAN, NAN, NAN, NAN, NAN};
+    Estimate e = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     if (outcomes_total(outcomes) == 0) return e;
     Distribution seen;
     const double count = observe(outcomes, 0, &seen);
     e.score = mean_of(&seen);
     e.elo = elo_of_score(e.score);
+    /* A true score s gives a clean sweep with a chance of at most s^count. */
+    if (isnan(e.elo)) e.elo_bound95 = (2 * e.score - 1) * elo_of_score(pow(0.05, 1 / count));
     if (!outcomes_vary(outcomes)) return e;
 
     const double deviation = deviation_of(&seen), standard_error = deviation / sqrt(count);

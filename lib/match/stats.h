@@ -22,6 +22,7 @@ typedef struct {
     double elo, elo_err95;
     double nelo, nelo_err95;
     double los_pct;
+    double elo_bound95; /* Only at a score of 1, a lower bound; and at 0, an upper one. */
 } Estimate;
 
 int64_t outcomes_total(const Outcomes *outcomes);

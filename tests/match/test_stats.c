@@ -26,6 +26,7 @@ static void claims_nothing_without_variance(void **state) {
     assert_true(drawn.elo == 0 && isnan(drawn.elo_err95) && isnan(drawn.los_pct));
     const Estimate swept = stats_estimate(&(Outcomes){TRINOMIAL, {0, 0, 9}});
     assert_true(swept.score == 1 && isnan(swept.elo) && isnan(swept.nelo));
+    ASSERT_NEAR(pow(stats_score_of_elo(swept.elo_bound95), 9), 0.05, 1e-9);
 }
 
 /* Swapping the players and the hypotheses negates the LLR, whichever counts are empty. */

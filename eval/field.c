@@ -1,0 +1,92 @@
+#include "eval/field.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+
+#define CHECKPOINTS "/checkpoints"
+
+static Status add_player(Field *field, const char *text, const Limit *limit, Error *err) {
+    if (field->count == RATINGS_MAX_PLAYERS)
+        return error_set(err, ERR_USAGE, "a tournament has at most %d players",
+                         RATINGS_MAX_PLAYERS);
+    TRY(entrant_open(text, limit, &field->entrants[field->count], err));
+    field->count++;
+    return OK;
+}
+
+/* A run's checkpoints in the order of their steps: first.h5, the numbered ones, last.h5. */
+typedef struct {
+    Path dir;
+    const char *options;
+    struct dirent **numbered;
+    int numbered_count;
+} RunFiles;
+
+static int is_numbered_checkpoint(const struct dirent *entry) {
+    return fnmatch("step-*.h5", entry->d_name, 0) == 0;
+}
+
+static Status add_checkpoint(Field *field, const RunFiles *run, int index, const Limit *limit,
+                             Error *err) {
+    Path path, text;
+    if (index > 0 && index <= run->numbered_count)
+        TRY(path_format(&path, err, "%s" CHECKPOINTS "/%s", run->dir.text,
+                        run->numbered[index - 1]->d_name));
+    else
+        TRY(path_format(&path, err, "%s/%s", run->dir.text, index == 0 ? "first.h5" : "last.h5"));
+    if (!path_exists(path.text)) return OK;
+    TRY(path_format(&text, err, "%s%s", path.text, run->options));
+    return add_player(field, text.text, limit, err);
+}
+
+static Status add_checkpoints(Field *field, const RunFiles *run, const Limit *limit, int per_run,
+                              Error *err) {
+    const int start = field->count, files = run->numbered_count + 2,
+              wanted = MAX(2, MIN(per_run, files));
+    for (int i = 0; i < wanted; i++) {
+        TRY(add_checkpoint(field, run, (int)((int64_t)i * (files - 1) / (wanted - 1)), limit, err));
+        Entrant **end = field->entrants + field->count;
+        if (field->count >= start + 2 && end[-1]->step == end[-2]->step)
+            entrant_close(field->entrants[--field->count]);
+    }
+    for (int i = start; i < field->count; i++) {
+        Entrant *entrant = field->entrants[i];
+        snprintf(entrant->name, sizeof entrant->name, "%.80s@%" PRId64 "%.80s",
+                 path_basename(run->dir.text), entrant->step, run->options);
+    }
+    return field->count > start ? OK
+                                : error_set(err, ERR_IO, "%s: holds no checkpoint", run->dir.text);
+}
+
+Status field_add(Field *field, const char *text, const Limit *limit, int per_run, Error *err) {
+    size_t length = entrant_source_length(text);
+    RunFiles run = {.options = text + length};
+    while (length > 1 && text[length - 1] == '/') length--;
+    TRY(path_format(&run.dir, err, "%.*s", (int)length, text));
+    if (!path_is_dir(run.dir.text)) return add_player(field, text, limit, err);
+
+    Path folder;
+    TRY(path_format(&folder, err, "%s" CHECKPOINTS, run.dir.text));
+    const int found = scandir(folder.text, &run.numbered, is_numbered_checkpoint, versionsort);
+    run.numbered_count = MAX(found, 0);
+    const Status status = add_checkpoints(field, &run, limit, per_run, err);
+    for (int i = 0; i < run.numbered_count; i++) free(run.numbered[i]);
+    free(run.numbered);
+    return status;
+}
+
+void field_free(Field *field) {
+    while (field->count > 0) entrant_close(field->entrants[--field->count]);
+}
+
+size_t field_run_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    const size_t length = slash ? (size_t)(slash - path) : 0, suffix = strlen(CHECKPOINTS);
+    return length >= suffix && strncmp(slash - suffix, CHECKPOINTS, suffix) == 0 ? length - suffix
+                                                                                 : length;
+}

@@ -1,0 +1,123 @@
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/embed.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/version.h"
+#include "eval/commands.h"
+#include "eval/contest.h"
+#include "eval/report/results.h"
+#include "eval/venue_args.h"
+
+EMBED_FILE(style_sheet, "eval/report/report.css");
+
+static const char *output_path;
+
+static const Option options[] = {
+    {"out", 'o', "FILE", "The page to write", OPTION_TEXT(&output_path), .required = true},
+    {0},
+};
+
+typedef struct {
+    TrainingRun runs[CHART_MAX_SERIES];
+    int run_count;
+    json_t *results; /* By folder. */
+} Sources;
+
+static Status add_result(Sources *sources, const char *dir, bool *found, Error *err) {
+    Path path;
+    json_t *result;
+    TRY(path_format(&path, err, "%s/" RESULT_FILE, dir));
+    if (!path_exists(path.text)) return OK;
+    *found = true;
+    TRY(result_read(path.text, &result, err));
+    return json_object_set_new_nocheck(sources->results, dir, result) == 0 ? OK
+                                                                           : error_no_memory(err);
+}
+
+static Status add_results_below(Sources *sources, const char *dir, bool *found, Error *err) {
+    struct dirent **entries;
+    const int count = scandir(dir, &entries, NULL, versionsort);
+    if (count < 0) return error_errno(err, "cannot read the folder %s", dir);
+    Status status = OK;
+    for (int i = 0; i < count; i++) {
+        Path below;
+        if (status == OK) status = path_format(&below, err, "%s/%s", dir, entries[i]->d_name);
+        if (status == OK && entries[i]->d_name[0] != '.')
+            status = add_result(sources, below.text, found, err);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+static Status add_folder(Sources *sources, char *dir, Error *err) {
+    for (size_t end = strlen(dir); end > 1 && dir[end - 1] == '/';) dir[--end] = '\0';
+    Path metrics;
+    TRY(path_format(&metrics, err, "%s/metrics.jsonl", dir));
+    bool found = path_exists(metrics.text);
+    if (found) {
+        Skips skips = {0};
+        TrainingRun *run = &sources->runs[sources->run_count++];
+        run->name = dir;
+        TRY(training_read(metrics.text, run, &skips, err));
+        warn_of_skips(&skips, "lines");
+    }
+    TRY(add_result(sources, dir, &found, err));
+    TRY(add_results_below(sources, dir, &found, err));
+    return found ? OK
+                 : error_set(err, ERR_IO,
+                             "%s: has no metrics.jsonl from training, and no " RESULT_FILE
+                             " from a match or a tournament",
+                             dir);
+}
+
+static Status write_page(Buffer *page, const Sources *sources, Error *err) {
+    buffer_printf(page,
+                  "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
+                  "<meta name=viewport content='width=device-width, initial-scale=1'>\n"
+                  "<meta name=generator content='plykiln-eval " PLYKILN_VERSION "'>\n"
+                  "<title>plykiln report</title>\n<style>\n%s</style>\n<h1>plykiln report</h1>\n",
+                  style_sheet);
+    training_write(page, sources->runs, sources->run_count);
+    TRY(results_write_tournaments(page, sources->results, sources->runs, sources->run_count, err));
+    TRY(results_write_matches(page, sources->results, err));
+    buffer_puts(page, "</html>\n");
+    TRY(buffer_status(page, err));
+    return file_write_atomic(output_path, page->data, page->size, err);
+}
+
+static Status run(Invocation *call, Error *err) {
+    TRY(file_refuse_overwrite(output_path, call->force, err));
+    Sources sources = {.results = json_object()};
+    Buffer page = {0};
+    Status status = OK;
+    for (int i = 0; i < call->operand_count && status == OK; i++)
+        status = add_folder(&sources, call->operands[i], err);
+    if (status == OK) status = write_page(&page, &sources, err);
+    if (status == OK && call->json)
+        status = json_print_line(stdout,
+                                 json_pack("{so si si}", "path", json_text(output_path), "runs",
+                                           sources.run_count, "results",
+                                           (int)json_object_size(sources.results)),
+                                 err);
+    for (int i = 0; i < sources.run_count; i++) training_free(&sources.runs[i]);
+    json_decref(sources.results);
+    buffer_free(&page);
+    return status;
+}
+
+const Command command_report = {
+    .name = "report",
+    .synopsis = "RUN... -o report.html",
+    .summary = "Draw training runs, tournaments and matches on one self-contained page",
+    .details = "RUN is the --out folder of plykiln-train, match or tournament. The results in "
+               "the\nfolders directly below it are included too.",
+    .example = "plykiln-eval report run-a run-b ratings -o report.html",
+    .options = options,
+    .min_operands = 1,
+    .max_operands = CHART_MAX_SERIES,
+    .run = run,
+};
