@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "model/net_internal.h"
+#include "model/onnx/onnx.h"
 #include "model/safetensors.h"
 
 #define FORMAT_NAME "plykiln-net"
@@ -54,9 +55,11 @@ static Status write_safetensors(const Net *net, const char *path, Error *err) {
 }
 
 Status net_write(const Net *net, const char *path, Error *err) {
+    if (path_has_suffix(path, ".onnx")) return onnx_write(net, path, err);
     if (path_has_suffix(path, ".safetensors") || strcmp(path, "-") == 0)
         return write_safetensors(net, path, err);
-    return error_set(err, ERR_USAGE, "%s: an exported net's name ends in .safetensors", path);
+    return error_set(err, ERR_USAGE, "%s: an exported net's name ends in .safetensors or .onnx",
+                     path);
 }
 
 static const char *field(const json_t *metadata, const char *key) {
