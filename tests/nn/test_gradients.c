@@ -6,6 +6,13 @@
 #include "tests/nn/support/fixture.h"
 #include "tests/nn/support/random_case.h"
 
+/* The sanitizers are slow, and test_parity takes every case through them. */
+#ifdef __SANITIZE_ADDRESS__
+enum { CASE_STRIDE = 11 };
+#else
+enum { CASE_STRIDE = 1 };
+#endif
+
 enum { PROBES = 4 };
 static const double tolerance = 5e-3;
 
@@ -87,8 +94,8 @@ static void check_case(Backend *be, const OpCase *c) {
 static void gradients_match_differences(void **state) {
     (void)state;
     Backend *be = new_backend("portable", 1);
-    for (size_t i = 0; i < op_case_count; i++) check_case(be, &op_cases[i]);
-    for (uint64_t seed = 0; seed < 200; seed++) {
+    for (size_t i = 0; i < op_case_count; i += CASE_STRIDE) check_case(be, &op_cases[i]);
+    for (uint64_t seed = 0; seed < 200; seed += CASE_STRIDE) {
         char name[32];
         snprintf(name, sizeof name, "random case %d", (int)seed);
         OpCase c = random_case(seed);

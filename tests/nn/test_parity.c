@@ -4,11 +4,12 @@
 #include "tests/nn/support/parity.h"
 #include "tests/nn/support/random_case.h"
 
-/* Two steps reach all the code that ten do, and the sanitizers are slow. */
+/* The sanitizers are slow. Two steps reach all the code that ten do, and the reference already
+ * takes the portable kernels through them. */
 #ifdef __SANITIZE_ADDRESS__
-enum { STEPS = 2 };
+enum { STEPS = 2, FIRST_LEVEL = CPU_AVX2 };
 #else
-enum { STEPS = PARITY_STEPS };
+enum { STEPS = PARITY_STEPS, FIRST_LEVEL = CPU_PORTABLE };
 #endif
 
 /* The portable back end is among them, to check fusion and the reuse of buffers. */
@@ -19,7 +20,7 @@ static void check_every_level(ParityVariant variant, int threads) {
     const int count = (int)cpu_hardware_level() + 1;
     for (int level = 0; level < count; level++)
         backends[level] = new_backend(cpu_level_name((CpuLevel)level), threads);
-    const ParityRun run = {backends, count, variant, STEPS};
+    const ParityRun run = {backends + FIRST_LEVEL, count - FIRST_LEVEL, variant, STEPS};
     for (size_t i = 0; i < op_case_count; i++)
         ASSERT_OK(parity_check(&run, &op_cases[i], &worst, &err), err);
     for (int level = 0; level < count; level++) {
