@@ -1,0 +1,163 @@
+# shellcheck shell=bash disable=SC2154,SC2016
+# The stages of gpu-check. The seconds that each command may take add up to more than the whole
+# limit, so the checks of correctness come first and PyTorch last.
+
+precisions() { if [[ $device == *bf16 ]]; then echo fp32 bf16; else echo fp32; fi; }
+wanted_net() { [[ -z $nets ]] || listed "$1" "$nets"; }
+
+# Sets `narrow` to the options that make a config small.
+narrow_options() {
+    local settings setting
+    read -ra settings < <(grep -E "^$1( |$)" "$root/tests/model/narrowed.txt") || true
+    narrow=()
+    for setting in "${settings[@]:1}"; do narrow+=(--set "$setting"); done
+}
+
+make_shards() {
+    local games=()
+    $rehearse && games=(--max-games 40 --val-fraction 0.2)
+    [[ -d $scratch/shards ]] ||
+        require "$1" shards shards 30 plykiln-pgn2bin "$root/data/sample.pgn.zst" -o "$scratch/shards" \
+            --val-fraction 0.05 "${games[@]}"
+}
+
+check_ops() {
+    local precision few=()
+    $rehearse && few=(--only net --steps 1)
+    for precision in $(precisions); do
+        require ops "$precision" "ops $precision" 45 \
+            plykiln-op-check --device cuda --precision "$precision" --json "${few[@]}" || continue
+        judge ops "$precision" '.[0] | {ok: (.failed == 0 and .passed > 0), cases,
+            detail: "\(.passed) cases; worst error of outputs \([.cases[].outputs] | max | rounded), of gradients \([.cases[].gradients] | max | rounded)"}' \
+            "ops $precision"
+    done
+}
+
+run_sanitizer() {
+    local tool=$1 ours=()
+    # cuBLAS's own kernels take minutes under these tools, and a race there would not be ours.
+    [[ $tool == memcheck ]] || ours=(--kernel-name kns=_kernel)
+    if attempt "$tool" 90 "$sanitizer" --tool "$tool" --error-exitcode 1 "${ours[@]}" \
+        plykiln-op-check --device cuda --steps 1; then
+        record sanitizer "$tool" passed "$(last_words "$tool")"
+    elif grep -qa 'Device not supported' "$(output_of "$tool")" "$(errors_of "$tool")"; then
+        record sanitizer "$tool" skipped "compute-sanitizer does not support this device"
+    else
+        record sanitizer "$tool" failed "$(last_words "$tool")"
+    fi
+}
+
+check_sanitizer() {
+    local sanitizer tool
+    if ! sanitizer=$(PATH=$PATH:/usr/local/cuda/bin command -v compute-sanitizer); then
+        record sanitizer compute-sanitizer skipped "it is not installed"
+        return
+    fi
+    for tool in memcheck racecheck synccheck; do run_sanitizer $tool & done
+    wait
+}
+
+# Each config, narrowed, takes the same few steps on the same games on the CPU and in each precision.
+check_config() {
+    local name=$1 precision tolerance
+    narrow_options "$name"
+    local train=(plykiln-train "$root/configs/$name.ini" "${narrow[@]}" --data "$scratch/shards" --steps 4 --batch 8
+        --set train.accumulate=1 --set train.validate_positions=8 --threads 1 --json --force --out "$scratch/run")
+    require configs "$name" "$name cpu" 20 "${train[@]}" --device cpu || return 0
+    for precision in $(precisions); do
+        if [[ $precision == fp32 ]]; then tolerance=0.005; else tolerance=0.08; fi
+        require configs "$name $precision" "$name $precision" 20 \
+            "${train[@]}" --device cuda --set "train.precision=$precision" || continue
+        judge configs "$name $precision" '([.[1].first_loss / .[0].first_loss, .[1].last_loss / .[0].last_loss]
+            | map(. - 1 | fabs) | max) as $error | {ok: ($error <= '$tolerance'), $error,
+            detail: "losses within \($error | rounded) of the CPU"}' "$name cpu" "$name $precision"
+    done
+}
+
+check_configs() {
+    local name
+    make_shards configs || return 0
+    while read -r name _; do
+        if wanted_net "$name"; then check_config "$name"; fi
+    done < <(grep '^[a-z]' "$root/tests/model/narrowed.txt")
+}
+
+check_training() {
+    local size=(--steps 400 --batch 256) positions=4000 where
+    if $rehearse; then
+        narrow_options resnet-6x64
+        size=(--steps 30 --batch 4 "${narrow[@]}" --set train.lr=0.01 --set train.validate_positions=8) positions=100
+    fi
+    make_shards training || return 0
+    require training resnet-6x64 training 60 plykiln-train "$root/configs/resnet-6x64.ini" "${size[@]}" \
+        --data "$scratch/shards" --out "$scratch/trained" --device cuda --json || return 0
+    judge training resnet-6x64 '.[0] | {ok: (.last_loss < 0.95 * .first_loss), result: .,
+        detail: "loss \(.first_loss | rounded) to \(.last_loss | rounded) in \(.steps) steps"}' training
+    for where in cuda cpu; do
+        require training accuracy "accuracy $where" 30 plykiln-eval accuracy "$scratch/trained/last.h5" \
+            --data "$scratch/shards" --max-positions $positions --device $where --json || return 0
+    done
+    judge training accuracy '{ok: ((.[0].top1 - .[1].top1 | fabs) <= 0.02),
+        detail: "top-1 \(.[0].top1 | rounded) on the GPU, \(.[1].top1 | rounded) on the CPU"}' \
+        "accuracy cuda" "accuracy cpu"
+}
+
+# Each net with its batch. All fit a card of 8 GB.
+readonly TIMED_NETS=(resnet-20x256:512 transformer-12x512:128 transformer-8x256:512 resnet-6x64:256
+    transformer-4x128:256)
+
+# Sets `bench` to the arguments that plykiln-train and the twin share.
+bench_arguments() {
+    bench=(bench "$root/configs/${1%:*}.ini" --batch "${1#*:}" --device cuda)
+    $rehearse || return 0
+    narrow_options "${1%:*}"
+    bench+=("${narrow[@]}" --batch 1 --steps 1)
+}
+
+time_ours() {
+    local name=${1%:*} profile
+    bench_arguments "$1"
+    require speed "$name" "$name speed" 30 plykiln-train "${bench[@]}" --json || return 0
+    profile=$(output_of "$name kernels")
+    : >"$profile"
+    PLYKILN_CUDA_PROFILE=$profile require speed "$name" "$name profile" 30 \
+        plykiln-train "${bench[@]}" --steps 1 || return 0
+    judge speed "$name" '.[0] as $bench | {ok: ($bench.samples_per_s > 0 and length > 3), $bench, kernels: .[1:],
+        detail: "\($bench.samples_per_s | round) positions/s at batch \($bench.batch)"}' "$name speed" "$name kernels"
+}
+
+# run_twin NAME NET eager|compiled
+run_twin() {
+    bench_arguments "$2"
+    [[ $3 == eager ]] || bench+=(--compile)
+    [[ $2 == transformer-* ]] || bench+=(--channels-last)
+    if $rehearse; then bench+=(--device cpu); elif [[ $device == *bf16 ]]; then bench+=(--bf16); fi
+    TORCHINDUCTOR_CACHE_DIR=$scratch/compiled attempt "$1" 150 "$python" "$root/scripts/twin" "${bench[@]}"
+}
+
+# A peer that fails or runs out of time says nothing against our code.
+time_peer() {
+    local name="${1%:*} $2"
+    if run_twin "$name" "$1" "$2"; then
+        judge peer "$name" '.[0] | {ok: true, samples_per_s, detail: "\(.samples_per_s | round) positions/s, PyTorch \(.torch)"}' "$name"
+    else
+        record peer "$name" skipped "$(last_words "$name")"
+    fi
+}
+
+check_speed() {
+    local python=${PLYKILN_PYTHON:-python3} timed=() net
+    for net in "${TIMED_NETS[@]}"; do
+        if wanted_net "${net%:*}"; then timed+=("$net"); fi
+    done
+    for net in "${timed[@]}"; do time_ours "$net"; done
+    if ! attempt pytorch 30 "$python" -c "import torch; assert torch.cuda.is_available() or '$rehearse' == 'true'"; then
+        record peer PyTorch skipped "$python has no PyTorch that sees the GPU; set PLYKILN_PYTHON"
+        return
+    fi
+    for net in "${timed[@]}"; do time_peer "$net" eager; done
+    # Compiling takes minutes a net, so all compile at once, into a cache that the timed runs then use.
+    for net in "${timed[@]}"; do run_twin "${net%:*} compiling" "$net" compiled & done
+    wait
+    for net in "${timed[@]}"; do time_peer "$net" compiled; done
+}

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# gpu-check's own logic, rehearsed on the host build, and the bundle that carries it to a GPU.
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "$0")/../support/harness.sh"
+export PLYKILN_CUDA_LIBRARY=$ROOT/build/release/libplykiln-cuda-host.so
+REHEARSE=("$ROOT/scripts/gpu-check" --rehearse --limit 800)
+
+# fake NAME: a program with the script on standard input.
+fake() {
+    mkdir -p fakes
+    { echo '#!/bin/sh' && cat; } >"fakes/$1"
+    chmod +x "fakes/$1"
+    PATH=$PWD/fakes:$PATH
+}
+
+test_every_config_follows_the_cpu() {
+    PLYKILN_STANDIN_ARCH=75 expect_exit 0 "${REHEARSE[@]}" --stages configs --json
+    assert_json stdout ".passed == $(find "$ROOT/configs" -name '*.ini' | wc -l) and .rehearsal"
+}
+
+test_speed_lists_kernels_and_compares_with_the_faster_peer() {
+    fake python <<'END'
+case "$*" in *--compile*) rate=40 ;; *) rate=10 ;; esac
+echo "{\"samples_per_s\": $rate, \"torch\": \"fake\"}"
+END
+    PLYKILN_PYTHON=python expect_exit 0 "${REHEARSE[@]}" --stages speed --nets resnet-6x64
+    assert_contains stdout "conv dweight"
+    assert_json gpu-check-report/report.json '.speed[0] | .ratio == .samples_per_s / 40 and .torch_eager == 10
+        and (.kernels | map(.share) | add - 1 | fabs < 1e-6) and all(.kernels[]; .bytes > 0 and .gap > 0)'
+    # Both blocks and the stem: 64 squares, 9 taps, 16 outputs, and 16 or 32 inputs.
+    assert_json gpu-check-report/report.json '.speed[0].kernels[] | select(.kernel == "conv")
+        | .flops / .launches == 2 * 64 * 9 * 16 * (4 * 16 + 32) / 5'
+    expect_error "holds a report already" "${REHEARSE[@]}"
+}
+
+test_a_wrong_kernel_fails_it() {
+    PLYKILN_STANDIN_DROP_BARRIER=all expect_exit 1 "${REHEARSE[@]}" --stages ops,configs --nets chessnet --json
+    assert_json stdout '.failed == 4 and .passed == 0'
+}
+
+test_the_sanitizers_verdict_counts() {
+    fake compute-sanitizer <<'END'
+case $2 in
+memcheck) echo "ERROR SUMMARY: 0 errors" ;;
+racecheck) echo "RACECHECK SUMMARY: 1 hazard" && exit 1 ;;
+*) echo "Error: Device not supported" && exit 1 ;;
+esac
+END
+    expect_exit 1 "${REHEARSE[@]}" --stages sanitizer --json
+    assert_json stdout '.checks | map({(.name): .status}) | add
+        == {memcheck: "passed", racecheck: "failed", synccheck: "skipped"}'
+}
+
+test_no_gpu_is_one_clear_error() {
+    PLYKILN_STANDIN_DEVICES=0 expect_exit 1 "$ROOT/scripts/gpu-check"
+    assert_contains stderr "no usable GPU"
+    expect_exit 2 "$ROOT/scripts/gpu-check" --stages ops,sped
+}
+
+test_the_bundle_trains_from_another_folder_on_its_own_libraries() {
+    need_program patchelf
+    "$ROOT/scripts/make-bundle" bundle.tar.gz
+    mkdir 'moved here'
+    tar -xf bundle.tar.gz -C 'moved here'
+    local bundle="$PWD/moved here/plykiln"
+    ldd "$bundle"/bin/* | grep '=>' | grep -vF "$bundle/" | awk '{ print $1 }' | sort -u >outside
+    assert_equal "$(grep -vE '^lib(c|m|dl|rt|pthread|resolv)\.so' outside || true)" "" "libraries from outside"
+    expect_exit 0 env -u PLYKILN_BIN PATH=/usr/bin:/bin "$bundle/scripts/gpu-check" --rehearse --limit 800 --stages training
+    assert_contains stdout "2 passed, 0 failed"
+    [[ -f $ROOT/bin/libplykiln-cuda.so ]] || return 0
+    CUDA_VISIBLE_DEVICES='' PLYKILN_CUDA_LIBRARY='' expect_exit 1 "$bundle/bin/plykiln-op-check" --device cuda
+    grep -qE 'no NVIDIA driver|no CUDA-capable device' stderr || fail "$(cat stderr)"
+}
+
+run_tests
