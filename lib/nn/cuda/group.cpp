@@ -100,12 +100,6 @@ void sum_finish(Backend *be) {
     gpu.group->summing = false;
 }
 
-/* Aborting, unlike destroying, never waits for the other ranks. */
-void leave(Group &group) {
-    if (group.communicator) group.abort(group.communicator);
-    group.communicator = nullptr;
-}
-
 } // namespace
 
 const Collectives *group_collectives() {
@@ -117,17 +111,17 @@ bool group_is_healthy(Gpu &gpu) {
     Group &group = *gpu.group;
     if (!group.communicator) return gpu.status == OK;
     ncclResult_t background = ncclSuccess;
-    if (check(gpu, group.background_error(group.communicator, &background), "asking for errors") &&
-        check(gpu, background, "another rank or the network has failed"))
-        return true;
-    leave(group);
-    return false;
+    return check(gpu, group.background_error(group.communicator, &background),
+                 "asking for errors") &&
+           check(gpu, background, "another rank or the network has failed");
 }
 
 void group_close(Gpu &gpu) {
     if (!gpu.group) return;
     Group &group = *gpu.group;
-    leave(group);
+    /* Aborting, unlike destroying, does not wait for the other ranks. It does wait for every graph
+     * that holds a sum to be freed, which is why a failure does not abort at once. */
+    if (group.communicator) group.abort(group.communicator);
     if (group.stream) cudaStreamDestroy(group.stream);
     if (group.ready) cudaEventDestroy(group.ready);
     if (group.summed) cudaEventDestroy(group.summed);

@@ -4,7 +4,6 @@
 
 /* NULL where NCCL was absent at build time. Where it is absent now, make_id and join say so. */
 const Collectives *group_collectives();
-/* False, with a fault recorded and the pending sums abandoned, once another rank or the network has
- * failed. */
+/* False, with a fault recorded, once another rank or the network has failed. */
 bool group_is_healthy(Gpu &gpu);
 void group_close(Gpu &gpu);

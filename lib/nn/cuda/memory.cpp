@@ -24,8 +24,9 @@ void *allocate(Backend *be, size_t bytes) {
 
 void release(Backend *be, void *memory) {
     Gpu &gpu = gpu_of(be);
-    /* cudaFree waits too, but would never notice that another rank has died. */
-    if (memory) gpu_wait(gpu);
+    /* cudaFree would wait for ever on a sum with a rank that has died. The process is ending then.
+     */
+    if (gpu.group && !gpu_wait(gpu)) return;
     gpu_check(gpu, cudaFree(memory), "freeing memory");
 }
 

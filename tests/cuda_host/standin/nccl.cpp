@@ -2,6 +2,8 @@
  * rank that dies, or whose sums differ in length from the others', is an asynchronous error, where
  * the real library may hang. */
 #include <cstdio>
+#include <cstdlib>
+#include <memory>
 #include <random>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -15,6 +17,8 @@ struct ncclComm {
     int rank, device;
     std::vector<int> sockets; /* By rank; -1 where there is no connection. */
     ncclResult_t error;
+    std::shared_ptr<int> users =
+        std::make_shared<int>(); /* Shared with each sum that may yet run. */
 };
 
 using namespace standin;
@@ -158,6 +162,11 @@ ncclResult_t ncclCommAbort(ncclComm_t comm) {
         if (socket >= 0) close(socket);
     comm->error = ncclInvalidUsage;
     finish_all_streams();
+    if (comm->users.use_count() > 1) {
+        refuse(cudaErrorIllegalState,
+               "NCCL would wait for ever for a graph that holds one of its sums");
+        std::abort();
+    }
     delete comm;
     return ncclSuccess;
 }
@@ -168,7 +177,7 @@ ncclResult_t ncclAllReduce(const void *send, void *receive, size_t count, ncclDa
     const size_t bytes = count * sizeof(float);
     if (!comm || !is_device_range(send, bytes) || !is_device_range(receive, bytes))
         return ncclInvalidArgument;
-    const cudaError_t error = enqueue(stream, [=] {
+    const cudaError_t error = enqueue(stream, [=, user = comm->users] {
         std::memmove(receive, send, bytes);
         if (comm->error == ncclSuccess)
             comm->error = sum(*comm, static_cast<float *>(receive), count);
