@@ -1,17 +1,19 @@
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "chess/pgn.h"
 #include "pgn2bin/commands.h"
+#include "pgn2bin/dump_hdf5.h"
 #include "pgn2bin/dump_text.h"
 #include "shard/reader.h"
 
-enum { FORMAT_CSV, FORMAT_UCI, FORMAT_PGN };
-static const char *const format_names[] = {"csv", "uci", "pgn", NULL};
+enum { FORMAT_CSV, FORMAT_UCI, FORMAT_PGN, FORMAT_HDF5 };
+static const char *const format_names[] = {"csv", "uci", "pgn", "hdf5", NULL};
 
 static struct {
-    const char *out, *split;
+    const char *out, *split, *model;
     int format;
 } args = {.out = "-", .split = "all"};
 
@@ -44,16 +46,29 @@ static Status dump_as_text(ShardReader *reader, Error *err) {
     return status;
 }
 
+static Status dump(const Dataset *dataset, Split split, Error *err) {
+    if (args.format == FORMAT_HDF5) return dump_hdf5(dataset, split, args.model, args.out, err);
+    ShardReader *reader;
+    TRY(shard_reader_open(dataset, split, &reader, err));
+    const Status status = dump_as_text(reader, err);
+    shard_reader_close(reader);
+    return status;
+}
+
 static Status run_dump(Invocation *call, Error *err) {
     Split split;
     Dataset *dataset;
-    ShardReader *reader;
+    struct stat out;
     TRY(split_parse(args.split, &split, err));
+    const bool is_stream =
+        strcmp(args.out, "-") == 0 || (stat(args.out, &out) == 0 && !S_ISREG(out.st_mode));
+    if (args.format == FORMAT_HDF5 && is_stream)
+        return error_set(err, ERR_USAGE, "HDF5 needs a plain file: give -o FILE");
+    if (args.format != FORMAT_HDF5 && args.model)
+        return error_set(err, ERR_USAGE, "--model is for --format hdf5");
     TRY(file_refuse_overwrite(args.out, call->force, err));
     TRY(dataset_open(call->operands[0], &dataset, err));
-    Status status = shard_reader_open(dataset, split, &reader, err);
-    if (status == OK) status = dump_as_text(reader, err);
-    shard_reader_close(reader);
+    const Status status = dump(dataset, split, err);
     dataset_close(dataset);
     return status;
 }
@@ -61,8 +76,10 @@ static Status run_dump(Invocation *call, Error *err) {
 static const Option options[] = {
     {"out", 'o', "FILE", "Where to write (default standard output)", OPTION_TEXT(&args.out)},
     {"split", 0, "all|train|val", "Which games (default all)", OPTION_TEXT(&args.split)},
-    {"format", 0, NULL, "A row a position (default), a line a game, or PGN",
+    {"format", 0, NULL, "A row a position (default), a line a game, PGN or arrays",
      OPTION_CHOICE(&args.format, format_names)},
+    {"model", 0, "CONFIG", "For HDF5: whose inputs and targets to write (default resnet-6x64's)",
+     OPTION_TEXT(&args.model)},
     {0},
 };
 
@@ -70,8 +87,9 @@ const Command command_dump = {
     .name = "dump",
     .synopsis = "DIR",
     .summary = "Write a data set out for other tools",
-    .example = "plykiln-pgn2bin dump shards --split val | head\n"
-               "plykiln-pgn2bin dump shards --format pgn -o games.pgn",
+    .example =
+        "plykiln-pgn2bin dump shards --split val | head\n"
+        "plykiln-pgn2bin dump shards --format hdf5 --model configs/human.ini -o positions.h5",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

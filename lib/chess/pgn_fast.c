@@ -3,24 +3,22 @@
 #include "base/bytes.h"
 #include "base/bytes16.h"
 
-/* Rows of WordCache.origins after those of the piece types; Black's follows White's. */
-enum { PAWN_PUSH = KING + 1, PAWN_CAPTURE = PAWN_PUSH + 2, ANY_RANK = 8 };
+/* What stands on a target square, as bits of CachedWord.refused. */
+enum { CONTENT_NOTHING = 1, CONTENT_THEIRS = 2, CONTENT_OURS = 4 };
 
 #define EVERY_BYTE UINT64_C(0x0101010101010101)
 
 void word_cache_init(WordCache *cache) {
-    memset(cache, 0, sizeof *cache);
-    for (Square to = 0; to < SQUARE_COUNT; to++) {
-        for (PieceType type = KNIGHT; type <= KING; type++)
-            cache->origins[type][to] = attacks_piece(piece_make(WHITE, type), to, 0);
-        for (Color us = WHITE; us <= BLACK; us++) {
-            const Color them = color_other(us);
-            Bitboard pushers = bb_forward(them, bb_square(to));
-            if (square_rank(square_relative(us, to)) == 3) pushers |= bb_forward(them, pushers);
-            cache->origins[PAWN_PUSH + us][to] = pushers;
-            cache->origins[PAWN_CAPTURE + us][to] = attacks_pawn(them, to);
-        }
+    for (Square square = 0; square < SQUARE_COUNT; square++) {
+        cache->straight[square] = attacks_rook(square, 0);
+        cache->diagonal[square] = attacks_bishop(square, 0);
     }
+}
+
+static Bitboard push_origins(Color us, Square to) {
+    const Bitboard behind = bb_forward(color_other(us), bb_square(to));
+    const bool may_be_double = square_rank(square_relative(us, to)) == 3;
+    return may_be_double ? behind | bb_forward(color_other(us), behind) : behind;
 }
 
 static size_t slot_of(uint64_t key) {
@@ -29,51 +27,58 @@ static size_t slot_of(uint64_t key) {
 
 void word_cache_add(WordCache *cache, TextSpan text, const SanWord *word) {
     if (text.length >= 8 || word->form != SAN_MOVE || word->type == NO_PIECE_TYPE) return;
-    if (word->promotion != NO_PIECE_TYPE || !word->sources) return;
-    uint8_t files = 0;
-    for (int file = 0; file < 8; file++)
-        files |= (uint8_t)(!!(word->sources & bb_file(file)) << file);
-    const int rank = square_rank(bb_first(word->sources));
-    CachedWord entry = {
-        .to = word->to,
-        .type = word->type,
-        .files = files,
-        .ranks = (uint8_t)(rank == square_rank(bb_last(word->sources)) ? rank : ANY_RANK),
-        .reach = word->type,
-        .is_pawn = word->type == PAWN,
-    };
-    if (entry.is_pawn) {
-        if (files == 0xff || bb_has(BB_RANK_1 | BB_RANK_8, word->to)) return;
-        entry.reach = files == 1 << square_file(word->to) ? PAWN_PUSH : PAWN_CAPTURE;
+    if (word->promotion != NO_PIECE_TYPE) return;
+    CachedWord entry = {.to = word->to, .type = word->type, .refused = CONTENT_OURS};
+    Bitboard origins[COLOR_COUNT];
+    origins[WHITE] = origins[BLACK] = attacks_piece(piece_make(WHITE, word->type), word->to, 0);
+    if (word->type == PAWN) {
+        const bool is_push = !(word->sources & ~bb_file(square_file(word->to)));
+        if (bb_has(BB_RANK_1 | BB_RANK_8, word->to) || word->sources == ~(Bitboard)0) return;
+        entry.refused |= is_push ? CONTENT_THEIRS : CONTENT_NOTHING;
+        for (Color us = WHITE; us <= BLACK; us++)
+            origins[us] =
+                is_push ? push_origins(us, word->to) : attacks_pawn(color_other(us), word->to);
     }
+    for (Color us = WHITE; us <= BLACK; us++) entry.origins[us] = origins[us] & word->sources;
     memcpy(&entry.key, text.text, text.length);
-    cache->words[slot_of(entry.key)] = entry;
+    CachedWord *pair = cache->words[slot_of(entry.key)];
+    if (pair[0].key != entry.key && pair[1].key != entry.key) pair[pair[0].key != 0] = entry;
+}
+
+/* move_keeps_king_safe() in a third of the work, as few sliders ever line up with a king. */
+static inline bool is_safe(const WordCache *cache, const Board *board, Square king, Bitboard source,
+                           Bitboard target) {
+    const Bitboard *type = board->by_type, enemies = board->by_color[board->side ^ 1] & ~target;
+    const Bitboard occupied = (board_occupied(board) ^ source) | target;
+    Bitboard suspects =
+        enemies & ((cache->straight[king] & board_straight_sliders(board)) |
+                   (cache->diagonal[king] & board_diagonal_sliders(board)) |
+                   (attacks_knight(king) & type[KNIGHT]) | (attacks_king(king) & type[KING]) |
+                   (attacks_pawn(board_side(board), king) & type[PAWN]));
+    while (suspects)
+        if (!(bb_between(king, bb_pop(&suspects)) & occupied)) return false;
+    return true;
 }
 
 /* MOVE_NONE unless just one piece can get there, and may. */
 static inline Move find_move(const WordCache *cache, const CachedWord *word, const Board *board) {
-    static const Bitboard rank_masks[ANY_RANK + 1] = {
-        BB_RANK_1,       BB_RANK_1 << 8,  BB_RANK_1 << 16, BB_RANK_1 << 24, BB_RANK_1 << 32,
-        BB_RANK_1 << 40, BB_RANK_1 << 48, BB_RANK_8,       ~(Bitboard)0};
     const Square to = word->to;
-    const unsigned us = board->side;
-    const Bitboard ours = board->by_color[us], occupied = board_occupied(board);
-    const Bitboard pieces = cache->origins[word->reach + (word->is_pawn & us)][to] & ours &
-                            board->by_type[word->type] & word->files * EVERY_BYTE &
-                            rank_masks[word->ranks];
-    if (!pieces) return MOVE_NONE;
-    /* Two rooks often share a line with the target, so try the first and the last alike. */
-    const Square first = bb_first(pieces), last = bb_last(pieces);
-    const bool first_clear = !(bb_between(to, first) & occupied);
-    const bool last_clear = !(bb_between(to, last) & occupied);
-    const Square from = first_clear ? first : last;
-    const bool is_taken = bb_has(occupied, to);
-    const bool in_doubt = (pieces != (bb_square(first) | bb_square(last))) |
-                          !(first_clear | last_clear) |
-                          (first_clear & last_clear & (first != last)) | bb_has(ours, to) |
-                          (word->is_pawn & (is_taken != (word->reach == PAWN_CAPTURE)));
-    const Move move = move_make(from, to);
-    return in_doubt || !move_keeps_king_safe(board, move) ? MOVE_NONE : move;
+    const Bitboard ours = board->by_color[board->side], occupied = board_occupied(board);
+    const Bitboard pieces = word->origins[board->side] & ours & board->by_type[word->type];
+    const unsigned content = bb_has(occupied, to) + bb_has(ours, to);
+    if (UNLIKELY(!pieces || (word->refused >> content & 1))) return MOVE_NONE;
+    Square from = bb_first(pieces);
+    Bitboard others = pieces & (pieces - 1);
+    if (bb_between(to, from) & occupied) {
+        if (!others) return MOVE_NONE;
+        from = bb_pop(&others);
+        if (bb_between(to, from) & occupied) return MOVE_NONE;
+    }
+    while (others)
+        if (!(bb_between(to, bb_pop(&others)) & occupied)) return MOVE_NONE;
+    const Bitboard source = bb_square(from), target = bb_square(to), kings = board->by_type[KING];
+    const Square king = bb_first(kings & source ? target : kings & ours);
+    return is_safe(cache, board, king, source, target) ? move_make(from, to) : MOVE_NONE;
 }
 
 static inline bool is_gap(char c) { return c == ' ' || c == '\n'; }
@@ -104,33 +109,44 @@ static inline int read_clock_comment(const char *at) {
     return (int)((time & 0xff) * 3600 + (pairs >> 16 & 0xff) * 60 + (pairs >> 40 & 0xff));
 }
 
-void pgn_fast_moves(const WordCache *cache, PgnCursor *cursor, Board *board, GameRecord *game) {
+static inline const CachedWord *look_up(const WordCache *cache, const char *text,
+                                        const char **end) {
+    const unsigned gaps = bytes16_mask(load_bytes16(text) <= ' ');
+    const unsigned length = (unsigned)__builtin_ctz(gaps | 0x80);
+    const uint64_t key = load_u64(text) & ((UINT64_C(1) << 8 * length) - 1);
+    const CachedWord *word = cache->words[slot_of(key)];
+    word += word->key != key;
+    *end = text + length;
+    return word->key == key && (unsigned char)**end <= ' ' ? word : NULL;
+}
+
+void pgn_fast_moves(const WordCache *restrict cache, PgnCursor *restrict cursor,
+                    Board *restrict board, GameRecord *restrict game) {
     if (game->streams & ~(unsigned)(STREAM_EVALS | STREAM_CLOCKS)) return;
     const char *at = cursor->at;
     size_t plies = game->plies;
     while (plies < RECORD_MAX_PLIES) {
-        const char *text = skip_to_word(at);
-        const unsigned length =
-            (unsigned)__builtin_ctz(bytes16_mask(load_bytes16(text) <= ' ') | 0x80);
-        const uint64_t key = load_u64(text) & ((UINT64_C(1) << 8 * length) - 1);
-        const CachedWord *word = &cache->words[slot_of(key)];
-        if (word->key != key || (unsigned char)text[length] > ' ') break;
-        const Move move = find_move(cache, word, board);
+        const int clock_s = read_clock_comment(at);
+        if (clock_s >= 0 && plies > 0) {
+            if (UNLIKELY(!(game->streams & STREAM_CLOCKS))) {
+                game->plies = plies;
+                record_add_streams(game, STREAM_CLOCKS);
+            }
+            game->clocks_s[plies - 1] = (uint16_t)clock_s;
+            at += CLOCK_COMMENT_BYTES;
+        }
+        const char *end;
+        const CachedWord *word = look_up(cache, skip_to_word(at), &end);
+        const Move move = word ? find_move(cache, word, board) : MOVE_NONE;
         if (move == MOVE_NONE) break;
         board_make(board, move);
         game->moves[plies++] = move;
         game->evals[plies] = EVAL_NONE;
         game->clocks_s[plies] = CLOCK_UNKNOWN;
-        at = text + length;
-        /* The general path starts the stream of clocks. */
-        const int clock_s = game->streams & STREAM_CLOCKS ? read_clock_comment(at) : -1;
-        if (clock_s < 0) continue;
-        game->clocks_s[plies - 1] = (uint16_t)clock_s;
-        at += CLOCK_COMMENT_BYTES;
+        at = end;
     }
-    if (plies == game->plies) return;
     game->plies = plies;
     game->moves[plies] = MOVE_NONE;
     cursor->at = at;
-    cursor->saw_word = true;
+    cursor->saw_word |= plies > 0;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "chess/movegen.h"
 #include "chess/pgn_comment.h"
 #include "chess/pgn_fast.h"
@@ -14,7 +15,7 @@ struct PgnParser {
 };
 
 PgnParser *pgn_parser_create(void) {
-    PgnParser *parser = malloc(sizeof *parser);
+    PgnParser *parser = memory_aligned(1, sizeof *parser);
     if (!parser) return NULL;
     word_cache_init(&parser->cache);
     board_start(&parser->start);
