@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,12 +45,27 @@ static Status add_checkpoint(Field *field, const RunFiles *run, int index, const
     return add_player(field, text.text, limit, err);
 }
 
-static Status add_checkpoints(Field *field, const RunFiles *run, const Limit *limit, int per_run,
-                              Error *err) {
-    const int start = field->count, files = run->numbered_count + 2,
-              wanted = MAX(2, MIN(per_run, files));
-    for (int i = 0; i < wanted; i++) {
-        TRY(add_checkpoint(field, run, (int)((int64_t)i * (files - 1) / (wanted - 1)), limit, err));
+static double step_of(const RunFiles *run, int index) {
+    return strtod(run->numbered[index - 1]->d_name + strlen("step-"), NULL);
+}
+
+/* The file for place `place` of `places`, which are evenly spaced in steps. A run keeps many
+ * checkpoints near its end, so spacing them in files would not do. */
+static int choose_file(const RunFiles *run, int place, int places) {
+    const int last = run->numbered_count + 1;
+    if (places > last || place == 0) return place;
+    if (place == places - 1) return last;
+    const double target = step_of(run, last - 1) * place / (places - 1);
+    int best = 1;
+    for (int index = 2; index < last; index++)
+        if (fabs(step_of(run, index) - target) < fabs(step_of(run, best) - target)) best = index;
+    return best;
+}
+
+static Status add_checkpoints(Field *field, const RunFiles *run, const Limit *limit, int per_run, Error *err) {
+    const int start = field->count, places = MIN(per_run, run->numbered_count + 2);
+    for (int place = 0; place < places; place++) {
+        TRY(add_checkpoint(field, run, choose_file(run, place, places), limit, err));
         Entrant **end = field->entrants + field->count;
         if (field->count >= start + 2 && end[-1]->step == end[-2]->step)
             entrant_close(field->entrants[--field->count]);

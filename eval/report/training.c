@@ -15,8 +15,8 @@ static const struct {
     [CURVE_VAL_LOSS] = {"val_loss", "", "Validation loss", 1},
     [CURVE_TOP1] = {"val_top1", "", "Validation top-1 accuracy, %", 100},
     [CURVE_VALUE_MAE] = {"val_value_mae", "", "Validation value error (MAE)", 1},
-    [CURVE_GATE_ELO] = {"gate_elo", "gate_elo_err95", "Gate: Elo against the best so far", 1},
-    [CURVE_GATE_PUZZLES] = {"gate_puzzles", "", "Gate: puzzles solved, %", 100},
+    [CURVE_GATE_ELO] = {"elo", "elo_err95", "Gate: Elo against the best so far", 1},
+    [CURVE_GATE_PUZZLES] = {"puzzles_solved", "", "Gate: puzzles solved", 1},
     [CURVE_SPEED] = {"samples_per_s", "", "Positions a second", 1},
 };
 
