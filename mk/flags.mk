@@ -50,5 +50,5 @@ COMPILE = $(CCACHE) $(CC) $(BASE_CPPFLAGS) $(CPPFLAGS) $(BASE_CFLAGS) $(LOCAL_CF
 LINK = $(CC) $(BASE_CFLAGS) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 LDLIBS += $(HDF5_LIBS) -lzstd -lz -lbz2 -lcsv -linih -ljansson -lxxhash -ldl -lm
 
-# V=1 shows whole commands.
-show = $(if $(V),,@printf '  %-5s %s\n' '$(1)' '$@'; )
+# V=1 shows whole commands, and --silent none.
+show = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-5s %s\n' '$(1)' '$@'; )

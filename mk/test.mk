@@ -20,7 +20,8 @@ sanitized-tests:
 test: all test-programs sanitized-tests
 	@tests/run $(SHELL_TESTS) $(EXTRA_TESTS) $(C_TESTS) $(TEST_SOURCES:%.c=build/asan/%)
 
-check-peers: all test-programs
+check-peers: programs $(BUILD)/tests/twin/test_recorded
+	@scripts/install-peers
 	@tests/run $(PEER_TESTS)
 
 # Some tests only: make check T=chess/test_fen, or T=chess for the folder.

@@ -1,8 +1,16 @@
-"""The PyTorch twin of a plykiln config: the peer that plykiln's speed is measured against."""
+"""The PyTorch twin of a plykiln config or checkpoint: the peer for results and for speed."""
 
 import argparse
+from pathlib import Path
 
 import twin_bench
+
+
+def predict(args: argparse.Namespace) -> None:
+    # Imported late, so that `bench` runs on a machine without h5py and python-chess.
+    import twin_checkpoint
+
+    twin_checkpoint.run(args)
 
 
 def main() -> None:
@@ -11,6 +19,10 @@ def main() -> None:
     bench = commands.add_parser("bench", help="time training steps or inference; prints JSON")
     twin_bench.add_arguments(bench)
     bench.set_defaults(run=twin_bench.run)
+    asking = commands.add_parser("predict", help="a checkpoint's moves and value for a position")
+    asking.add_argument("checkpoint", type=Path)
+    asking.add_argument("fen")
+    asking.set_defaults(run=predict)
     args = parser.parse_args()
     args.run(args)
 

@@ -13,7 +13,11 @@ from twin_heads import Targets
 from twin_network import Inputs, Twin
 
 GROUP_SIZES = {
-    "planes": dict(pieces=12, castling=2, en_passant=1, attacks=12, history=4, ones=1),
+    "planes": dict(
+        pieces=12, castling=2, en_passant=1, attacks=12, history=4, ones=1, colors=2, kinds=6
+    ),
+    "signed_planes": dict(pieces=6),
+    "features": dict(squares=832, turn=1, castling=4, en_passant=8, ratings=26),
 }
 PADDED_MOVES = 64
 WARM_UP_STEPS = 2
@@ -33,11 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def random_inputs(config: Config, batch: int, channels_last: bool) -> Inputs:
-    inputs = {}
+    inputs = {"tokens": torch.randint(13, (batch, 64))} if "tokens" in config.encoder else {}
     for name, sizes in GROUP_SIZES.items():
         if name not in config.encoder:
             continue
         channels = sum(sizes[group] for group in config.encoder[name].split())
+        if name == "features":
+            inputs[name] = (torch.rand(batch, channels) < 0.1).float()
+            continue
         planes = (torch.rand(batch, channels, 8, 8) < 0.1).float().permute(0, 2, 3, 1)
         inputs[name] = planes.contiguous() if channels_last else planes
     return inputs
@@ -48,9 +55,11 @@ def random_targets(batch: int) -> Targets:
     return Targets(
         origin=torch.randint(64, shape),
         target=torch.randint(64, shape),
+        uci_target=torch.randint(64, shape),
         promotion=torch.zeros(shape, dtype=torch.long),
         legal=(torch.arange(PADDED_MOVES) < 32).expand(shape),
         played=torch.randint(32, (batch,)),
+        white_sign=torch.ones(batch),
         result=torch.randint(-1, 2, (batch,)).float(),
         centipawns=100 * torch.randn(batch),
     )

@@ -1,5 +1,6 @@
-"""Heads: from a node's values to scores for the legal moves, or to a value, and their losses."""
+"""Heads: from a node's values to chances for the legal moves, or to a value, and their losses."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -8,27 +9,29 @@ import torch.nn.functional as F
 from torch import Tensor
 from twin_config import Section
 
+QUEEN = 4
+
 
 @dataclass
 class Targets:
     """A batch's legal moves, padded to one length, and what was played and scored."""
 
     origin: Tensor  # [batch, moves]: squares in the encoder's view
-    target: Tensor
+    target: Tensor  # Castling goes to the rook
+    uci_target: Tensor  # Standard castling is e1g1
     promotion: Tensor  # 0 for none, then knight, bishop, rook, queen
     legal: Tensor  # False for padding
     played: Tensor  # [batch]: an index into the moves
+    white_sign: Tensor  # [batch]: 1 if White moves, else -1
     result: Tensor  # [batch]: 1, 0 or -1 for the mover; NaN if unknown
     centipawns: Tensor  # [batch]: for the mover; infinite for a mate, NaN if unknown
 
+    def of_played(self, by_move: Tensor) -> Tensor:
+        return by_move.gather(1, self.played[:, None])[:, 0]
 
-def masked_cross_entropy(scores: Tensor, legal: Tensor, label: Tensor, smoothing: float) -> Tensor:
-    log_chances = scores.masked_fill(~legal, -math.inf).log_softmax(1)
-    loss = F.nll_loss(log_chances, label, reduction="none")
-    if smoothing == 0:
-        return loss
-    uniform = -log_chances.masked_fill(~legal, 0).sum(1) / legal.sum(1)
-    return (1 - smoothing) * loss + smoothing * uniform
+
+def cross_entropy(logits: Tensor, label: Tensor, smoothing: float) -> Tensor:
+    return F.cross_entropy(logits, label, reduction="none", label_smoothing=smoothing)
 
 
 class Head:
@@ -40,33 +43,153 @@ class Head:
         raise NotImplementedError
 
 
-class FromTo(Head):
+class PolicyHead(Head):
+    def scores(self, x: Tensor, targets: Targets) -> Tensor:
+        raise NotImplementedError
+
+    def chances(self, x: Tensor, targets: Targets) -> Tensor:
+        return self.scores(x, targets).masked_fill(~targets.legal, -math.inf).softmax(1)
+
+    def loss(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
+        """Over the legal moves."""
+        legal = targets.legal
+        log_chances = self.scores(x, targets).masked_fill(~legal, -math.inf).log_softmax(1)
+        loss = -targets.of_played(log_chances)
+        if smoothing == 0:
+            return loss
+        uniform = -log_chances.masked_fill(~legal, 0).sum(1) / legal.sum(1)
+        return (1 - smoothing) * loss + smoothing * uniform
+
+
+class FromTo(PolicyHead):
     def scores(self, x: Tensor, targets: Targets) -> Tensor:
         squares = x.reshape(len(x), 64, -1)
         width = (squares.shape[2] - 4) // 2
         origins, destinations, promotions = squares.split([width, width, 4], 2)
         pairs = (origins @ destinations.transpose(1, 2)).flatten(1) / math.sqrt(width)
         bonuses = F.pad(promotions, (1, 0)).flatten(1)
-        return pairs.gather(1, 64 * targets.origin + targets.target) + bonuses.gather(
-            1, 5 * targets.target + targets.promotion
+        pair_scores = pairs.gather(1, 64 * targets.origin + targets.target)
+        return pair_scores + bonuses.gather(1, 5 * targets.target + targets.promotion)
+
+
+def move_numbers() -> Tensor:
+    """[from, to, promotion] -> its place among the 1,968 moves."""
+    plain, promoting = [], []
+    for origin, target in itertools.permutations(range(64), 2):
+        files, ranks = abs(origin % 8 - target % 8), abs(origin // 8 - target // 8)
+        if files == ranks or files * ranks in (0, 2):
+            plain.append((origin, target, 0))
+        if files <= 1 and ranks == 1 and target // 8 in (0, 7):
+            promoting += [(origin, target, piece) for piece in range(1, QUEEN + 1)]
+    numbers = torch.zeros(64, 64, QUEEN + 1, dtype=torch.long)
+    numbers[tuple(torch.tensor(plain + promoting).T)] = torch.arange(1968)
+    return numbers
+
+
+class Moves(PolicyHead):
+    def __init__(self, keys: Section) -> None:
+        super().__init__(keys)
+        self.table = move_numbers()
+
+    def numbers(self, targets: Targets) -> Tensor:
+        if self.table.device != targets.origin.device:
+            self.table = self.table.to(targets.origin.device)
+        return self.table[targets.origin, targets.uci_target, targets.promotion]
+
+    def scores(self, x: Tensor, targets: Targets) -> Tensor:
+        return x.flatten(1).gather(1, self.numbers(targets))
+
+    def loss(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
+        if self.keys.get("loss_over") == "legal":
+            return super().loss(x, targets, smoothing)
+        return cross_entropy(x.flatten(1), targets.of_played(self.numbers(targets)), smoothing)
+
+
+class Squares(PolicyHead):
+    def scores(self, x: Tensor, targets: Targets) -> Tensor:
+        origins, destinations = x.reshape(len(x), 64, 2).unbind(2)
+        under_promotes = (targets.promotion > 0) & (targets.promotion < QUEEN)
+        pair = origins.gather(1, targets.origin) + destinations.gather(1, targets.uci_target)
+        return pair - 5 * under_promotes
+
+    def chances(self, x: Tensor, targets: Targets) -> Tensor:
+        product = super().chances(x, targets)
+        if self.keys.get("choose") != "two_stage":
+            return product
+        origins = x.reshape(len(x), 64, 2)[..., 0]
+        by_piece = torch.zeros_like(origins).scatter_add(1, targets.origin, product)
+        pieces = origins.masked_fill(by_piece == 0, -math.inf).softmax(1)
+        return product * (pieces / by_piece).nan_to_num().gather(1, targets.origin)
+
+    def loss(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
+        origins, destinations = x.reshape(len(x), 64, 2).unbind(2)
+        origin, target = map(targets.of_played, (targets.origin, targets.uci_target))
+        return cross_entropy(origins, origin, smoothing) + cross_entropy(
+            destinations, target, smoothing
         )
 
+
+class Coordinates(PolicyHead):
+    def groups(self, x: Tensor, targets: Targets) -> list[tuple[Tensor, Tensor]]:
+        """Each group's logits, and each move's choice in it: negative where it has none."""
+        origin, target = targets.origin, targets.uci_target
+        choices = (origin % 8, origin // 8, target % 8, target // 8, targets.promotion - 1)
+        return list(zip(x.flatten(1).split([8, 8, 8, 8, 4], 1), choices))
+
+    def scores(self, x: Tensor, targets: Targets) -> Tensor:
+        parts = [
+            logits.log_softmax(1).gather(1, choice.clamp(min=0)) * (choice >= 0)
+            for logits, choice in self.groups(x, targets)
+        ]
+        return torch.stack(parts).sum(0)
+
     def loss(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
-        scores = self.scores(x, targets)
-        return masked_cross_entropy(scores, targets.legal, targets.played, smoothing)
+        parts = []
+        for logits, choice in self.groups(x, targets):
+            label = targets.of_played(choice)
+            parts.append(cross_entropy(logits, label.clamp(min=0), smoothing) * (label >= 0))
+        return torch.stack(parts).sum(0)
 
 
-class WinDrawLoss(Head):
-    def loss(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
+class ValueHead(Head):
+    def value(self, x: Tensor, targets: Targets) -> Tensor:
+        """The mover's chance of a win, less that of a loss."""
+        raise NotImplementedError
+
+    def wanted(self, targets: Targets) -> Tensor:
+        """[batch, 3]: the chances of a win, a draw and a loss, or zeros with nothing to learn."""
         value = torch.tanh(targets.centipawns / float(self.keys.get("eval_scale", 400)))
-        draw = (1 - value**2) / 2
-        from_eval = torch.stack([(1 + value - draw) / 2, draw, (1 - value - draw) / 2], 1)
-        result = targets.result
-        from_result = torch.stack([result == 1, result == 0, result == -1], 1).to(value.dtype)
-        share = torch.where(result.isnan(), 1.0, float(self.keys.get("eval_share", 0.75)))
-        share = torch.where(value.isnan(), 0.0, share)[:, None]
-        wanted = share * from_eval.nan_to_num() + (1 - share) * from_result
-        return -(wanted * x.flatten(1).log_softmax(1)).sum(1)
+        win, loss = ((1 + value) / 2) ** 2, ((1 - value) / 2) ** 2
+        result, share = targets.result[:, None], float(self.keys.get("eval_share", 0.75))
+        from_eval = torch.stack([win, 1 - win - loss, loss], 1).nan_to_num()
+        from_result = torch.cat([result == 1, result == 0, result == -1], 1).to(value.dtype)
+        return F.normalize(share * from_eval + (1 - share) * from_result, p=1)
 
 
-HEADS: dict[str, type[Head]] = {"from_to": FromTo, "wdl": WinDrawLoss}
+class WinDrawLoss(ValueHead):
+    def value(self, x: Tensor, targets: Targets) -> Tensor:
+        win, _, loss = x.flatten(1).softmax(1).unbind(1)
+        return win - loss
+
+    def loss(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
+        return -(self.wanted(targets) * x.flatten(1).log_softmax(1)).sum(1)
+
+
+class Value(ValueHead):
+    def value(self, x: Tensor, targets: Targets) -> Tensor:
+        value = x.flatten().tanh()
+        return value * targets.white_sign if self.keys.get("side") == "white" else value
+
+    def loss(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
+        win, draw, loss = self.wanted(targets).unbind(1)
+        return (win + draw + loss) * (self.value(x, targets) - (win - loss)) ** 2
+
+
+HEADS: dict[str, type[Head]] = {
+    "from_to": FromTo,
+    "moves": Moves,
+    "squares": Squares,
+    "coordinates": Coordinates,
+    "wdl": WinDrawLoss,
+    "value": Value,
+}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 from twin_config import Config
-from twin_heads import HEADS, Targets
+from twin_heads import HEADS, PolicyHead, Targets, ValueHead
 from twin_ops import OPS
 
 Inputs = dict[str, Tensor]
@@ -42,6 +42,18 @@ class Twin(nn.Module):
         ]
         return torch.stack(losses).sum()
 
+    def predict(self, inputs: Inputs, targets: Targets) -> tuple[Tensor, Tensor]:
+        """The legal moves' chances and the mover's value; even ones where there is no such head."""
+        outputs = self(inputs)
+        chances = targets.legal / targets.legal.sum(1, keepdim=True)
+        value = torch.zeros(len(chances))
+        for name, head in self.heads.items():
+            if isinstance(head, PolicyHead):
+                chances = head.chances(outputs[name], targets)
+            elif isinstance(head, ValueHead):
+                value = head.value(outputs[name], targets)
+        return chances, value
+
     def tensors(self) -> dict[str, Tensor]:
         """Parameters and running statistics, by the names that checkpoints use."""
         return {
@@ -58,17 +70,19 @@ class Twin(nn.Module):
                     raise ValueError(f"{name}: {weights[name].shape}, not {tensor.shape}")
                 tensor.copy_(weights[name])
 
-    def optimizer(self, fused: bool = False) -> torch.optim.Optimizer:
-        """The recipe's optimiser. Only the weights of products and embeddings decay."""
-        recipe = self.config.train
-        decayed = [
+    def decayed(self) -> list[Tensor]:
+        """Only the weights of products and embeddings decay."""
+        return [
             layer.weight
             for node, layer in zip(self.config.nodes, self.layers)
             if node.op in ("conv", "linear", "embedding")
         ]
+
+    def optimizer(self, fused: bool = False) -> torch.optim.Optimizer:
+        recipe, decayed = self.config.train, self.decayed()
         others = [p for p in self.parameters() if all(p is not weight for weight in decayed)]
         decay, rate = float(recipe.get("weight_decay", 0)), float(recipe.get("lr", 1e-3))
         groups = [{"params": decayed, "weight_decay": decay}, {"params": others, "weight_decay": 0}]
         if recipe.get("optimizer") == "sgd":
             return torch.optim.SGD(groups, rate, float(recipe.get("momentum", 0.9)), fused=fused)
-        return torch.optim.AdamW(groups, rate, fused=fused)
+        return torch.optim.AdamW(groups, rate, eps=float(recipe.get("epsilon", 1e-8)), fused=fused)

@@ -44,6 +44,27 @@ class Parameter(nn.Module):
         return self.weight.reshape(self.shape).expand(len(x), *self.shape)
 
 
+class Embedding(nn.Embedding):
+    def __init__(self, node: Node) -> None:
+        super().__init__(13, node.integer("channels"))
+        self.bias = None
+        if node.flag("bias", False):
+            self.bias = nn.Parameter(torch.zeros(self.embedding_dim))
+
+    def forward(self, x: Tensor) -> Tensor:
+        rows = super().forward(x)
+        return rows if self.bias is None else rows + self.bias
+
+
+class Polynomial(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.full([channels], 0.15))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.weight * (x * x - 1)
+
+
 class Attention(nn.Module):
     def __init__(self, node: Node, qkv: Tensor) -> None:
         super().__init__()
@@ -78,21 +99,23 @@ def broadcasting(combine: Callable[[Tensor, Tensor], Tensor]) -> nn.Module:
     return Function(lambda a, b: combine(widened(a, b), widened(b, a)))
 
 
+def window(node: Node) -> tuple[int, int, int]:
+    kernel = node.integer("kernel", 3)
+    return kernel, node.integer("stride", 1), node.integer("padding", (kernel - 1) // 2)
+
+
 def conv(node: Node, x: Tensor) -> nn.Module:
-    kernel, stride = node.integer("kernel", 3), node.integer("stride", 1)
-    channels, bias = node.integer("channels"), node.flag("bias", True)
-    return Conv(x.shape[-1], channels, kernel, stride, kernel // 2, bias=bias)
+    return Conv(x.shape[-1], node.integer("channels"), *window(node), bias=node.flag("bias", True))
 
 
-def batchnorm(node: Node, x: Tensor) -> nn.Module:
-    norm = BatchNorm(x.shape[-1])
+def scaled(norm: nn.Module, node: Node) -> nn.Module:
     nn.init.constant_(norm.weight, node.real("scale", 1))
     return norm
 
 
 def maxpool(node: Node, _: Tensor) -> nn.Module:
-    kernel, stride = node.integer("kernel", 3), node.integer("stride", 1)
-    return Function(lambda x: on_image(lambda y: F.max_pool2d(y, kernel, stride, kernel // 2), x))
+    sizes = window(node)
+    return Function(lambda x: on_image(lambda y: F.max_pool2d(y, *sizes), x))
 
 
 def reshape(node: Node, _: Tensor) -> nn.Module:
@@ -117,16 +140,20 @@ def slice_of(node: Node, _: Tensor) -> nn.Module:
 OPS: dict[str, Callable[[Node, Tensor], nn.Module]] = {
     "conv": conv,
     "linear": lambda n, x: nn.Linear(x.shape[-1], n.integer("channels"), n.flag("bias", True)),
-    "embedding": lambda n, x: nn.Embedding(13, n.integer("channels")),
+    "embedding": lambda n, x: Embedding(n),
     "parameter": lambda n, x: Parameter(n),
-    "batchnorm": batchnorm,
-    "layernorm": lambda n, x: nn.LayerNorm(x.shape[-1]),
+    "batchnorm": lambda n, x: scaled(BatchNorm(x.shape[-1]), n),
+    "layernorm": lambda n, x: scaled(nn.LayerNorm(x.shape[-1]), n),
     "attention": Attention,
     "dropout": lambda n, x: nn.Dropout(n.real("rate", 0)),
     "relu": lambda n, x: nn.ReLU(),
     "gelu": lambda n, x: nn.GELU(),
     "tanh": lambda n, x: nn.Tanh(),
     "sigmoid": lambda n, x: nn.Sigmoid(),
+    "square": lambda n, x: Function(torch.square),
+    "clipped_relu": lambda n, x: nn.Hardtanh(0, 1),
+    "clipped_square": lambda n, x: Function(lambda y: F.hardtanh(y, 0, 1).square()),
+    "polynomial": lambda n, x: Polynomial(x.shape[-1]),
     "add": lambda n, x: broadcasting(torch.add),
     "multiply": lambda n, x: broadcasting(torch.mul),
     "concat": concat,

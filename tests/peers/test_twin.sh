@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Every config against PyTorch and onnxruntime as installed, not as recorded.
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "$0")/../support/harness.sh"
+
+test_outputs_gradients_and_steps_agree_with_pytorch() {
+    need_python torch chess
+    "$PLYKILN_PYTHON" "$ROOT/tests/peers/record_twin.py" .
+    export PLYKILN_TWIN_RECORDS=$PWD
+    cd "$ROOT"
+    build/release/tests/twin/test_recorded
+}
+
+test_onnx_exports_agree_with_checkpoints_in_pytorch() {
+    need_python torch chess h5py onnx onnxruntime
+    plykiln-pgn2bin "$ROOT/data/sample.pgn.zst" --max-games 40 --val-fraction 0.1 -o shards
+    "$PLYKILN_PYTHON" "$ROOT/tests/peers/compare_onnx.py" shards
+    "$PLYKILN_PYTHON" "$ROOT/scripts/twin" predict human/last.h5 '7k/8/8/8/8/8/8/K5R1 b - -' >out
+    assert_json out '.moves == {"Kh7": 1}'
+}
+
+run_tests
