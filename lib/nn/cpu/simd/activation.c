@@ -23,7 +23,7 @@ VEC_INLINE Vec vec_slope(Activation kind, Vec v) {
     switch (kind) {
     case ACT_RELU: return vec_if_less(zero, v, one, zero);
     case ACT_CLIPPED_RELU: return vec_if_less(zero, v, vec_if_less(v, one, one, zero), zero);
-    case ACT_CLIPPED_SQUARE: return vec_if_less(v, one, vec_splat(2) * vec_sqrt(v), zero);
+    case ACT_CLIPPED_SQUARE: return vec_if_less(v, one, vec_twice_sqrt(v), zero);
     case ACT_TANH: return one - v * v;
     case ACT_SIGMOID: return v * (one - v);
     case ACT_GELU: {
@@ -35,17 +35,48 @@ VEC_INLINE Vec vec_slope(Activation kind, Vec v) {
     }
 }
 
+VEC_INLINE void activate_whole(Activation kind, float *y, const float *x, size_t count) {
+    for (size_t i = 0; i < count; i += LANES) {
+        stream_store(y + i, vec_activation(kind, stream_load(x + i, LANES)), LANES);
+    }
+}
+
+/* The activations that wide layers use get loops of their own, with no switch and no masks. */
 void activate(Activation kind, float *y, const float *x, size_t count) {
     if (kind == ACT_NONE && y == x) return;
-    for (size_t i = 0; i < count; i += LANES) {
+    size_t i = count / LANES * LANES;
+    switch (kind) {
+    case ACT_RELU: activate_whole(ACT_RELU, y, x, i); break;
+    case ACT_CLIPPED_RELU: activate_whole(ACT_CLIPPED_RELU, y, x, i); break;
+    case ACT_CLIPPED_SQUARE: activate_whole(ACT_CLIPPED_SQUARE, y, x, i); break;
+    case ACT_GELU: activate_whole(ACT_GELU, y, x, i); break;
+    default: i = 0;
+    }
+    for (; i < count; i += LANES) {
         const int lanes = vec_lanes_at(i, count);
         stream_store(y + i, vec_activation(kind, stream_load(x + i, lanes)), lanes);
     }
 }
 
+VEC_INLINE void slope_whole(Activation kind, float *dx, const float *dy, const float *v,
+                            size_t count) {
+    for (size_t i = 0; i < count; i += LANES) {
+        const Vec slope = vec_slope(kind, stream_load(v + i, LANES));
+        stream_store(dx + i, slope * stream_load(dy + i, LANES), LANES);
+    }
+}
+
 static void put_sloped(Activation kind, float *dx, const float *dy, const float *v, size_t count,
                        bool accumulate) {
-    for (size_t i = 0; i < count; i += LANES) {
+    size_t i = accumulate ? 0 : count / LANES * LANES;
+    switch (kind) {
+    case ACT_RELU: slope_whole(ACT_RELU, dx, dy, v, i); break;
+    case ACT_CLIPPED_RELU: slope_whole(ACT_CLIPPED_RELU, dx, dy, v, i); break;
+    case ACT_CLIPPED_SQUARE: slope_whole(ACT_CLIPPED_SQUARE, dx, dy, v, i); break;
+    case ACT_GELU: slope_whole(ACT_GELU, dx, dy, v, i); break;
+    default: i = 0;
+    }
+    for (; i < count; i += LANES) {
         const int lanes = vec_lanes_at(i, count);
         const Vec slope = vec_slope(kind, stream_load(v + i, lanes));
         stream_put(dx + i, slope * stream_load(dy + i, lanes), lanes, accumulate);

@@ -2,7 +2,7 @@
  * gradient is the same convolution with the filters turned round. */
 #include "base/macros.h"
 #include "nn/cpu/simd/activation.h"
-#include "nn/cpu/simd/conv.h"
+#include "nn/cpu/simd/methods.h"
 #include "nn/cpu/simd/product.h"
 #include "nn/cpu/simd/product_job.h"
 #include "nn/cpu/simd/stream.h"

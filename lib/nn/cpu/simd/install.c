@@ -2,10 +2,15 @@
 
 void install_all(Kernels *table) {
     install_activation(table);
+    install_attention(table);
     install_batchnorm(table);
     install_combine(table);
-    install_conv(table);
-    install_linear(table);
+    install_products(table);
+    install_dropout(table);
+    install_embedding(table);
+    install_layernorm(table);
     install_planes(table);
+    install_polynomial(table);
+    install_pool(table);
     install_update(table);
 }

@@ -9,6 +9,10 @@ typedef struct {
     float *dweight, *dbias;
 } ProductJob;
 
+static inline bool product_uses_patches(const ProductArgs *a) {
+    return a->kernel != 1 || a->stride != 1 || a->padding != 0;
+}
+
 static inline size_t product_depth(const ProductArgs *a) {
     return (size_t)a->kernel * (size_t)a->kernel * (size_t)a->x.c;
 }

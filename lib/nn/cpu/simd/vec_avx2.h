@@ -60,8 +60,9 @@ VEC_INLINE Vec vec_times_power_of_two(Vec a, Vec exponent) {
     return a * _mm256_castsi256_ps(_mm256_slli_epi32(biased, 23));
 }
 
-/* A true division: the approximation instruction differs between makers. */
+/* These two are exact here, because the approximating instructions differ between makers. */
 VEC_INLINE Vec vec_reciprocal(Vec a) { return vec_splat(1) / a; }
+VEC_INLINE Vec vec_twice_sqrt(Vec a) { return vec_splat(2) * vec_sqrt(a); }
 
 VEC_INLINE void vec_transpose(Vec rows[LANES]) {
     Vec pairs[LANES], quads[LANES];

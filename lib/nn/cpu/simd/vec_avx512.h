@@ -49,6 +49,12 @@ VEC_INLINE Vec vec_reciprocal(Vec a) {
     return vec_fma(_mm512_fnmadd_ps(a, guess, vec_splat(1)), guess, guess);
 }
 
+/* One Newton step from the approximation takes a sixth of the time of a true square root. */
+VEC_INLINE Vec vec_twice_sqrt(Vec a) {
+    const Vec guess = _mm512_rsqrt14_ps(vec_max(vec_splat(1e-37f), a)), root = a * guess;
+    return root * _mm512_fnmadd_ps(root, guess, vec_splat(3));
+}
+
 /* Each round interleaves rows i and i + 8; four rounds make a transpose. */
 VEC_INLINE void vec_transpose(Vec rows[LANES]) {
     const __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);

@@ -4,17 +4,12 @@
 
 #include "base/macros.h"
 #include "nn/cpu/simd/activation.h"
-#include "nn/cpu/simd/conv.h"
-#include "nn/cpu/simd/install.h"
 #include "nn/cpu/simd/matmul.h"
+#include "nn/cpu/simd/methods.h"
 #include "nn/cpu/simd/product_job.h"
 #include "nn/cpu/simd/stream.h"
 
 enum { PATCH_CHUNK_ROWS = 1024 }; /* Enough to pay for reading the weights again. */
-
-static bool uses_patches(const ProductArgs *a) {
-    return a->kernel != 1 || a->stride != 1 || a->padding != 0;
-}
 
 /* Scratch memory: [packed weights] [patches] [matmul_outer's]. */
 
@@ -25,11 +20,12 @@ static size_t prepared_floats(const ProductArgs *a) {
 
 static size_t chunk_samples(const ProductArgs *a) {
     const size_t batch = (size_t)a->workspace.max_batch;
-    return uses_patches(a) ? MIN(batch, PATCH_CHUNK_ROWS / tensor_positions(a->y) + 1) : batch;
+    return product_uses_patches(a) ? MIN(batch, PATCH_CHUNK_ROWS / tensor_positions(a->y) + 1)
+                                   : batch;
 }
 
 static size_t patch_floats(const ProductArgs *a) {
-    if (!uses_patches(a)) return 0;
+    if (!product_uses_patches(a)) return 0;
     return packed_floats(1, chunk_samples(a) * tensor_positions(a->y) * product_depth(a));
 }
 
@@ -78,7 +74,7 @@ static void add_from_patches(const ProductArgs *a, float *image, const float *pa
 /* The left operand for `count` samples from `first`, ready for the whole team. */
 static const float *input_rows(Member me, const ProductArgs *a, size_t first, size_t count) {
     const float *x = (const float *)a->x.data + first * tensor_sample_count(a->x);
-    if (!uses_patches(a)) return x;
+    if (!product_uses_patches(a)) return x;
     float *patches = product_scratch(a, prepared_floats(a));
     const Range mine = team_share(me, count, 1);
     team_barrier(me);
@@ -136,9 +132,9 @@ static void input_gradient(Member me, const ProductJob *job, size_t first, size_
                          .depth = (size_t)a->y.c,
                          .x = job->dy + first * tensor_sample_count(a->y),
                          .packed = product_prepared(a),
-                         .addend = job->dx.accumulate && !uses_patches(a) ? dx : NULL,
-                         .y = uses_patches(a) ? patches : dx});
-    if (!uses_patches(a)) return;
+                         .addend = job->dx.accumulate && !product_uses_patches(a) ? dx : NULL,
+                         .y = product_uses_patches(a) ? patches : dx});
+    if (!product_uses_patches(a)) return;
     team_barrier(me);
     const Range mine = team_share(me, count, 1);
     for (size_t i = mine.begin; i < mine.end; i++) {
@@ -176,6 +172,4 @@ static void backward(Backend *be, const ProductArgs *a, void *dy, Grad dx, float
     team_run(product_team_size(be, a), backward_share, &(ProductJob){a, dy, dx, dweight, dbias});
 }
 
-const ProductKernels conv_patches = {needs, prepare, forward, backward};
-
-void install_linear(Kernels *table) { table->linear = conv_patches; }
+const ProductKernels linear_packed = {needs, prepare, forward, backward};
