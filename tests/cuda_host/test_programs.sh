@@ -43,7 +43,7 @@ test_two_ranks_match_one_through_nccl() {
 }
 
 test_a_net_too_large_for_the_card_is_refused() {
-    PLYKILN_STANDIN_MEMORY_MIB=64 expect_error "memory" \
+    PLYKILN_STANDIN_MEMORY_MIB=64 expect_error "but the GPU has" \
         plykiln-train "$ROOT/configs/resnet-6x64.ini" --data "$FIXTURES/shards" --device cuda --out run
 }
 
