@@ -1,6 +1,7 @@
 #include "model/config.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,9 +56,13 @@ Status config_check_value(const char *value, const char *place, Error *err) {
         return error_set(err, ERR_LIMIT, "%s: a value holds at most %d characters", place,
                          CONFIG_MAX_VALUE);
     for (const char *c = value; *c; c++)
-        if (*c < ' ' || *c > '~' || *c == ';' || *c == '#')
+        if (iscntrl((unsigned char)*c) || *c == ';' || *c == '#')
             return error_set(err, ERR_FORMAT,
-                             "%s: a value holds only printable ASCII, without ';' or '#'", place);
+                             "%s: a value cannot hold ';', '#' or a control character", place);
+    /* Nets keep the text in JSON, which takes only UTF-8. */
+    json_t *as_json = json_string(value);
+    if (!as_json) return error_set(err, ERR_FORMAT, "%s: the value is not UTF-8", place);
+    json_decref(as_json);
     return OK;
 }
 
