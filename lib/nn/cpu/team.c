@@ -1,6 +1,7 @@
 #include "nn/cpu/team.h"
 
 #include <omp.h>
+#include <stdlib.h>
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
@@ -11,6 +12,13 @@ enum {
     CYCLES_PER_MEMBER = 30000, /* Below this, waking a thread costs more than it saves. */
     FLOATS_PER_LINE = 16,
 };
+
+/* By default a thread of gcc's OpenMP spins for many milliseconds before it sleeps. On a busy
+ * machine the thread that it waits for needs that core, and every barrier costs a time slice. This
+ * runs before libgomp starts (see build.mk), and gives way to the user's own settings. */
+__attribute__((constructor(101))) static void spin_briefly(void) {
+    if (!getenv("OMP_WAIT_POLICY")) setenv("GOMP_SPINCOUNT", "2000", 0);
+}
 
 size_t team_limit(const Backend *be) { return (size_t)MIN(MAX(be->threads, 1), TEAM_MAX_SIZE); }
 
