@@ -11,7 +11,7 @@ void judge_free(Judge *judge) {
     free(judge->game);
 }
 
-void batch_free(Batch *batch) {
+void text_batch_free(TextBatch *batch) {
     free(batch->chunk.text);
     buffer_free(&batch->rows);
     buffer_free(&batch->judgements);
@@ -35,11 +35,11 @@ static Fate fate_of_fault(PgnFault fault) {
 }
 
 /* Only the first few of a kind can ever be shown. */
-static bool is_worth_naming(Batch *batch, Fate fate) {
+static bool is_worth_naming(TextBatch *batch, Fate fate) {
     return fate_is_named(fate) && batch->named[fate]++ < NAMED_A_FATE;
 }
 
-static void add_message(Batch *batch, Judgement *judgement, const char *message) {
+static void add_message(TextBatch *batch, Judgement *judgement, const char *message) {
     judgement->message = (uint32_t)batch->messages.size + 1;
     buffer_puts(&batch->messages, message);
     buffer_putc(&batch->messages, '\0');
@@ -66,8 +66,8 @@ static Fate read_game(Judge *judge, PgnCursor *cursor, const PgnTags *tags, cons
 }
 
 /* The last steps for a sound game, which may still be filtered out. */
-static void keep_game(Batch *batch, Judge *judge, const PgnTags *tags, const PgnVerdict *verdict,
-                      Judgement *judgement) {
+static void keep_game(TextBatch *batch, Judge *judge, const PgnTags *tags,
+                      const PgnVerdict *verdict, Judgement *judgement) {
     judgement->evals_dropped = (uint16_t)drop_wrong_evals(tags, judge->game);
     judgement->result_corrected = verdict->result_corrected;
     judgement->fate = filter_game(judge->filter, judge->game);
@@ -81,7 +81,7 @@ static void keep_game(Batch *batch, Judge *judge, const PgnTags *tags, const Pgn
         judgement->hash = stored_game_hash(&stored);
 }
 
-static void judge_chunk(Batch *batch, Judge *judge) {
+static void judge_chunk(TextBatch *batch, Judge *judge) {
     const PgnChunk *chunk = &batch->chunk;
     PgnCursor cursor = pgn_cursor(chunk->text, chunk->size);
     const char *counted = chunk->text;
@@ -105,7 +105,7 @@ static void judge_chunk(Batch *batch, Judge *judge) {
     batch->lines += pgn_count_lines(counted, (size_t)(cursor.end - counted));
 }
 
-static void judge_row(Batch *batch, Judge *judge, const TableRow *row, Judgement *judgement) {
+static void judge_row(TextBatch *batch, Judge *judge, const TableRow *row, Judgement *judgement) {
     PgnTags tags;
     GameInfo info;
     PgnCursor cursor;
@@ -123,7 +123,7 @@ static void judge_row(Batch *batch, Judge *judge, const TableRow *row, Judgement
     }
 }
 
-static void judge_rows(Batch *batch, Judge *judge) {
+static void judge_rows(TextBatch *batch, Judge *judge) {
     TableRow row;
     for (size_t offset = 0; table_next_row(&batch->rows, &offset, &row);) {
         Judgement judgement = {row.fate};
@@ -135,7 +135,7 @@ static void judge_rows(Batch *batch, Judge *judge) {
     }
 }
 
-Status batch_judge(Batch *batch, Judge *judge, Error *err) {
+Status text_batch_judge(TextBatch *batch, Judge *judge, Error *err) {
     if (!judge->parser && !(judge->parser = pgn_parser_create())) return error_no_memory(err);
     if (!judge->game && !(judge->game = record_create())) return error_no_memory(err);
     buffer_truncate(&batch->judgements, 0);

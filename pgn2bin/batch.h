@@ -10,7 +10,7 @@ typedef struct {
     Fate fate;
     bool result_corrected;
     uint16_t evals_dropped;
-    uint32_t message; /* 1 + the offset of its message in Batch.messages, or 0. */
+    uint32_t message; /* 1 + the offset of its message in TextBatch.messages, or 0. */
     uint64_t
         line; /* Counted from 0 within a chunk of PGN; 0 for rows, whose messages name theirs. */
     uint64_t hash; /* Of a kept game. */
@@ -30,7 +30,7 @@ typedef struct {
     Buffer messages;
     uint64_t lines;
     unsigned named[FATE_COUNT];
-} Batch;
+} TextBatch;
 
 /* What a thread needs to work on batches. */
 typedef struct {
@@ -40,6 +40,6 @@ typedef struct {
 } Judge;
 
 /* A zeroed judge with a filter is ready for use. */
-MUST_CHECK Status batch_judge(Batch *batch, Judge *judge, Error *err);
+MUST_CHECK Status text_batch_judge(TextBatch *batch, Judge *judge, Error *err);
 void judge_free(Judge *judge);
-void batch_free(Batch *batch);
+void text_batch_free(TextBatch *batch);

@@ -35,12 +35,12 @@ static Status take(void *context, void *job, bool *found, Error *err) {
 static Status work(void *context, int thread, void *job, Error *err) {
     Judge *judge = &((Conversion *)context)->judges[thread];
     judge->filter = &filter_of_options;
-    return batch_judge(job, judge, err);
+    return text_batch_judge(job, judge, err);
 }
 
-static void release(void *job) { batch_free(job); }
+static void release(void *job) { text_batch_free(job); }
 
-static Status count_skip(Conversion *run, const Batch *batch, const Judgement *judgement,
+static Status count_skip(Conversion *run, const TextBatch *batch, const Judgement *judgement,
                          Error *err) {
     const bool is_among_first = run->sink.summary.games[judgement->fate]++ < NAMED_A_FATE;
     if (!judgement->message || !is_among_first) return OK;
@@ -53,8 +53,8 @@ static Status count_skip(Conversion *run, const Batch *batch, const Judgement *j
     return OK;
 }
 
-static Status keep(Conversion *run, const Batch *batch, const Judgement *judgement, size_t *offset,
-                   Error *err) {
+static Status keep(Conversion *run, const TextBatch *batch, const Judgement *judgement,
+                   size_t *offset, Error *err) {
     Summary *summary = &run->sink.summary;
     StoredGame game;
     stored_game_parse((const uint8_t *)batch->games.data + *offset, batch->games.size - *offset,
@@ -70,7 +70,7 @@ static Status keep(Conversion *run, const Batch *batch, const Judgement *judgeme
     return OK;
 }
 
-static Status end_input(const Conversion *run, const Batch *batch, Error *err) {
+static Status end_input(const Conversion *run, const TextBatch *batch, Error *err) {
     const char *name = batch->input_name;
     if (batch->cut_short && args.strict)
         return error_set(err, ERR_FORMAT, "%s: the file is cut short", name);
@@ -88,7 +88,7 @@ static Status end_input(const Conversion *run, const Batch *batch, Error *err) {
 
 static Status commit(void *context, void *job, bool *stop, Error *err) {
     Conversion *run = context;
-    const Batch *batch = job;
+    const TextBatch *batch = job;
     const Summary *summary = &run->sink.summary;
     if (batch->starts_input) run->games_before_input = summary_games_read(summary);
     run->first_line = (batch->starts_input ? 1 : run->first_line) + batch->lines_before;
@@ -123,7 +123,7 @@ static Status convert(Conversion *run, const Invocation *call, Error *err) {
     TRY(sources_check(&run->sources, &total_bytes, err));
     TRY(sink_open(&run->sink, &args.sink, call->force, err));
     run->progress = progress_start("Converting", "bytes", 0, (double)total_bytes);
-    const Pipeline pipeline = {run,    run->sources.threads, sizeof(Batch), take, work, commit,
+    const Pipeline pipeline = {run,    run->sources.threads, sizeof(TextBatch), take, work, commit,
                                release};
     const Status status = pipeline_run(&pipeline, err);
     progress_finish(&run->progress);

@@ -1,5 +1,6 @@
 #include "pgn2bin/dump_hdf5.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

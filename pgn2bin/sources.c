@@ -44,7 +44,7 @@ static Status open_next(Sources *sources, Error *err) {
     return pgn_chunker_open(sources->input, PGN_CHUNK_BYTES, &sources->chunker, err);
 }
 
-Status sources_take(Sources *sources, Batch *batch, bool *found, Error *err) {
+Status sources_take(Sources *sources, TextBatch *batch, bool *found, Error *err) {
     *found = sources->input || sources->next < sources->count;
     if (!*found) return OK;
     batch->starts_input = !sources->input;

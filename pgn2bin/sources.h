@@ -18,5 +18,5 @@ typedef struct {
  * if any of them is a pipe. */
 MUST_CHECK Status sources_check(const Sources *sources, uint64_t *total_bytes, Error *err);
 /* Each input ends with an empty batch. */
-MUST_CHECK Status sources_take(Sources *sources, Batch *batch, bool *found, Error *err);
+MUST_CHECK Status sources_take(Sources *sources, TextBatch *batch, bool *found, Error *err);
 void sources_close(Sources *sources);
