@@ -15,10 +15,10 @@ narrow_options() {
 
 make_shards() {
     local games=()
-    $rehearse && games=(--max-games 40 --val-fraction 0.2)
+    $rehearse && games=(--max-games 1) # Which a net starts to learn by heart within a few steps.
     [[ -d $scratch/shards ]] ||
         require "$1" shards shards 30 plykiln-pgn2bin "$root/data/sample.pgn.zst" -o "$scratch/shards" \
-            --val-fraction 0.05 "${games[@]}"
+            --val-fraction 0 "${games[@]}"
 }
 
 check_ops() {
@@ -57,20 +57,30 @@ check_sanitizer() {
     wait
 }
 
-# Each config, narrowed, takes the same few steps on the same games on the CPU and in each precision.
+# first_step CHECK ATTEMPT CONFIG OPTION...: the attempt's output is the run's metrics.
+first_step() {
+    narrow_options "$3"
+    local batch=64
+    $rehearse && batch=8
+    require configs "$1" "$2" 20 plykiln-train "$root/configs/$3.ini" "${narrow[@]}" "${@:4}" \
+        --data "$scratch/shards" --steps 1 --batch $batch --set train.accumulate=1 --threads 1 \
+        --force --out "$scratch/run" && cp "$scratch/run/metrics.jsonl" "$(output_of "$2")"
+}
+
+# Only the first step, because training magnifies rounding until it would hide a fault.
 check_config() {
-    local name=$1 precision tolerance
-    narrow_options "$name"
-    local train=(plykiln-train "$root/configs/$name.ini" "${narrow[@]}" --data "$scratch/shards" --steps 4 --batch 8
-        --set train.accumulate=1 --set train.validate_positions=8 --threads 1 --json --force --out "$scratch/run")
-    require configs "$name" "$name cpu" 20 "${train[@]}" --device cpu || return 0
+    local name=$1 precision allowed
+    first_step "$name" "$name cpu" "$name" --device cpu || return 0
     for precision in $(precisions); do
-        if [[ $precision == fp32 ]]; then tolerance=0.005; else tolerance=0.08; fi
-        require configs "$name $precision" "$name $precision" 20 \
-            "${train[@]}" --device cuda --set "train.precision=$precision" || continue
-        judge configs "$name $precision" '([.[1].first_loss / .[0].first_loss, .[1].last_loss / .[0].last_loss]
-            | map(. - 1 | fabs) | max) as $error | {ok: ($error <= '$tolerance'), $error,
-            detail: "losses within \($error | rounded) of the CPU"}' "$name cpu" "$name $precision"
+        if [[ $precision == fp32 ]]; then allowed='[0.0001, 0.01]'; else allowed='[0.02, 0.2]'; fi
+        first_step "$name $precision" "$name $precision" "$name" --device cuda \
+            --set "train.precision=$precision" || continue
+        judge configs "$name $precision" "$allowed"' as $allowed
+            | map(select(.kind == "train")) as [$cpu, $gpu]
+            | [$gpu.loss / $cpu.loss, $gpu.grad_norm / $cpu.grad_norm | . - 1 | fabs] as [$loss, $norm]
+            | {ok: ($loss <= $allowed[0] and $norm <= $allowed[1]), loss_error: $loss, norm_error: $norm,
+               detail: "loss within \($loss | rounded) of the CPU, gradient norm within \($norm | rounded)"}' \
+            "$name cpu" "$name $precision"
     done
 }
 
@@ -86,7 +96,7 @@ check_training() {
     local size=(--steps 400 --batch 256) positions=4000 where
     if $rehearse; then
         narrow_options resnet-6x64
-        size=(--steps 30 --batch 4 "${narrow[@]}" --set train.lr=0.01 --set train.validate_positions=8) positions=100
+        size=(--steps 30 --batch 4 "${narrow[@]}" --set define.blocks=1 --set train.lr=0.02) positions=100
     fi
     make_shards training || return 0
     require training resnet-6x64 training 60 plykiln-train "$root/configs/resnet-6x64.ini" "${size[@]}" \
@@ -95,7 +105,7 @@ check_training() {
         detail: "loss \(.first_loss | rounded) to \(.last_loss | rounded) in \(.steps) steps"}' training
     for where in cuda cpu; do
         require training accuracy "accuracy $where" 30 plykiln-eval accuracy "$scratch/trained/last.h5" \
-            --data "$scratch/shards" --max-positions $positions --device $where --json || return 0
+            --data "$scratch/shards" --split all --max-positions $positions --device $where --json || return 0
     done
     judge training accuracy '{ok: ((.[0].top1 - .[1].top1 | fabs) <= 0.02),
         detail: "top-1 \(.[0].top1 | rounded) on the GPU, \(.[1].top1 | rounded) on the CPU"}' \

@@ -3,8 +3,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/parse.h"
 #include "tests/nn/support/fixture.h"
 #include "tests/nn/support/parity.h"
+#include "tests/nn/support/random_case.h"
 #include "tests/support/test.h"
 
 static int reset_settings(void **state) {
@@ -110,6 +112,23 @@ static void too_many_tokens_are_refused(void **state) {
     backend_close(be);
 }
 
+/* PLYKILN_RANDOM_CASES asks for a longer search. */
+static void randomly_wired_graphs_agree(void **state) {
+    (void)state;
+    int64_t count = 4;
+    const char *asked = getenv("PLYKILN_RANDOM_CASES");
+    if (asked) assert_true(parse_i64(asked, &count));
+    setenv("PLYKILN_STANDIN_ARCH", "75", 1);
+    Error err;
+    Backend *be = open_gpu(0);
+    for (int64_t seed = 1; seed <= count; seed++) {
+        const OpCase c = random_case((uint64_t)seed);
+        const ParityRun run = {&be, 1, (ParityVariant)(seed % PARITY_VARIANTS), 1};
+        if (parity_check(&run, &c, &(ParityErrors){0}, &err) != OK) fail_msg("seed %d: %s", (int)seed, err.message);
+    }
+    backend_close(be);
+}
+
 enum { SUM_COUNT = 1000, SUM_ROUNDS = 4 };
 
 typedef struct {
@@ -207,6 +226,7 @@ int main(void) {
         cmocka_unit_test_setup(a_full_card_is_an_answer_and_no_fault, reset_settings),
         cmocka_unit_test_setup(long_uploads_arrive_whole, reset_settings),
         cmocka_unit_test_setup(too_many_tokens_are_refused, reset_settings),
+        cmocka_unit_test_setup(randomly_wired_graphs_agree, reset_settings),
         cmocka_unit_test_setup(two_ranks_sum_directly_and_in_a_graph, reset_settings),
         cmocka_unit_test_setup(a_rank_that_leaves_is_an_error, reset_settings),
         cmocka_unit_test_setup(two_ranks_cannot_share_a_gpu, reset_settings),

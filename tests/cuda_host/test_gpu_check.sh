@@ -13,9 +13,11 @@ fake() {
     PATH=$PWD/fakes:$PATH
 }
 
-test_every_config_follows_the_cpu() {
-    PLYKILN_STANDIN_ARCH=75 expect_exit 0 "${REHEARSE[@]}" --stages configs --json
-    assert_json stdout ".passed == $(find "$ROOT/configs" -name '*.ini' | wc -l) and .rehearsal"
+test_a_config_is_compared_in_each_precision_that_the_card_has() {
+    expect_exit 0 "${REHEARSE[@]}" --stages configs --nets evaluator --json
+    assert_json stdout '[.checks[].name] == ["evaluator fp32", "evaluator bf16"] and .passed == 2 and .rehearsal'
+    PLYKILN_STANDIN_ARCH=75 expect_exit 0 "${REHEARSE[@]}" --stages configs --nets evaluator --json --force
+    assert_json stdout '[.checks[].name] == ["evaluator fp32"]'
 }
 
 test_speed_lists_kernels_and_compares_with_the_faster_peer() {
@@ -70,6 +72,15 @@ test_the_bundle_trains_from_another_folder_on_its_own_libraries() {
     [[ -f $ROOT/bin/libplykiln-cuda.so ]] || return 0
     CUDA_VISIBLE_DEVICES='' PLYKILN_CUDA_LIBRARY='' expect_exit 1 "$bundle/bin/plykiln-op-check" --device cuda
     grep -qE 'no NVIDIA driver|no CUDA-capable device' stderr || fail "$(cat stderr)"
+}
+
+test_a_check_left_unfinished_fails() {
+    fake compute-sanitizer <<<'exec sleep 600'
+    fake plykiln-op-check <<'END'
+echo '{"device": "a slow card"}'
+END
+    PLYKILN_BIN=$PWD/fakes expect_exit 1 "${REHEARSE[@]}" --stages sanitizer --limit 5 --json
+    assert_json stdout '.failed == 3 and all(.checks[]; .detail | test("unfinished|no time"))'
 }
 
 run_tests
