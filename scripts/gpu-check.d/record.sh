@@ -7,6 +7,11 @@ output_of() { echo "$out/logs/${1// /-}.out"; }
 errors_of() { echo "$out/logs/${1// /-}.err"; }
 last_words() { cat "$(output_of "$1")" "$(errors_of "$1")" | grep -a . | tail -n 1 | cut -c 1-300 || true; }
 
+stop_jobs() {
+    local job
+    for job in $(jobs -pr); do kill "$job" 2>/dev/null || true; done
+}
+
 # attempt NAME SECONDS COMMAND...: keeps the command's output under that name, and returns its status.
 attempt() {
     local name=$1 allowed_s=$2 left_s=$((limit_s - SECONDS)) status=0
@@ -18,7 +23,10 @@ attempt() {
         return $OUT_OF_TIME
     fi
     printf 'gpu-check: %3ds  %s\n' $SECONDS "$name" >&2
-    timeout --kill-after 5 "$allowed_s" "$@" >"$(output_of "$name")" 2>"$(errors_of "$name")" </dev/null || status=$?
+    timeout --kill-after 5 "$allowed_s" "$@" >"$(output_of "$name")" 2>"$(errors_of "$name")" </dev/null &
+    # timeout leaves our process group, so Ctrl-C has to be passed on.
+    trap 'stop_jobs; exit 130' INT TERM
+    wait $! || status=$?
     ((status != OUT_OF_TIME)) || echo "unfinished after $allowed_s s" >>"$(errors_of "$name")"
     return $status
 }

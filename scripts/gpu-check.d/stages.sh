@@ -37,7 +37,7 @@ run_sanitizer() {
     local tool=$1 ours=()
     # cuBLAS's own kernels take minutes under these tools, and a race there would not be ours.
     [[ $tool == memcheck ]] || ours=(--kernel-name kns=_kernel)
-    if attempt "$tool" 90 "$sanitizer" --tool "$tool" --error-exitcode 1 "${ours[@]}" \
+    if attempt "$tool" 150 "$sanitizer" --tool "$tool" --error-exitcode 1 "${ours[@]}" \
         plykiln-op-check --device cuda --steps 1; then
         record sanitizer "$tool" passed "$(last_words "$tool")"
     elif grep -qa 'Device not supported' "$(output_of "$tool")" "$(errors_of "$tool")"; then

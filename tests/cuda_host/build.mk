@@ -1,6 +1,11 @@
 # The CUDA back end built by the host compiler against the stand-in. With PLYKILN_CUDA_LIBRARY set to
 # it, any program runs its `--device cuda` path with no GPU.
 
+# The programs that load it must have the same sanitizer's run time.
+ifneq ($(and $(filter default,$(origin CXX)),$(findstring clang,$(CC))),)
+CXX := $(subst clang,clang++,$(CC))
+endif
+
 CUDA_HOST_LIBRARY := $(BUILD)/libplykiln-cuda-host.so
 STANDIN_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(call find_files,tests/cuda_host/standin,*.cpp))
 CUDA_HOST_OBJECTS := $(CUDA_SOURCES:%=$(BUILD)/%.o)
@@ -16,13 +21,16 @@ CUDA_HOST_FLAGS := -std=c++17 -g1 -fno-var-tracking -pthread -fno-math-errno -Il
 
 $(STANDIN_OBJECTS): LOCAL_CXXFLAGS := -O3 -fno-sanitize=alignment -fno-semantic-interposition
 
+$(BUILD)/cuda-host-flags: FORCE
+	@$(call record,$(CXX) $(CUDA_HOST_FLAGS))
+
 define compile_for_host
 	@mkdir -p $(@D)
 	$(call show,CXX)$(CCACHE) $(CXX) $(CUDA_HOST_FLAGS) $(LOCAL_CXXFLAGS) -MMD -MP -x c++ -c $< -o $@
 endef
-$(BUILD)/%.cu.o: %.cu $(BUILD)/flags
+$(BUILD)/%.cu.o: %.cu $(BUILD)/cuda-host-flags
 	$(compile_for_host)
-$(BUILD)/%.cpp.o: %.cpp $(BUILD)/flags
+$(BUILD)/%.cpp.o: %.cpp $(BUILD)/cuda-host-flags
 	$(compile_for_host)
 
 # The back end finds the stand-ins for cuBLAS and NCCL by opening this very library under its name.

@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/parse.h"
 #include "tests/nn/support/fixture.h"
 #include "tests/nn/support/parity.h"
 #include "tests/nn/support/random_case.h"
@@ -112,19 +111,16 @@ static void too_many_tokens_are_refused(void **state) {
     backend_close(be);
 }
 
-/* PLYKILN_RANDOM_CASES asks for a longer search. */
 static void randomly_wired_graphs_agree(void **state) {
     (void)state;
-    int64_t count = 4;
-    const char *asked = getenv("PLYKILN_RANDOM_CASES");
-    if (asked) assert_true(parse_i64(asked, &count));
     setenv("PLYKILN_STANDIN_ARCH", "75", 1);
     Error err;
     Backend *be = open_gpu(0);
-    for (int64_t seed = 1; seed <= count; seed++) {
+    for (int64_t seed = 1; seed <= 30; seed++) {
         const OpCase c = random_case((uint64_t)seed);
         const ParityRun run = {&be, 1, (ParityVariant)(seed % PARITY_VARIANTS), 1};
-        if (parity_check(&run, &c, &(ParityErrors){0}, &err) != OK) fail_msg("seed %d: %s", (int)seed, err.message);
+        if (parity_check(&run, &c, &(ParityErrors){0}, &err) != OK)
+            fail_msg("seed %d: %s", (int)seed, err.message);
     }
     backend_close(be);
 }
