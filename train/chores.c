@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "train/learner_state.h"
-#include "train/supervision.h"
+#include "train/provenance.h"
 
 static Status capture(Job *job, Checkpoint *checkpoint, Error *err) {
     TRY(metrics_sync(&job->metrics, &job->state.metrics_bytes, err));
@@ -59,9 +59,33 @@ static Status validate(Job *job, Error *err) {
     return metrics_write(&job->metrics, state->step, "validation", fields, err);
 }
 
+static Status play_gate(Job *job, json_t *fields, Buffer *text, Error *err) {
+    Path best;
+    TRY(run_folder_path(&job->folder, RUN_BEST, &best, err));
+    Net *net;
+    TRY(learner_make_net(&job->learner, job->state.step, &net, err));
+    const Status status = gate_run(&job->gate, net, best.text, fields, text, err);
+    net_free(net);
+    return status;
+}
+
+/* A gate that fails is no reason to lose a night's training. */
+static Status gate(Job *job, Error *err) {
+    json_t *fields = json_object();
+    Buffer text = {0};
+    if (play_gate(job, fields, &text, err) != OK) log_warning("the gate failed: %s", err->message);
+    if (text.size > 0) log_info("step %" PRId64 ": gate%s", job->state.step, buffer_text(&text));
+    buffer_free(&text);
+    if (json_object_size(fields) > 0)
+        return metrics_write(&job->metrics, job->state.step, "gate", fields, err);
+    json_decref(fields);
+    return OK;
+}
+
 Status chores_do(Job *job, Chores chores, Error *err) {
+    /* First, or a new best would be matched against itself. */
+    if (chores.gate) TRY(gate(job, err));
     if (chores.validate) TRY(validate(job, err));
-    watchdog_beat();
     const bool new_best = chores.validate && job->state.best_step == job->state.step;
     return chores.save || new_best || job_finished(job) ? save(job, err) : OK;
 }
@@ -79,10 +103,11 @@ Status chores_begin(Job *job, Error *err) {
     const RunState *state = &job->state;
     TRY(claim_folder(job, err));
     TRY(metrics_open(&job->metrics, &job->folder, state->step, state->metrics_bytes, err));
+    TRY(provenance_write(job, err));
     Path summary;
     TRY(run_folder_path(&job->folder, RUN_SUMMARY, &summary, err));
     unlink(summary.text); /* It tells how the previous start ended. */
-    if (state->step > 0) return OK;
+    if (state->step > 0) return job->fell_back ? save(job, err) : OK;
     TRY(save(job, err));
     /* Fine-tuning has a score to beat. */
     const bool baseline =

@@ -1,9 +1,9 @@
-/* chores.h: what the leader does between steps: validating and saving. */
+/* chores.h: what the leader does between steps: the gate, validating and saving. */
 #pragma once
 #include "train/job.h"
 
 typedef struct {
-    bool validate, save;
+    bool gate, validate, save;
 } Chores;
 
 /* Readies the run folder: its metrics, its provenance and, for a new run, the first checkpoint. */

@@ -1,8 +1,11 @@
 #include "train/commands.h"
+#include "train/dry_run.h"
 #include "train/summary.h"
 #include "train/supervision.h"
 
-static JobOptions args;
+enum { DEFAULT_GATE_GAMES = 20 };
+
+static JobOptions args = {.gate = {.nodes = 1, .max_puzzles = 500}};
 static double stall_timeout_s = 30 * 60;
 
 static const Option options[] = {
@@ -23,6 +26,17 @@ static const Option options[] = {
     {"extend", 0, NULL, "Resume RUN although --steps has changed", OPTION_FLAG(&args.extend)},
     {"max-time", 0, "TIME", "Save and stop after this long: 90s, 15m, 2h, 3:50:00",
      OPTION_DURATION(&args.max_time_s)},
+    {"dry-run", 0, NULL, "Show shapes, memory, steps and a time estimate; write nothing",
+     OPTION_FLAG(&args.dry_run)},
+    {"gate-every", 0, "N", "Every N steps, play best.h5 or solve puzzles, and log the result",
+     OPTION_INT(&args.gate.every, 1, INT32_MAX)},
+    {"gate-games", 0, "N", "Games against best.h5 (default 20, or none with puzzles)",
+     OPTION_INT(&args.gate.games, 2, 100000)},
+    {"gate-puzzles", 0, "FILE", "Lichess puzzles or an EPD suite", OPTION_TEXT(&args.gate.puzzles)},
+    {"gate-max-puzzles", 0, "N", "How many of them, from the top (default 500)",
+     OPTION_INT(&args.gate.max_puzzles, 1, PUZZLE_MAX_COUNT)},
+    {"gate-nodes", 0, "N", "Nodes to a move at the gate (default 1)",
+     OPTION_INT(&args.gate.nodes, 1, 1e9)},
     {"loader-threads", 0, "N", "Threads that load and encode (default: to suit the device)",
      OPTION_INT(&args.loader_threads, 1, 256)},
     {"stall-timeout", 0, "TIME", "Fail after this long without progress (default 30m; 0: never)",
@@ -31,6 +45,7 @@ static const Option options[] = {
 };
 
 static Status work(Job *job, bool json, Error *err) {
+    if (args.dry_run) return dry_run(job, json, err);
     EndReason reason;
     TRY(loop_run(job, &reason, err));
     return cluster_leads(job->cluster) ? summary_report(job, reason, json, err) : OK;
@@ -44,12 +59,21 @@ static Status run_job(const Cluster *cluster, bool json, Error *err) {
     return status;
 }
 
-static Status run(Invocation *call, Error *err) {
+static Status complete_options(const Invocation *call, Error *err) {
     if (!args.out && !args.dry_run) return error_set(err, ERR_USAGE, "--out is required");
     args.setup.path = call->operands[0];
     args.setup.seed = call->seed_given ? &call->seed : NULL;
     args.threads = call->threads_given ? call->threads : 0;
     args.restart = call->force;
+    GateOptions *gate = &args.gate;
+    if (!gate->every && (gate->games || gate->puzzles))
+        return error_set(err, ERR_USAGE, "the gate needs --gate-every");
+    if (!gate->games && !gate->puzzles) gate->games = DEFAULT_GATE_GAMES;
+    return OK;
+}
+
+static Status run(Invocation *call, Error *err) {
+    TRY(complete_options(call, err));
     if (!args.dry_run) stop_signals_catch();
     TRY(watchdog_start(stall_timeout_s, err));
 

@@ -9,8 +9,14 @@
 #include "base/log.h"
 #include "train/learner_state.h"
 #include "train/run_changes.h"
+#include "train/supervision.h"
 
 enum { MAX_DEFAULT_LOADER_THREADS = 8 };
+
+static int compute_threads(const Job *job) {
+    return job->options->threads ? (int)job->options->threads
+                                 : cluster_default_threads(job->cluster);
+}
 
 static Status open_inputs(Job *job, Error *err) {
     const JobOptions *o = job->options;
@@ -23,9 +29,8 @@ static Status open_inputs(Job *job, Error *err) {
     job->state = (RunState){.data = data_identity(&job->data),
                             .validation_data = data_identity(&job->validation_data),
                             .best_step = -1};
-    const int threads = o->threads ? (int)o->threads : cluster_default_threads(job->cluster);
-    return setup_open_device(&job->setup, o->setup.device, threads, job->cluster->place.local_rank,
-                             err);
+    return setup_open_device(&job->setup, o->setup.device, compute_threads(job),
+                             job->cluster->place.local_rank, err);
 }
 
 /* Each machine reads its own copy of the files, and those can differ. */
@@ -66,6 +71,7 @@ static Status resume(Job *job, const Checkpoint *checkpoint, const char *path, E
     TRY(error_prefix(err, check_resumable(job, checkpoint->config, err), "cannot resume %s",
                      job->options->out));
     TRY(error_prefix(err, learner_restore(&job->learner, checkpoint, err), "%s", path));
+    job->fell_back = strcmp(path_basename(path), RUN_LAST) != 0;
     if (job_finished(job))
         log_info("%s has already finished", job->options->out);
     else
@@ -134,6 +140,10 @@ static Status open_validator(Job *job, Error *err) {
 }
 
 static Status open_leader(Job *job, Error *err) {
+    const Setup *s = &job->setup;
+    const Venue venue = {
+        .device = s->backend->name, .threads = compute_threads(job), .cancel = stop_signal_flag()};
+    TRY(gate_open(&job->gate, &job->options->gate, venue, s->recipe.seed, err));
     TRY(open_leading_learner(job, err));
     return open_validator(job, err);
 }
@@ -176,6 +186,7 @@ Status job_open(Job *job, const JobOptions *options, const Cluster *cluster, Err
 void job_close(Job *job) {
     feeder_stop(job->feeder);
     mix_close(job->mix);
+    gate_close(&job->gate);
     validator_close(&job->validator);
     learner_close(&job->learner);
     sources_close(&job->validation_data);

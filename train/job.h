@@ -1,6 +1,7 @@
 /* job.h: one rank's part in a training run: everything that the loop works on. */
 #pragma once
 #include "train/feeder.h"
+#include "train/gate.h"
 #include "train/learner.h"
 #include "train/metrics.h"
 #include "train/run_state.h"
@@ -9,6 +10,7 @@
 
 typedef struct {
     SetupOptions setup;
+    GateOptions gate;
     OptionList data, validation_data;
     const char *out, *init_from;
     int64_t threads, loader_threads; /* 0: chosen to suit the machine. */
@@ -34,7 +36,9 @@ typedef struct {
 
     /* The leader's alone. */
     Validator validator;
+    Gate gate;
     RunFolder folder;
+    bool fell_back; /* It resumed from another checkpoint than last.h5, which needs writing anew. */
     Metrics metrics;
 } Job;
 

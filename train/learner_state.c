@@ -117,3 +117,12 @@ Status learner_share(Learner *l, int64_t step, Error *err) {
 Status learner_fetch_playing_weights(Learner *l, int64_t step, Error *err) {
     return fetch_array(l, array_exists(l, AVERAGE, step) ? AVERAGE : WEIGHTS, err);
 }
+
+Status learner_make_net(Learner *l, int64_t step, Net **out, Error *err) {
+    TRY(learner_fetch_playing_weights(l, step, err));
+    Weights tensors = {0};
+    Status status = weights_from_flat(model_graph(l->model), l->host, &tensors, err);
+    if (status == OK) status = net_create(model_config(l->model), &tensors, out, err);
+    weights_free(&tensors);
+    return status;
+}

@@ -15,3 +15,5 @@ MUST_CHECK Status learner_init_from(Learner *learner, const char *path, LoadRepo
 MUST_CHECK Status learner_share(Learner *learner, int64_t step, Error *err);
 /* Leaves in learner->host the weights to play with: the average where one is kept. */
 MUST_CHECK Status learner_fetch_playing_weights(Learner *learner, int64_t step, Error *err);
+/* The same weights as a net. */
+MUST_CHECK Status learner_make_net(Learner *learner, int64_t step, Net **out, Error *err);

@@ -61,11 +61,12 @@ static Agenda plan(Loop *loop) {
     const int64_t step = job->state.step, steps = recipe->schedule.steps, tenth = DIV_UP(steps, 10);
     const bool save_by_time = poll_ranks(loop), last = step == steps;
     Agenda due = {0};
+    due.chores.gate = is_multiple(step, job->options->gate.every);
     due.chores.validate = job->validate_every > 0 && (last || step % job->validate_every == 0);
     due.chores.save = last || must_stop(loop) || save_by_time ||
                       is_multiple(step, recipe->checkpoint_every) ||
                       is_multiple(step, recipe->keep_every);
-    due.log = last || due.chores.validate || step % recipe->log_every == 0;
+    due.log = last || due.chores.gate || due.chores.validate || step % recipe->log_every == 0;
     /* Observing stalls a GPU's queue. The summary needs the edges of the first and last tenth. */
     due.observe = job->setup.backend->host_memory || due.log || due.chores.save || step == tenth ||
                   step == steps - tenth;
@@ -179,7 +180,10 @@ static Status run_steps(Loop *loop, Error *err) {
 
 Status loop_run(Job *job, EndReason *reason, Error *err) {
     Loop loop = {.job = job, .first_step = job->state.step};
-    if (!job_finished(job)) TRY(run_steps(&loop, err));
+    if (!job_finished(job))
+        TRY(run_steps(&loop, err));
+    else
+        TRY(cluster_agree(job->cluster, job->fell_back ? chores_begin(job, err) : OK, err));
     if (job_finished(job))
         *reason = job_stopped_early(job) ? END_EARLY_STOP : END_STEPS;
     else

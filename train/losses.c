@@ -23,12 +23,12 @@ void losses_sum_over_ranks(const Cluster *cluster, Losses *losses) {
 }
 
 double losses_total(const Model *model, const Losses *losses) {
-    double total = 0;
+    double total = 0, positions = 0;
     for (int i = 0; i < model_loss_count(model); i++) {
-        const LossTotals *part = &losses->parts[i];
-        if (part->weight != 0) total += model_loss(model, i)->scale * part->loss / part->weight;
+        total += model_loss(model, i)->scale * losses->parts[i].loss;
+        positions = fmax(positions, losses->parts[i].weight);
     }
-    return total;
+    return positions > 0 ? total / positions : total;
 }
 
 double losses_top1(const Model *model, const Losses *losses) {

@@ -12,8 +12,8 @@ typedef struct {
 MUST_CHECK Status losses_take(const Model *model, Network *network, Losses *losses, Error *err);
 void losses_add(Losses *sum, const Losses *more);
 void losses_sum_over_ranks(const Cluster *cluster, Losses *losses);
-/* The sum of each head's mean times its weight. A head's mean is over the positions that have a
- * target for it. */
+/* What training minimises: each head's loss times its weight, summed, per position. A head that few
+ * positions have a target for counts for little. */
 double losses_total(const Model *model, const Losses *losses);
 /* The share of moves predicted, or NaN for a net that has no one loss over whole moves. */
 double losses_top1(const Model *model, const Losses *losses);

@@ -1,12 +1,12 @@
-/* metrics.h: a run's figures as they come, in metrics.jsonl. */
+/* metrics.h: a run's figures as they come, in metrics.jsonl and in a TensorBoard event file. */
 #pragma once
 #include "base/json.h"
 #include "train/run_folder.h"
 
 /* Start from {0}. */
 typedef struct {
-    FILE *lines;
-    Path lines_path;
+    FILE *lines, *events;
+    Path lines_path, events_path;
 } Metrics;
 
 /* Carries on after `step`, when metrics.jsonl was kept_bytes long. What a killed job wrote beyond

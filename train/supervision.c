@@ -10,9 +10,9 @@
 #include "base/format.h"
 #include "base/log.h"
 
-static const double TICK_S = 0.25;
+static const double TICK_S = 0.25, MIN_START_S = 300;
 
-static atomic_bool stop_requested;
+static atomic_bool stop_requested, under_way;
 static atomic_long silent_ticks;
 static double stall_timeout_s;
 
@@ -29,12 +29,18 @@ void stop_signals_catch(void) {
 
 bool stop_signal_received(void) { return stop_requested; }
 
+const atomic_bool *stop_signal_flag(void) { return &stop_requested; }
+
+static double limit_s(void) {
+    return under_way ? stall_timeout_s : MAX(stall_timeout_s, MIN_START_S);
+}
+
 static void *watch(void *unused) {
     (void)unused;
-    while ((double)silent_ticks++ * TICK_S < stall_timeout_s) clock_sleep_s(TICK_S);
+    while ((double)silent_ticks++ * TICK_S < limit_s()) clock_sleep_s(TICK_S);
     log_error("no progress for %s: another rank, the device or the disk has stopped answering. The "
               "same command resumes the run; --stall-timeout sets this limit",
-              format_duration(stall_timeout_s).text);
+              format_duration(limit_s()).text);
     _exit(1);
 }
 
@@ -48,4 +54,7 @@ Status watchdog_start(double timeout_s, Error *err) {
     return OK;
 }
 
-void watchdog_beat(void) { silent_ticks = 0; }
+void watchdog_beat(void) {
+    silent_ticks = 0;
+    under_way = true;
+}

@@ -1,5 +1,6 @@
 /* supervision.h: how the outside world stops a job, and how a job notices that it is stuck. */
 #pragma once
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "base/error.h"
@@ -7,9 +8,11 @@
 /* From now on SIGTERM, SIGINT and SIGUSR1 only make stop_signal_received() true. */
 void stop_signals_catch(void);
 bool stop_signal_received(void);
+/* The same as a flag, for long tasks to poll. */
+const atomic_bool *stop_signal_flag(void);
 
 /* Ends the process with an error once timeout_s pass without a watchdog_beat(). A rank that waits
  * for a dead one, or for a hung device or disk, cannot return to report it. Time spent suspended
- * does not count. 0 turns it off. */
+ * does not count. The first beat may take five minutes, as starting is slow. 0 turns it off. */
 MUST_CHECK Status watchdog_start(double timeout_s, Error *err);
 void watchdog_beat(void);

@@ -9,7 +9,7 @@ SHARDS=../fixtures/shards
 
 # make_shards DIR GAMES
 make_shards() {
-    plykiln-pgn2bin "$ROOT/data/sample.pgn.zst" --max-games "$2" --val-fraction 0.1 -o "$1"
+    plykiln-pgn2bin "$ROOT/data/sample.pgn.zst" --max-games "$2" --val-fraction 0.4 -o "$1"
 }
 
 # Sets TRAIN to a short, cheap run's command, which lacks only --out.
@@ -36,7 +36,11 @@ damage() {
 }
 
 # column RUN KIND KEY: that key of the metrics, as a JSON array.
-column() { jq -cs "map(select(.kind == \"$2\") | $3)" "$1/metrics.jsonl"; }
+column() {
+    # Where there is none it gives a text that equals no other, since `set -e` misses substitutions.
+    jq -ces "map(select(.kind == \"$2\") | $3) | select(length > 0)" "$1/metrics.jsonl" ||
+        echo "no $2 lines in $1"
+}
 
 # wait_for COMMAND...: until it succeeds, for at most two minutes.
 wait_for() {
@@ -46,3 +50,15 @@ wait_for() {
         sleep 0.02
     done
 }
+
+# assert_close_runs RUN RUN: the same losses and gradients at every step, to rounding.
+assert_close_runs() {
+    jq -en --argjson a "$(column "$1" train '.loss, .grad_norm')" \
+        --argjson b "$(column "$2" train '.loss, .grad_norm')" \
+        '($a | length) == ($b | length) and
+         ([range($a | length) | $a[.] / $b[.] - 1 | fabs] | max | . != null and . < 2e-5)' >/dev/null ||
+        fail "$1 and $2 differ: $(column "$1" train .loss) $(column "$2" train .loss)"
+}
+
+step_of() { plykiln-train info "$1" --json | jq .step; }
+has_lines() { (($(wc -l <"$1") >= $2)); }

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Trains under SLURM, one rank a GPU, and requeues itself until the run has finished:
+#
+#     sbatch --nodes=2 scripts/train.sbatch configs/resnet-20x256.ini --data shards --out run
+#
+# The arguments are plykiln-train's. Options given to sbatch override those below.
+# PLYKILN_BIN names the folder of the programs (default: bin, where sbatch was run).
+#
+#SBATCH --job-name=plykiln-train
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=4
+#SBATCH --gpus-per-node=4
+#SBATCH --cpus-per-task=8
+#SBATCH --time=04:00:00
+#SBATCH --signal=USR1@300
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -euo pipefail
+
+# Five minutes before the time limit the ranks get SIGUSR1, save, and exit with 0. A failure ends
+# this script here, so that a broken run is not requeued for ever.
+summary=$(srun --mpi=pmix --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+    "${PLYKILN_BIN:-bin}/plykiln-train" "$@" --json)
+echo "$summary"
+
+if [[ $summary == *'"finished": false'* ]]; then
+    scontrol requeue "$SLURM_JOB_ID"
+fi
