@@ -35,12 +35,17 @@ Status pgn_output_open(PgnOutput *output, const char *path, const char *out_dir,
 Status pgn_output_add(PgnOutput *output, const char *game, Error *err) {
     if (!output->stream) return OK;
     const int fd = fileno(output->stream);
-    const bool is_file = output->stream != stdout && lseek(fd, 0, SEEK_END) > 0;
-    if (is_file && !output->started && ftruncate(fd, 0) != 0)
+    const off_t end =
+        output->stream == stdout ? -1 : lseek(fd, 0, SEEK_END); /* -1 for a pipe too. */
+    if (end > 0 && !output->started && ftruncate(fd, 0) != 0)
         return error_errno(err, "cannot empty %s", output->path);
+    const off_t whole_games_end = output->started ? end : 0;
     output->started = true;
-    if (fputs(game, output->stream) >= 0 && fflush(output->stream) == 0) return OK;
-    return error_errno(err, "cannot write %s", output->path);
+    if (dprintf(fd, "%s", game) >= 0) return OK;
+    const Status status = error_errno(err, "cannot write %s", output->path);
+    if (end >= 0 && ftruncate(fd, whole_games_end) != 0)
+        error_prefix(err, status, "a game may be cut short");
+    return status;
 }
 
 void pgn_output_close(PgnOutput *output) {

@@ -46,8 +46,8 @@ static void group_add(Group *group, bool solved) {
 }
 
 static void add_themes(Breakdown *b, const char *themes, bool solved) {
-    while (*(themes += strspn(themes, " "))) {
-        const int length = (int)strcspn(themes, " ");
+    while (*(themes += strspn(themes, " ,\t\n"))) {
+        const int length = (int)strcspn(themes, " ,\t\n");
         Group fresh = {0};
         snprintf(fresh.name, sizeof fresh.name, "%.*s", length, themes);
         themes += length;
@@ -72,9 +72,10 @@ static void break_down(const PuzzleTest *test, Breakdown *b) {
         const Puzzle *puzzle = &test->set->puzzles[i];
         const bool solved = test->marks[i] == PUZZLE_SOLVED;
         group_add(&b->all, solved);
-        if (puzzle->rating) group_add(&b->bands[band_of(puzzle->rating)], solved);
+        group_add(&b->bands[band_of(puzzle->rating)], solved);
         add_themes(b, test->set->text.data + puzzle->themes, solved);
     }
+    if (b->bands[band_of(0)].total == b->all.total) b->bands[band_of(0)].total = 0; /* A suite. */
     qsort(b->themes, b->theme_count, sizeof(Group), by_name);
 }
 

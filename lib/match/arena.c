@@ -1,6 +1,7 @@
 #include "match/arena.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -9,6 +10,7 @@
 #include "nn/backend.h"
 
 enum {
+    SMALL_NET_FLOPS = 4000000,
     CPU_BATCH = 64,
     CPU_BOARDS_PER_THREAD = 32,
     CPU_MAX_BOARDS = 512,
@@ -53,6 +55,10 @@ static Status run_tasks(Arena *arena, Player **players, Error *err) {
 
 static void *run_board(void *argument) {
     Arena *arena = argument;
+    /* Such a thread does not take the core from whoever wakes it. An engine's `info` lines then
+     * cost one wake-up a move, not one each, and wake-ups are most of the runner's CPU time. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     Player *players[ARENA_MAX_ENTRANTS] = {NULL};
     Error err;
     const Status status = run_tasks(arena, players, &err);
@@ -95,6 +101,15 @@ static Status device_is_cpu(const char *device, bool *is_cpu, Error *err) {
     return OK;
 }
 
+/* Alpha-beta over a net as small as nnue works on its board's thread, and has nothing to batch. */
+static bool gains_from_batches(const Entrant *entrant) {
+    if (!entrant->net) return false;
+    const ModelInfo *info = model_info(net_model(entrant->net));
+    const bool is_alphabeta = entrant->search.kind == SEARCH_ALPHABETA ||
+                              (entrant->search.kind == SEARCH_AUTO && !info->has_policy);
+    return !is_alphabeta || info->flops_per_position > SMALL_NET_FLOPS;
+}
+
 /* For nets with no clock: enough to fill batches, within a quarter of the memory. */
 static int boards_for_batching(const ArenaTasks *tasks, int threads, bool on_cpu) {
     uint64_t board_bytes = MIB;
@@ -110,16 +125,19 @@ static int boards_for_batching(const ArenaTasks *tasks, int threads, bool on_cpu
 static Status prepare(Arena *arena, Error *err) {
     const Venue *venue = arena->venue;
     const Net *nets[BATCHER_MAX_NETS] = {NULL};
-    bool unhurried_nets_only = true, on_cpu = true;
+    bool unhurried_nets_only = true, any_gains = false, on_cpu = true;
     for (int i = 0; i < ARENA_MAX_ENTRANTS && arena->tasks->entrants[i]; i++) {
         nets[i] = arena->tasks->entrants[i]->net;
+        any_gains |= gains_from_batches(arena->tasks->entrants[i]);
         unhurried_nets_only &= nets[i] && !limit_is_timed(&arena->tasks->entrants[i]->limit);
     }
     const bool has_nets = nets[0] || nets[1];
     if (has_nets) TRY(device_is_cpu(venue->device, &on_cpu, err));
 
     const int threads = MAX(venue->threads, 1);
-    int boards = unhurried_nets_only ? boards_for_batching(arena->tasks, threads, on_cpu) : threads;
+    int boards = unhurried_nets_only && any_gains
+                     ? boards_for_batching(arena->tasks, threads, on_cpu)
+                     : threads;
     if (venue->concurrency > 0) boards = venue->concurrency;
     arena->boards = (int)MIN(MIN(boards, ARENA_MAX_CONCURRENCY), arena->tasks->count);
     if (!has_nets) return OK;

@@ -10,7 +10,6 @@ enum {
     SEARCH_TIMEOUT_MS = 10000, /* Plus so much a node, which lets a big net on a CPU through. */
     TIMEOUT_PER_NODE_MS = 5,
     DEPTH_TIMEOUT_MS = 300000,
-    MAX_DOZE_MS = 100, /* Never on a clock, which the engine would pay it from. */
 };
 
 typedef struct {
@@ -98,8 +97,7 @@ Status player_open_engine(const Entrant *entrant, int64_t timeout_ms, SearchSign
     EnginePlayer *player = calloc(1, sizeof *player);
     if (!player) return error_no_memory(err);
     *player = (EnginePlayer){{engine_new_game, engine_choose, engine_close, entrant},
-                             .settings = {timeout_ms, &signals->stop,
-                                          limit_has_clock(&entrant->limit) ? 0 : MAX_DOZE_MS}};
+                             .settings = {timeout_ms, &signals->stop}};
     const Status status = start_engine(player, err);
     if (status == OK)
         *out = &player->base;

@@ -7,14 +7,13 @@
 
 #include "base/csv.h"
 #include "base/memory.h"
-#include "base/parse.h"
 #include "chess/epd.h"
 #include "chess/fen.h"
-#include "chess/game.h"
+#include "chess/pgn_fields.h"
 #include "chess/san_parse.h"
 #include "match/epd_file.h"
 
-enum { MAX_TITLE_ROWS = 20, MAX_RATING = 9999 };
+enum { MAX_TITLE_ROWS = 20 };
 
 typedef struct {
     int id, fen, moves, rating, themes;
@@ -85,9 +84,7 @@ static Status add_row(PuzzleSet *set, const CsvRow *row, const Columns *columns,
     Puzzle puzzle = {.first_move = set->move_count};
     TRY(fen_parse(csv_cell(row, columns->fen), &board, err));
     TRY(parse_line(board, csv_cell(row, columns->moves), line, &puzzle.plies, err));
-    double rating;
-    if (parse_double(csv_cell(row, columns->rating), &rating) && rating > 0 && rating <= MAX_RATING)
-        puzzle.rating = (uint16_t)rating;
+    puzzle.rating = pgn_parse_elo(span_of(csv_cell(row, columns->rating)));
     puzzle.id = keep_id(set, csv_cell(row, columns->id), row->line);
     puzzle.themes = keep_text(set, csv_cell(row, columns->themes));
     TRY(keep_moves(set, line, puzzle.plies, err));
@@ -121,13 +118,18 @@ static bool read_header(const CsvRow *row, Columns *columns) {
     return columns->fen >= 0 && columns->moves >= 0;
 }
 
+/* A damaged FEN passes too, so that its row is reported and not taken for a title. */
+static bool has_eight_ranks(const char *text) {
+    int slashes = 0;
+    for (; *text; text++) slashes += *text == '/';
+    return slashes == 7;
+}
+
 /* Without a header, a row is in Lichess's order, or starts at the FEN. */
 static bool guess_columns(const CsvRow *row, Columns *columns) {
-    Board board;
-    Error ignored;
-    const bool has_id = fen_parse(csv_cell(row, 1), &board, &ignored) == OK;
+    const bool has_id = has_eight_ranks(csv_cell(row, 1));
     *columns = has_id ? (Columns){0, 1, 2, 3, 7} : (Columns){-1, 0, 1, 2, -1};
-    return has_id || fen_parse(csv_cell(row, 0), &board, &ignored) == OK;
+    return has_id || has_eight_ranks(csv_cell(row, 0));
 }
 
 static Status refuse_columns(const char *name, const char *first_row, Error *err) {
@@ -142,7 +144,10 @@ static Status find_columns(CsvReader *reader, const char *name, Columns *columns
                            const CsvRow **row, Error *err) {
     char first_row[200] = "";
     for (int tried = 0; tried < MAX_TITLE_ROWS; tried++) {
-        TRY(csv_read(reader, row, err));
+        const Status status = csv_read(reader, row, err);
+        if (status == ERR_FORMAT)
+            return error_prefix(err, status, "neither EPD nor a CSV of puzzles");
+        TRY(status);
         if (!*row) break;
         if (guess_columns(*row, columns)) return OK;
         if (read_header(*row, columns)) {

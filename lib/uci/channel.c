@@ -56,30 +56,20 @@ static bool exchange(Channel *channel, int wait_ms) {
         {.fd = channel->errors_closed ? -1 : channel->process.errors, .events = POLLIN},
         {.fd = channel->outgoing.size ? channel->process.input : -1, .events = POLLOUT},
     };
-    channel->polls++;
     if (poll(fds, 3, wait_ms) <= 0) return true;
     if (fds[2].revents) channel_flush(channel);
     if (fds[1].revents) read_errors(channel);
     return !fds[0].revents || read_output(channel);
 }
 
-static void move_unread_to_front(Channel *channel) {
-    channel->end -= channel->start;
-    memmove(channel->incoming, channel->incoming + channel->start, channel->end);
-    channel->start = 0;
-}
-
-void channel_doze(Channel *channel, double seconds) {
-    clock_sleep_s(seconds);
-    move_unread_to_front(channel);
-    read_output(channel); /* The end of the output will show again. */
-}
-
+/* Without a whole line, moves the part that there is to the front. */
 static char *take_line(Channel *channel) {
     char *line = channel->incoming + channel->start;
     char *newline = memchr(line, '\n', channel->end - channel->start);
     if (!newline) {
-        move_unread_to_front(channel);
+        channel->end -= channel->start;
+        channel->start = 0;
+        memmove(channel->incoming, line, channel->end);
         return NULL;
     }
     channel->start = (size_t)(newline + 1 - channel->incoming);

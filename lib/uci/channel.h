@@ -23,7 +23,6 @@ typedef struct {
     Buffer outgoing;           /* Append whole lines, then call channel_flush. */
     size_t received;           /* Bytes from both of the child's streams; reset it at will. */
     char complaint[120];       /* The last line on the child's standard error. */
-    size_t polls;              /* How often channel_read has had to wait. */
     bool errors_closed, overdue;
     size_t start, end;
     char incoming[CHANNEL_MAX_LINE];
@@ -31,8 +30,6 @@ typedef struct {
 
 /* Sends what the child takes now, and leaves the rest to channel_read. Never waits. */
 void channel_flush(Channel *channel);
-/* Sleeps, whatever the child writes meanwhile, and then takes that in. */
-void channel_doze(Channel *channel, double seconds);
 /* Waits for a line until deadline_s on the monotonic clock. *line has no line ending, and lasts
  * until the next call. */
 ChannelEvent channel_read(Channel *channel, double deadline_s, size_t max_received, char **line);

@@ -15,12 +15,11 @@
 enum { READY_TIMEOUT_MS = 30000, STOP_GRACE_MS = 1000, EXIT_GRACE_MS = 500, MAX_OPTIONS = 4096 };
 #define MAX_REPLY_BYTES (32 * MIB)
 #define SUSPICIOUS_REPLY_BYTES MIB
-#define MIN_DOZE_S 1e-4 /* Timers are no finer. */
 
 struct UciClient {
     char label[200], name[128];
+    char main_line[512]; /* The last `info` with a score. No other is worth parsing. */
     int64_t ready_timeout_ms;
-    double doze_s, max_doze_s;
     UciFault fault;
     bool chess960;
     UciOption *options;
@@ -87,13 +86,16 @@ static ChannelEvent read_until(UciClient *client, const char *word, int64_t time
         const char *rest = uci_after_word(line, word);
         if (rest) {
             if (reply) uci_read_bestmove(rest, reply);
+            if (reply) uci_read_info(client->main_line, reply);
+            client->main_line[0] = 0;
             client->channel.received = 0;
             return CHANNEL_LINE;
         }
         if (!reply)
             note_introduction(client, line);
-        else if ((rest = uci_after_word(line, "info")))
-            uci_read_info(rest, reply);
+        else if ((rest = uci_after_word(line, "info")) && uci_is_main_line(rest))
+            *(char *)mempcpy(client->main_line, rest, strnlen(rest, sizeof client->main_line - 1)) =
+                '\0';
     }
 }
 
@@ -112,7 +114,6 @@ Status uci_open(const char *command, const UciSettings *settings, UciClient **ou
     snprintf(client->label, sizeof client->label, "%s", command);
     client->ready_timeout_ms = given.ready_timeout_ms ? given.ready_timeout_ms : READY_TIMEOUT_MS;
     client->channel.cancel = given.cancel;
-    client->max_doze_s = (double)given.max_doze_ms / 1000;
     Status status = process_start(command, &client->channel.process, err);
     if (status == OK) status = ask(client, "uci", "uciok", err);
     if (status == OK)
@@ -166,6 +167,8 @@ Status uci_set_option(UciClient *client, const char *name, const char *value, Er
     if (!option)
         return error_set(err, ERR_USAGE, "%s: the engine has no option '%s'", client->label, name);
     TRY(error_prefix(err, check_value(option, &value, err), "%s: %s", client->label, option->name));
+    if (value && strcasecmp(name, "UCI_Chess960") == 0)
+        client->chess960 = strcmp(value, "true") == 0;
     buffer_printf(&client->channel.outgoing, "setoption name %s%s%s\n", option->name,
                   value ? " value " : "", value ? value : "");
     return send_queued(client, err);
@@ -176,33 +179,16 @@ Status uci_new_game(UciClient *client, Error *err) {
 }
 
 Status uci_go(UciClient *client, const UciPosition *position, const UciLimits *limits, Error *err) {
-    if (position->chess960 != client->chess960) {
+    if (position->chess960 != client->chess960)
         TRY(uci_set_option(client, "UCI_Chess960", position->chess960 ? "true" : "false", err));
-        client->chess960 = position->chess960;
-    }
     uci_write_search(&client->channel.outgoing, position, limits);
     return send_queued(client, err);
-}
-
-/* The doze grows slowly while it ends too early, and shrinks fast when the move was already there,
- * which settles where about one search in five is overslept. */
-static ChannelEvent doze_and_read(UciClient *client, int64_t timeout_ms, UciReply *reply) {
-    if (client->max_doze_s == 0) return read_until(client, "bestmove", timeout_ms, reply);
-    const double start_s = clock_now_s();
-    const bool dozed = client->doze_s > MIN_DOZE_S;
-    if (dozed) channel_doze(&client->channel, client->doze_s);
-    const size_t polls = client->channel.polls;
-    const ChannelEvent event = read_until(client, "bestmove", timeout_ms, reply);
-    const double next_s = !dozed ? (clock_now_s() - start_s) / 2
-                                 : client->doze_s * (client->channel.polls == polls ? 0.85 : 1.04);
-    client->doze_s = MIN(next_s, client->max_doze_s);
-    return event;
 }
 
 Status uci_wait(UciClient *client, int64_t timeout_ms, UciReply *reply, Error *err) {
     *reply = (UciReply){0};
     TRY(send_queued(client, err));
-    ChannelEvent event = doze_and_read(client, timeout_ms, reply);
+    ChannelEvent event = read_until(client, "bestmove", timeout_ms, reply);
     if (event == CHANNEL_LINE) return OK;
     if (event == CHANNEL_TIMEOUT) {
         TRY(send_line(client, "stop", err));

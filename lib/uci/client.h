@@ -21,9 +21,6 @@ typedef enum {
 typedef struct {
     int64_t ready_timeout_ms;  /* For `uciok` and each `readyok`. 0 means 30 s. */
     const atomic_bool *cancel; /* If given, a wait fails within 0.1 s of its turning true. */
-    /* Lets uci_wait sleep through the start of a search, for as long as most recent searches took
-     * and at most this long. Waking for each `info` line is most of a client's CPU time. */
-    int64_t max_doze_ms;
 } UciSettings;
 
 /* Starts the engine (command.h has the syntax) and waits for `uciok`. Errors here and below start

@@ -74,25 +74,26 @@ static bool number_after(const char *text, const char *word, int64_t limit, int6
     return true;
 }
 
+bool uci_is_main_line(const char *text) {
+    const char *score = strstr(text, "score"), *rank = strstr(text, "multipv"),
+               *remark = strstr(text, "string");
+    if (!score || (remark && remark < score)) return false;
+    return !rank || uci_after_word(skip_word(rank), "1") || uci_after_word(skip_word(rank), "0");
+}
+
 void uci_read_info(const char *text, UciReply *reply) {
-    UciReply next = *reply;
-    bool scored = false;
     int64_t n;
-    /* The first letter spares most comparisons, and the moves of the line are of no interest. */
-    for (char first; (first = *text); text = skip_word(text)) {
-        if (first == 's' && uci_after_word(text, "string")) break;
-        if (first == 'p' && scored && uci_after_word(text, "pv")) break;
-        if (first == 'm' && number_after(text, "multipv", INT64_MAX, &n) && n > 1) return;
-        if (first == 'd' && number_after(text, "depth", MAX_DEPTH, &n)) next.depth = (int)n;
-        if (first == 'n' && number_after(text, "nodes", INT64_MAX, &n)) next.nodes = n;
-        if ((first == 'm' || first == 'c') &&
-            number_after(text, first == 'm' ? "mate" : "cp", MAX_SCORE, &n)) {
-            next.has_score = scored = true;
-            next.is_mate = first == 'm';
-            next.score = (int)n;
+    for (; *text && !uci_after_word(text, "string"); text = skip_word(text)) {
+        if (reply->has_score && uci_after_word(text, "pv")) break;
+        if (number_after(text, "depth", MAX_DEPTH, &n)) reply->depth = (int)n;
+        if (number_after(text, "nodes", INT64_MAX, &n)) reply->nodes = n;
+        const bool is_mate = number_after(text, "mate", MAX_SCORE, &n);
+        if (is_mate || number_after(text, "cp", MAX_SCORE, &n)) {
+            reply->has_score = true;
+            reply->is_mate = is_mate;
+            reply->score = (int)n;
         }
     }
-    *reply = next;
 }
 
 void uci_read_bestmove(const char *text, UciReply *reply) {

@@ -9,8 +9,9 @@ void uci_write_search(Buffer *out, const UciPosition *position, const UciLimits 
 /* If the line's first word is `word`, returns what follows it, and otherwise NULL. */
 const char *uci_after_word(const char *line, const char *word);
 
-/* Takes score, depth and nodes from what follows `info`, unless it describes a lesser line of a
- * MultiPV search. Whatever makes no sense is passed over. */
+/* Whether what follows `info` has a score, and is not a lesser line of a MultiPV search. */
+bool uci_is_main_line(const char *text);
+/* Takes the score, depth and nodes from it. Whatever makes no sense is passed over. */
 void uci_read_info(const char *text, UciReply *reply);
 void uci_read_bestmove(const char *text, UciReply *reply);
 

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -39,8 +41,12 @@ static int spawn(char *const argv[], const int fds[3], pid_t group, pid_t *pid) 
     posix_spawnattr_setpgroup(&attributes, group);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
+    /* The child is scheduled as the program is, whatever this thread has chosen for itself. */
+    const bool is_ordinary = sched_getscheduler(getpid()) == SCHED_OTHER;
+    posix_spawnattr_setschedpolicy(&attributes, SCHED_OTHER);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
-                                              POSIX_SPAWN_SETSIGDEF);
+                                              POSIX_SPAWN_SETSIGDEF |
+                                              (is_ordinary ? POSIX_SPAWN_SETSCHEDULER : 0));
     const int code = posix_spawnp(pid, argv[0], &actions, &attributes, argv, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

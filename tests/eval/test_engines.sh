@@ -94,6 +94,16 @@ test_a_player_that_cannot_play_is_an_error() {
     [[ ! -e oops ]] || fail "a shell read the command"
 }
 
+match_on_small_disk() {
+    (ulimit -f 1 && plykiln-eval match "$FAULTY illegal" "$FAULTY illegal" --nodes 1 --threads 1 "$@" 2>&1) | tail -n 1 >&2
+}
+
+test_a_full_disk_leaves_whole_games() {
+    expect_error "cannot write games.pgn" match_on_small_disk --pgn games.pgn
+    replays games.pgn "$(grep -c '^\[Event' games.pgn)"
+    assert_equal "$(tail -n 2 games.pgn | grep -cE '(1-0|0-1)$')" 1
+}
+
 test_names_stay_text() {
     local name='<script>"it'\''s" & \ }'
     expect_exit 0 plykiln-eval match "$FAULTY illegal,name=$name" "$FAULTY illegal,name=caf"$'\xe9\n' \

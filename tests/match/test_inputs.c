@@ -128,6 +128,8 @@ static void reads_puzzles_in_every_layout(void **state) {
         {"ab," BACK_RANK ",a7a6 a1a6,900,75,90,12,x,url,\n", "ab", "x", 900},
         {BACK_RANK ",a7a6 a1a6,900\n", "line 1", "", 900},
         {BACK_RANK ";a7a6 a1a6;900.0\n", "line 1", "", 900},
+        {"9/8/8/8/8/8/8/8 w - -,e2e4 e7e5\n" BACK_RANK ",a7a6 a1a6,\"1,901\"\n", "line 2", "", 1901,
+         1},
         {BACK_RANK "\ta7a6 a1a6\t900\n", "line 1", "", 900},
         {"My puzzles\n\nmoves;fen\na7a6 a1a7;" BACK_RANK "\n\"a7a6 a1a6\"; " BACK_RANK "\n",
          "line 5", "", 0, 1},

@@ -51,7 +51,7 @@ static void reads_info_lines(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         UciReply got = {0};
         const UciReply *want = &cases[i].want;
-        uci_read_info(cases[i].text, &got);
+        if (uci_is_main_line(cases[i].text)) uci_read_info(cases[i].text, &got);
         if (got.has_score != want->has_score || got.is_mate != want->is_mate ||
             got.score != want->score || got.depth != want->depth || got.nodes != want->nodes)
             fail_msg("%s: score %d, depth %d", cases[i].text, got.score, got.depth);
