@@ -200,6 +200,12 @@ bool move_is_legal(const Board *b, Move m) {
     return can_play && move_keeps_king_safe(b, m);
 }
 
+bool move_mates(const Board *b, Move legal_move) {
+    Board after = *b;
+    board_make(&after, legal_move);
+    return board_in_check(&after) && !movegen_has_move(&after);
+}
+
 uint64_t movegen_perft(const Board *b, int depth) {
     if (depth <= 0) return 1;
     MoveList list;

@@ -19,6 +19,8 @@ int move_list_find(const MoveList *list, Move m);
 /* Takes any 16 bits, and generates nothing. True exactly for the moves of movegen_legal. */
 bool move_is_legal(const Board *b, Move m);
 
+bool move_mates(const Board *b, Move legal_move);
+
 /* The number of move sequences of that length. */
 uint64_t movegen_perft(const Board *b, int depth);
 

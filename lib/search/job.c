@@ -82,6 +82,8 @@ bool job_report_due(const SearchJob *job) {
 void job_report(SearchJob *job, SearchLine *lines, int count) {
     job->reported_s = job_elapsed_s(job);
     job->stats.time_ms = (int64_t)(job->reported_s * 1000);
+    for (int i = 0; i < count && job->root_verdict != TABLEBASE_UNKNOWN; i++)
+        if (!lines[i].score.is_mate) line_set_verdict(&lines[i], job->root_verdict);
     SearchResult *result = job->result;
     result->stats = job->stats;
     result->line = lines[0];
@@ -99,6 +101,13 @@ void line_set_value(SearchLine *line, const Evaluator *evaluator, float value, f
     line->wdl[2] = (1 - draw - value) / 2;
 }
 
+void line_set_verdict(SearchLine *line, TablebaseResult verdict) {
+    line->wdl[0] = verdict == TABLEBASE_WIN;
+    line->wdl[1] = verdict == TABLEBASE_DRAW;
+    line->wdl[2] = verdict == TABLEBASE_LOSS;
+    line->score = (SearchScore){false, (int)(line->wdl[0] - line->wdl[2]) * SEARCH_TABLEBASE_CP};
+}
+
 void line_set_mate(SearchLine *line, bool mover_wins, int plies) {
     line->score = (SearchScore){true, mover_wins ? (plies + 1) / 2 : -(plies / 2)};
     line->wdl[0] = mover_wins;
@@ -107,11 +116,8 @@ void line_set_mate(SearchLine *line, bool mover_wins, int plies) {
 }
 
 int find_mate_in_one(const Board *b, const Move *moves, int count) {
-    for (int i = 0; i < count; i++) {
-        Board after = *b;
-        board_make(&after, moves[i]);
-        if (board_in_check(&after) && !movegen_has_move(&after)) return i;
-    }
+    for (int i = 0; i < count; i++)
+        if (move_mates(b, moves[i])) return i;
     return -1;
 }
 

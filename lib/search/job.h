@@ -5,6 +5,7 @@
 #include "search/options.h"
 #include "search/report.h"
 #include "search/search_limits.h"
+#include "search/tablebase.h"
 #include "search/time_budget.h"
 #include "search/trail.h"
 
@@ -19,6 +20,9 @@ typedef struct {
     double start_s;
     TimeBudget budget;
     double position_cost_s; /* A running mean of what evaluating one position takes. */
+
+    bool has_tablebases;
+    TablebaseResult root_verdict; /* When known, the root moves are those that keep it. */
 
     SearchStats stats;
     const SearchListener *listener;
@@ -49,6 +53,7 @@ void job_report(SearchJob *job, SearchLine *lines, int count);
 
 /* Set a line's score and chances. A value is win minus loss; plies count from the root. */
 void line_set_value(SearchLine *line, const Evaluator *evaluator, float value, float draw);
+void line_set_verdict(SearchLine *line, TablebaseResult verdict);
 void line_set_mate(SearchLine *line, bool mover_wins, int plies);
 
 /* The index of a legal move that mates, or -1. */

@@ -12,7 +12,8 @@ typedef struct {
 } MethodSetup;
 
 typedef struct {
-    int cpu_batch, gpu_batch; /* What BatchSize 0 means. */
+    /* What BatchSize 0 means. A method with neither gets no evaluator but a lent one. */
+    int cpu_batch, gpu_batch;
     bool needs_policy, needs_value;
     /* State that lasts from move to move. After a failure, *state is NULL or fit for `close`. */
     Status (*open)(const MethodSetup *setup, void **state, Error *err);
@@ -22,7 +23,7 @@ typedef struct {
     Status (*run)(void *state, SearchJob *job, Error *err);
 } SearchMethod;
 
-extern const SearchMethod method_policy, method_puct;
+extern const SearchMethod method_policy, method_beam, method_puct, method_alphabeta;
 
 static inline Status method_no_memory(const MethodSetup *setup, Error *err) {
     return error_set(err, ERR_MEMORY, "not enough memory for a Hash of %d MiB",

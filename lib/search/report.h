@@ -3,7 +3,10 @@
 #include "chess/sample.h"
 #include "chess/types.h"
 
-enum { SEARCH_MAX_PV = 128 };
+enum {
+    SEARCH_MAX_PV = 128,
+    SEARCH_TABLEBASE_CP = 20000, /* The score of a win that tablebases promise. */
+};
 
 typedef struct {
     bool is_mate;

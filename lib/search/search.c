@@ -63,6 +63,7 @@ Status search_create(const Net *net, Evaluator *evaluator, Search **out, Error *
 void search_free(Search *search) {
     if (!search) return;
     release_machinery(&search->machinery);
+    tablebase_release(search->options.syzygy_path);
     free(search);
 }
 
@@ -85,17 +86,18 @@ static void forget_results(Machinery *m) {
     if (m->state) m->method->forget(m->state);
 }
 
-void search_set_options(Search *search, const SearchOptions *options) {
+Status search_set_options(Search *search, const SearchOptions *options, Error *err) {
+    TRY(tablebase_switch(search->options.syzygy_path, options->syzygy_path, err));
     if (needs_new_machinery(&search->options, options)) release_machinery(&search->machinery);
     if (outdates_results(&search->options, options)) forget_results(&search->machinery);
     search->options = *options;
+    return OK;
 }
 
 Status search_set_option(Search *search, const char *name, const char *value, Error *err) {
     SearchOptions options = search->options;
     TRY(search_options_set(&options, name, value, err));
-    search_set_options(search, &options);
-    return OK;
+    return search_set_options(search, &options, err);
 }
 
 const SearchOptions *search_options(const Search *search) { return &search->options; }
@@ -108,7 +110,8 @@ void search_new_game(Search *search, uint64_t seed) {
 static SearchKind choose_kind(const Search *search) {
     if (search->options.limit_strength) return SEARCH_POLICY;
     if (search->options.kind != SEARCH_AUTO) return (SearchKind)search->options.kind;
-    return search->net_info.has_value ? SEARCH_PUCT : SEARCH_POLICY;
+    if (!search->net_info.has_value) return SEARCH_POLICY;
+    return search->net_info.has_policy ? SEARCH_PUCT : SEARCH_ALPHABETA;
 }
 
 static Status choose_net(const Search *search, const Net **net, Error *err) {
@@ -126,30 +129,36 @@ static Status check_fit(SearchKind kind, const SearchMethod *method, const Model
                      search_kind_name(kind), lacks_policy ? "policy" : "value");
 }
 
-static Status build_machinery(Search *search, Machinery *m, Error *err) {
-    static const SearchMethod *const methods[SEARCH_ALPHABETA + 1] = {
+static Status find_evaluator(const Search *search, Machinery *m, MethodSetup *setup, Error *err) {
+    const SearchOptions *options = &search->options;
+    setup->batch_size = options->batch_size ? options->batch_size : m->method->gpu_batch;
+    setup->evaluator = setup->net == search->net ? search->lent_evaluator : NULL;
+    if (m->method->gpu_batch == 0) return OK;
+    if (!setup->evaluator) {
+        TRY(evaluator_open(setup->net, search_options_device(options), setup->batch_size,
+                           options->threads, &m->own_evaluator, err));
+        setup->evaluator = m->own_evaluator;
+    }
+    if (!options->batch_size && !setup->evaluator->on_gpu) setup->batch_size = m->method->cpu_batch;
+    return OK;
+}
+
+static Status build_machinery(const Search *search, Machinery *m, Error *err) {
+    static const SearchMethod *const methods[] = {
         [SEARCH_POLICY] = &method_policy,
+        [SEARCH_BEAM] = &method_beam,
         [SEARCH_PUCT] = &method_puct,
+        [SEARCH_ALPHABETA] = &method_alphabeta,
     };
     const SearchOptions *options = &search->options;
     const SearchKind kind = choose_kind(search);
+    m->method = methods[kind];
     MethodSetup setup = {.options = options, .memory_bytes = (size_t)options->hash_mb * MIB};
     if (setup.memory_bytes > memory_limit_bytes()) return method_no_memory(&setup, err);
     TRY(choose_net(search, &setup.net, err));
-    m->method = methods[kind];
-    if (!m->method) return error_set(err, ERR_UNSUPPORTED, "no such search in this build");
-
-    const int max_batch = options->batch_size ? options->batch_size : m->method->gpu_batch;
-    m->evaluator = setup.net == search->net ? search->lent_evaluator : NULL;
-    if (!m->evaluator) {
-        TRY(evaluator_open(setup.net, search_options_device(options), max_batch, options->threads,
-                           &m->own_evaluator, err));
-        m->evaluator = m->own_evaluator;
-    }
-    TRY(check_fit(kind, m->method, &m->evaluator->info, err));
-    setup.evaluator = m->evaluator;
-    setup.batch_size =
-        options->batch_size || m->evaluator->on_gpu ? max_batch : m->method->cpu_batch;
+    TRY(find_evaluator(search, m, &setup, err));
+    m->evaluator = setup.evaluator;
+    TRY(check_fit(kind, m->method, m->evaluator ? &m->evaluator->info : &search->net_info, err));
     return m->method->open(&setup, &m->state, err);
 }
 
@@ -172,6 +181,13 @@ static void start_trail(SearchJob *job) {
     const SearchOptions *options = job->options;
     const int elo = options->limit_strength ? options->elo : FULL_STRENGTH_ELO;
     trail_start(&job->trail, job->game, elo, options->opponent_elo ? options->opponent_elo : elo);
+}
+
+/* A limited engine goes without them: its mistakes are the point. */
+static void consult_tablebases(SearchJob *job) {
+    job->has_tablebases = job->options->syzygy_path[0] && !job->options->limit_strength;
+    if (job->has_tablebases) job->root_verdict = tablebase_filter_root(job->game, &job->root_moves);
+    job->stats.tablebase_hits = job->root_verdict != TABLEBASE_UNKNOWN;
 }
 
 static void report_ending(SearchJob *job) {
@@ -204,6 +220,7 @@ Status search_run(Search *search, const Game *game, const SearchLimits *limits,
     TRY(search_prepare(search, err));
     job->evaluator = m->evaluator;
     start_trail(job);
+    consult_tablebases(job);
     const Status status = m->method->run(m->state, job, err);
     /* Halved, so that one stall cannot keep every later batch from being tried. */
     m->position_cost_s = job->position_cost_s / 2;

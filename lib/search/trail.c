@@ -36,7 +36,7 @@ bool trail_is_draw(const Trail *t) {
 
 void trail_sample(const Trail *t, Sample *sample) {
     sample_from_board(sample, trail_board(t));
-    sample->previous[0] = t->moves[t->ply + 1];
+    sample->previous[0] = trail_last_move(t);
     sample->previous[1] = t->moves[t->ply];
     sample->elo[WHITE] = t->elo[WHITE];
     sample->elo[BLACK] = t->elo[BLACK];

@@ -21,6 +21,7 @@ void trail_start(Trail *trail, const Game *game, int mover_elo, int opponent_elo
 
 static inline const Board *trail_board(const Trail *t) { return &t->boards[t->ply]; }
 static inline Hash trail_hash(const Trail *t) { return t->hashes[TRAIL_HISTORY + t->ply]; }
+static inline Move trail_last_move(const Trail *t) { return t->moves[t->ply + 1]; }
 
 /* Plays a legal move, or passes for MOVE_NONE. Needs ply < TRAIL_MAX_PLY. */
 static inline void trail_push(Trail *t, Move m) {

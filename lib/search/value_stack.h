@@ -17,13 +17,17 @@ struct ValueStack {
     void (*pop)(ValueStack *self);
     /* Centipawns for the side to move on the top board, within VALUE_MAX_CP. */
     int (*evaluate)(ValueStack *self);
+    void (*forget)(ValueStack *self); /* Drops any cached values. May be NULL. */
     void (*close)(ValueStack *self);
+    bool is_incremental; /* So cheap that looking at the clock for each value would show. */
     /* The first failure, after which values mean nothing. The search checks it now and then. */
     Status status;
     Error error;
 };
 
-/* Evaluates each position from scratch, so it works with any net that has a value. The evaluator
- * must outlive it. */
-MUST_CHECK Status value_stack_over_evaluator(Evaluator *evaluator, ValueStack **out, Error *err);
+/* The fastest stack for a net that has a value. One that must evaluate each position from scratch
+ * borrows `evaluator`, or opens its own on the device if that is NULL. The net, which may be NULL
+ * when there is an evaluator, must outlive the stack. */
+MUST_CHECK Status value_stack_open(const Net *net, Evaluator *evaluator, const char *device,
+                                   ValueStack **out, Error *err);
 void value_stack_close(ValueStack *stack); /* Accepts NULL. */

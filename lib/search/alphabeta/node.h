@@ -1,0 +1,40 @@
+/* node.h: one interior node of the search, and the steps that decide how much of it to look at. */
+#pragma once
+#include "search/alphabeta/picker.h"
+#include "search/alphabeta/worker.h"
+
+enum { REMEMBERED_MOVES = 48 };
+
+typedef struct {
+    Worker *worker;
+    Frame *frame;
+    const Board *board;
+    KingSafety safety;
+    int ply, depth, alpha, beta;
+    bool is_pv, expect_cut;
+    bool improving; /* The net likes this better than the position two plies ago. */
+    TableEntry known;
+    int estimate; /* The net's value, or the table's score where that knows better. */
+
+    int best_score;
+    Move best_move;
+    int move_count;
+    int failed_count;
+    Move failed[REMEMBERED_MOVES]; /* Searched without becoming the best. */
+} SearchNode;
+
+/* A move under consideration. */
+typedef struct {
+    Move move;
+    bool is_quiet;
+    int history;
+} Candidate;
+
+/* Tries the ways to settle a node without searching its moves. SCORE_NONE if none does. */
+int prune_node(SearchNode *n);
+/* Whether to pass over the move. May also tell the picker to leave out the quiet ones. */
+bool prune_move(const SearchNode *n, Candidate c, Picker *picker);
+/* Plies to take off a late move, once it is made. */
+int reduce_move(const SearchNode *n, Candidate c);
+/* Plies to add to a move. Sets *cutoff instead if it finds that several moves beat beta. */
+int extend_move(SearchNode *n, Move m, int *cutoff);

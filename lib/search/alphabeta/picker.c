@@ -1,0 +1,106 @@
+#include "search/alphabeta/picker.h"
+
+#include "search/alphabeta/exchange.h"
+
+void picker_start(Picker *p, const Board *b, KingSafety safety, const History *history,
+                  Context context, Move table_move, Move killer) {
+    p->board = b;
+    p->safety = safety;
+    p->history = history;
+    p->context = context;
+    p->table_move = table_move;
+    p->killer = killer;
+    p->skip_quiet = false;
+    p->stage = STAGE_TABLE_MOVE;
+    p->next = p->end = p->losing_next = p->losing_end = 0;
+}
+
+static void generate_noisy(Picker *p) {
+    p->end = (int)(movegen_noisy(p->board, p->safety, p->moves) - p->moves);
+    for (int i = 0; i < p->end; i++) {
+        const Move m = p->moves[i];
+        const bool queens = move_kind(m) == MOVE_PROMOTION && move_promotion(m) == QUEEN;
+        const int gain = exchange_worth(move_captured(p->board, m)) + queens * exchange_worth(QUEEN);
+        p->scores[i] = 24 * gain + history_of_noisy(p->history, p->board, m);
+    }
+}
+
+static void generate_quiet(Picker *p) {
+    const Board *b = p->board;
+    const Color them = color_other(board_side(b));
+    const Bitboard pawn_targets = attacks_pawns(them, board_pieces(b, them, PAWN));
+    p->end = (int)(movegen_quiet(b, p->safety, p->moves + p->next) - p->moves);
+    for (int i = p->next; i < p->end; i++) {
+        const Move m = p->moves[i];
+        p->scores[i] = history_of_quiet(p->history, p->context, b, m);
+        /* History cannot see that a pawn attacks where this piece stands, or where it goes. */
+        if (!bb_has(b->by_type[PAWN], move_from(m)))
+            p->scores[i] += HISTORY_LIMIT * (bb_has(pawn_targets, move_from(m)) -
+                                             bb_has(pawn_targets, move_to(m)));
+    }
+}
+
+/* Selection, not sorting: most nodes want only the first few. */
+static Move take_best(Picker *p) {
+    int32_t best = INT32_MIN; /* The score above the index, so one maximum finds both. */
+    for (int i = p->next; i < p->end; i++) best = MAX(best, p->scores[i] * 512 + i);
+    const int at = best & 511;
+    const Move m = p->moves[at];
+    p->moves[at] = p->moves[p->next];
+    p->scores[at] = p->scores[p->next++];
+    return m;
+}
+
+static Move next_winning_noisy(Picker *p) {
+    while (p->next < p->end) {
+        const Move m = take_best(p);
+        if (m == p->table_move) continue;
+        const bool underpromotes = move_kind(m) == MOVE_PROMOTION && move_promotion(m) != QUEEN;
+        if (!underpromotes && exchange_reaches(p->board, m, -40)) return m;
+        p->moves[p->losing_end++] = m;
+    }
+    return MOVE_NONE;
+}
+
+static Move next_quiet(Picker *p) {
+    while (!p->skip_quiet && p->next < p->end) {
+        const Move m = take_best(p);
+        if (m != p->table_move && m != p->killer) return m;
+    }
+    return MOVE_NONE;
+}
+
+static bool is_playable(const Picker *p, Move m) {
+    return m != MOVE_NONE && move_is_legal(p->board, m);
+}
+
+Move picker_next(Picker *p) {
+    Move m;
+    if (p->stage == STAGE_TABLE_MOVE) {
+        p->stage++;
+        if (is_playable(p, p->table_move)) return p->table_move;
+    }
+    if (p->stage == STAGE_GENERATE_NOISY) {
+        p->stage++;
+        generate_noisy(p);
+    }
+    if (p->stage == STAGE_WINNING_NOISY) {
+        if ((m = next_winning_noisy(p))) return m;
+        p->stage++;
+    }
+    if (p->stage == STAGE_KILLER) {
+        p->stage++;
+        m = p->killer;
+        if (!p->skip_quiet && m != p->table_move && !move_is_noisy(p->board, m) && is_playable(p, m))
+            return m;
+    }
+    if (p->stage == STAGE_GENERATE_QUIET) {
+        p->stage++;
+        if (!p->skip_quiet) generate_quiet(p);
+    }
+    if (p->stage == STAGE_QUIET) {
+        if ((m = next_quiet(p))) return m;
+        p->stage++;
+    }
+    return p->losing_next < p->losing_end ? p->moves[p->losing_next++] : MOVE_NONE;
+}

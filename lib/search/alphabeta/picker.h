@@ -1,0 +1,35 @@
+/* picker.h: hands out legal moves, the likeliest refutation first, generating each kind only when
+ * it is reached. */
+#pragma once
+#include "chess/movegen.h"
+#include "search/alphabeta/history.h"
+
+typedef enum {
+    STAGE_TABLE_MOVE,
+    STAGE_GENERATE_NOISY,
+    STAGE_WINNING_NOISY,
+    STAGE_KILLER,
+    STAGE_GENERATE_QUIET,
+    STAGE_QUIET,
+    STAGE_LOSING_NOISY,
+} PickerStage;
+
+typedef struct {
+    const Board *board;
+    KingSafety safety;
+    const History *history;
+    Context context;
+    Move table_move, killer;
+    bool skip_quiet; /* May be set at any time. */
+
+    PickerStage stage;
+    int next, end;
+    int losing_next, losing_end; /* Losing captures are parked at the front of `moves`. */
+    Move moves[MAX_MOVES];
+    int32_t scores[MAX_MOVES];
+} Picker;
+
+/* The two hints may be any 16 bits. */
+void picker_start(Picker *p, const Board *b, KingSafety safety, const History *history,
+                  Context context, Move table_move, Move killer);
+Move picker_next(Picker *p); /* MOVE_NONE at the end. */

@@ -1,0 +1,63 @@
+/* At the horizon, captures are played out until the position is quiet enough for the net. */
+#include "search/alphabeta/exchange.h"
+#include "search/alphabeta/picker.h"
+#include "search/alphabeta/worker.h"
+
+enum { FUTILITY_MARGIN = 150 };
+
+/* A capture that wins nothing will not lift a score that is well below alpha. */
+static bool is_futile(const Board *b, Move m, int standing, int alpha) {
+    return standing + FUTILITY_MARGIN <= alpha && move_kind(m) == MOVE_NORMAL &&
+           !exchange_reaches(b, m, 1);
+}
+
+/* Improves `best`, which starts as the score for standing still, or as mate when in check. */
+static void try_moves(Worker *w, Picker *picker, int alpha, int beta, TableEntry *best) {
+    const bool in_check = picker->safety.checkers != 0;
+    const int standing = best->score;
+    picker->skip_quiet = !in_check;
+    for (Move m; best->score < beta && (m = picker_next(picker));) {
+        alpha = MAX(alpha, best->score);
+        if (picker->stage == STAGE_LOSING_NOISY && !score_is_loss(best->score)) break;
+        if (!in_check && is_futile(picker->board, m, standing, alpha)) continue;
+        worker_make(w, m);
+        const int score = -search_quiescence(w, -beta, -alpha);
+        worker_unmake(w);
+        if (w->stopped) return;
+        /* One way out of check is enough to show that this is not mate. */
+        if (!score_is_loss(score)) picker->skip_quiet = true;
+        if (score > alpha) best->move = m;
+        best->score = MAX(best->score, score);
+    }
+}
+
+int search_quiescence(Worker *w, int alpha, int beta) {
+    Frame *frame = worker_frame(w);
+    frame->best_line.length = 0;
+    if (worker_must_stop(w) || trail_is_draw(&w->trail)) return 0;
+    const int ply = w->trail.ply;
+    if (ply == TRAIL_MAX_PLY) return worker_evaluate(w);
+    w->selective_depth = MAX(w->selective_depth, ply);
+
+    const Hash hash = trail_hash(&w->trail);
+    const TableEntry known = table_probe(&w->team->table, hash, ply);
+    if (beta - alpha == 1 && entry_decides(known, beta)) return known.score;
+
+    const Board *b = trail_board(&w->trail);
+    const KingSafety safety = movegen_king_safety(b);
+    TableEntry best = {.score = score_mated_at(ply), .was_pv = known.was_pv};
+    if (!safety.checkers) {
+        best.score = worker_evaluate(w);
+        if (!score_is_decisive(known.score) && entry_decides(known, best.score))
+            best.score = known.score;
+        if (best.score >= beta) return best.score;
+    }
+
+    Picker picker;
+    const Move hint = safety.checkers || move_is_noisy(b, known.move) ? known.move : MOVE_NONE;
+    picker_start(&picker, b, safety, &w->history, frame_context(frame), hint, MOVE_NONE);
+    try_moves(w, &picker, alpha, beta, &best);
+    best.bound = best.score >= beta ? BOUND_LOWER : BOUND_UPPER;
+    if (!w->stopped) table_store(&w->team->table, hash, ply, best);
+    return best.score;
+}

@@ -1,0 +1,98 @@
+#include "search/value_stack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "chess/zobrist.h"
+
+enum { CACHED_VALUES = 1 << 16 };
+
+typedef struct {
+    uint32_t check; /* The hash's upper half, made odd so that it is never that of a blank entry. */
+    int32_t centipawns;
+} CachedValue;
+
+/* Runs the whole net for each position, so it caches what iterative deepening will ask again. */
+typedef struct {
+    ValueStack base;
+    Evaluator *evaluator, *own_evaluator;
+    int top;
+    const Board *boards[VALUE_STACK_DEPTH + 1];
+    Move moves[VALUE_STACK_DEPTH + 2]; /* [top + 1] led to the top board. */
+    uint16_t elo[COLOR_COUNT];
+    CachedValue cache[CACHED_VALUES];
+} PlainStack;
+
+static void plain_reset(ValueStack *self, const Board *root, const Sample *sample) {
+    PlainStack *s = (PlainStack *)self;
+    self->status = OK;
+    s->top = 0;
+    s->boards[0] = root;
+    s->moves[0] = sample->previous[1];
+    s->moves[1] = sample->previous[0];
+    memcpy(s->elo, sample->elo, sizeof s->elo);
+}
+
+static void plain_push(ValueStack *self, Move m, const Board *after) {
+    PlainStack *s = (PlainStack *)self;
+    s->boards[++s->top] = after;
+    s->moves[s->top + 1] = m;
+}
+
+static void plain_pop(ValueStack *self) { ((PlainStack *)self)->top--; }
+
+static int plain_evaluate(ValueStack *self) {
+    PlainStack *s = (PlainStack *)self;
+    const Hash hash = zobrist_hash(s->boards[s->top]);
+    const uint32_t check = (uint32_t)(hash >> 32) | 1;
+    CachedValue *cached = &s->cache[hash % CACHED_VALUES];
+    if (cached->check == check) return cached->centipawns;
+    if (self->status != OK || !movegen_has_move(s->boards[s->top])) return 0;
+
+    Sample sample;
+    sample_from_board(&sample, s->boards[s->top]);
+    sample.previous[0] = s->moves[s->top + 1];
+    sample.previous[1] = s->moves[s->top];
+    memcpy(sample.elo, s->elo, sizeof s->elo);
+    Prediction prediction;
+    self->status = s->evaluator->evaluate(s->evaluator, &sample, 1, &prediction, &self->error);
+    if (self->status != OK) return 0;
+    *cached = (CachedValue){check, s->evaluator->centipawns(s->evaluator, prediction.value)};
+    return cached->centipawns;
+}
+
+static void plain_forget(ValueStack *self) {
+    PlainStack *s = (PlainStack *)self;
+    memset(s->cache, 0, sizeof s->cache);
+}
+
+static void plain_close(ValueStack *self) {
+    evaluator_close(((PlainStack *)self)->own_evaluator);
+    free(self);
+}
+
+static Status plain_open(const Net *net, Evaluator *evaluator, const char *device, ValueStack **out,
+                         Error *err) {
+    PlainStack *s = calloc(1, sizeof *s);
+    if (!s) return error_no_memory(err);
+    const Status status = evaluator ? OK : evaluator_open(net, device, 1, 1, &s->own_evaluator, err);
+    if (status != OK) {
+        free(s);
+        return status;
+    }
+    s->base = (ValueStack){plain_reset,    plain_push,   plain_pop,
+                           plain_evaluate, plain_forget, plain_close};
+    s->evaluator = evaluator ? evaluator : s->own_evaluator;
+    *out = &s->base;
+    return OK;
+}
+
+Status value_stack_open(const Net *net, Evaluator *evaluator, const char *device, ValueStack **out,
+                        Error *err) {
+    *out = NULL;
+    return plain_open(net, evaluator, device, out, err);
+}
+
+void value_stack_close(ValueStack *stack) {
+    if (stack) stack->close(stack);
+}
