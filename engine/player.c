@@ -3,30 +3,38 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "engine/nets.h"
+
+static Status open_parts(Player *player, const char *net_name, const SearchOptions *options,
+                         Error *err) {
+    TRY(nets_open(net_name, &player->net, err));
+    if (nets_is_builtin(NET_HUMAN)) TRY(nets_open(NET_HUMAN, &player->human_net, err));
+    TRY(search_create(player->net, NULL, &player->search, err));
+    search_set_human_net(player->search, player->human_net);
+    return search_set_options(player->search, options, err);
+}
+
 Status player_open(Player *player, const char *net_name, const SearchOptions *options, Error *err) {
     *player = (Player){0};
-    Status status = net_read(net_name, &player->net, err);
-    if (status == OK) status = search_create(player->net, NULL, &player->search, err);
-    if (status == OK)
-        search_set_options(player->search, options);
-    else
-        player_close(player);
+    const Status status = open_parts(player, net_name, options, err);
+    if (status != OK) player_close(player);
     return status;
 }
 
 void player_close(Player *player) {
     search_free(player->search);
     net_free(player->net);
+    net_free(player->human_net);
     *player = (Player){0};
 }
 
 static struct {
     const char *net;
     OptionList options;
-} flags;
+} flags = {.net = NET_DEFAULT};
 
 const Option player_flags[] = {
-    {"net", 0, "NET", "The exported net to play with", OPTION_TEXT(&flags.net)},
+    {"net", 0, "NET", "An exported net, or a built-in one: nnue (the default) or human", OPTION_TEXT(&flags.net)},
     {"option", 0, "NAME=VALUE", "Set a UCI option, such as Search=puct; may be repeated",
      OPTION_LIST(&flags.options)},
     {0},
@@ -34,8 +42,7 @@ const Option player_flags[] = {
 
 const char *player_flag_net(void) { return flags.net; }
 
-Status player_flag_options(const Invocation *call, SearchOptions *options, Error *err) {
-    if (call->threads_given) options->threads = call->threads;
+Status player_flag_options(SearchOptions *options, Error *err) {
     for (size_t i = 0; i < flags.options.count; i++) {
         const char *setting = flags.options.items[i], *equals = strchr(setting, '=');
         if (!equals) return error_set(err, ERR_USAGE, "--option %s: expected NAME=VALUE", setting);

@@ -4,17 +4,17 @@
 #include "search/search.h"
 
 typedef struct {
-    Net *net;
+    Net *net, *human_net;
     Search *search;
 } Player;
 
-/* `net_name` is an exported net's path. */
+/* `net_name` is as nets_open takes it. */
 MUST_CHECK Status player_open(Player *player, const char *net_name, const SearchOptions *options,
                               Error *err);
 void player_close(Player *player); /* Accepts a zeroed one. */
 
 /* --net and --option, for Command.shared_options. */
 extern const Option player_flags[];
-const char *player_flag_net(void); /* NULL if not given. */
-/* Applies --threads and every --option. */
-MUST_CHECK Status player_flag_options(const Invocation *call, SearchOptions *options, Error *err);
+const char *player_flag_net(void);
+/* Applies every --option. */
+MUST_CHECK Status player_flag_options(SearchOptions *options, Error *err);

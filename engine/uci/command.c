@@ -29,8 +29,8 @@ static void converse(UciSession *session, char *line) {
 
 static Status run_uci(Invocation *call, Error *err) {
     SearchOptions options = search_options_default();
-    TRY(player_flag_options(call, &options, err));
-    if (!player_flag_net()) return error_set(err, ERR_USAGE, "name a net with --net");
+    if (call->threads_given) options.threads = call->threads;
+    TRY(player_flag_options(&options, err));
     /* An opponent that varies its moves should not play the same game each time it is started. */
     const uint64_t seed = call->seed_given ? call->seed : (uint64_t)(clock_now_s() * 1e9);
     char *line = malloc(MAX_LINE_BYTES + 1);

@@ -87,6 +87,7 @@ void job_report(SearchJob *job, SearchLine *lines, int count) {
     SearchResult *result = job->result;
     result->stats = job->stats;
     result->line = lines[0];
+    result->position_score = lines[0].score;
     result->best = lines[0].length > 0 ? lines[0].moves[0] : MOVE_NONE;
     result->ponder = lines[0].length > 1 ? lines[0].moves[1] : MOVE_NONE;
     if (job->listener) job->listener->on_lines(job->listener->context, &job->stats, lines, count);

@@ -21,6 +21,7 @@ typedef struct {
     void (*forget)(void *state);
     /* Calls job_report at least once. */
     Status (*run)(void *state, SearchJob *job, Error *err);
+    bool (*is_incremental)(const void *state); /* May be NULL. */
 } SearchMethod;
 
 extern const SearchMethod method_policy, method_beam, method_puct, method_alphabeta;

@@ -34,6 +34,7 @@ typedef struct {
     Move best;   /* MOVE_NONE only when there is no legal move. */
     Move ponder; /* The expected reply, or MOVE_NONE. */
     SearchLine line;
+    SearchScore position_score; /* The line's, unless Temperature chose a lesser move. */
     SearchStats stats;
     int visit_count; /* Under puct: the most visited root moves, the most visited first. */
     Visit visits[SAMPLE_MAX_VISITS];

@@ -169,6 +169,11 @@ Status search_prepare(Search *search, Error *err) {
     return status;
 }
 
+bool search_is_incremental(const Search *search) {
+    const Machinery *m = &search->machinery;
+    return m->state && m->method->is_incremental && m->method->is_incremental(m->state);
+}
+
 static void list_root_moves(const Board *board, const MoveList *wanted, MoveList *list) {
     movegen_legal(board, list);
     int kept = 0;

@@ -34,6 +34,9 @@ const SearchOptions *search_options(const Search *search);
 /* Does the loading and allocating that would otherwise come off the next search's clock, and so
  * shows early whether the net, the search and the device go together. */
 MUST_CHECK Status search_prepare(Search *search, Error *err);
+/* After search_prepare: whether the net is updated move by move, and so searches a thousand times
+ * the nodes of one that runs whole. For choosing default limits. */
+bool search_is_incremental(const Search *search);
 /* Forgets all that was learnt, and seeds every later choice by chance. */
 void search_new_game(Search *search, uint64_t seed);
 

@@ -80,10 +80,15 @@ static Status team_run(void *state, SearchJob *job, Error *err) {
     return OK;
 }
 
+static bool team_is_incremental(const void *state) {
+    return ((const Team *)state)->workers[0]->values->is_incremental;
+}
+
 const SearchMethod method_alphabeta = {
     .needs_value = true,
     .open = team_open,
     .close = team_close,
     .forget = team_forget,
     .run = team_run,
+    .is_incremental = team_is_incremental,
 };

@@ -95,10 +95,13 @@ static void choose_move(const Puct *puct, SearchJob *job, const Edge **ranked, i
 void puct_report(Puct *puct, SearchJob *job, bool is_final) {
     const Edge *ranked[MAX_MOVES];
     const int moves = puct_rank_root(puct, ranked), count = MIN(moves, job->options->multi_pv);
+    SearchLine best;
+    puct_line(puct, job, ranked[0], &best);
     if (is_final) choose_move(puct, job, ranked, moves);
     for (int i = 0; i < count; i++) puct_line(puct, job, ranked[i], &puct->lines[i]);
     job->stats.depth = puct->lines[0].length;
     job->stats.selective_depth = MAX(job->stats.selective_depth, job->stats.depth);
     job->stats.hash_permille = (int)(1000 * puct->tree.used / puct->tree.capacity);
     job_report(job, puct->lines, count);
+    if (job->root_verdict == TABLEBASE_UNKNOWN) job->result->position_score = best.score;
 }

@@ -1,0 +1,44 @@
+#include "engine/nets.h"
+
+#include <string.h>
+
+#include "base/embed.h"
+
+#if __has_include("data/nets/nnue.safetensors")
+EMBED_FILE(nnue_net, "data/nets/nnue.safetensors");
+#endif
+#if __has_include("data/nets/human.safetensors")
+EMBED_FILE(human_net, "data/nets/human.safetensors");
+#endif
+
+typedef struct {
+    const char *name, *bytes, *end;
+} BuiltinNet;
+
+static const BuiltinNet builtins[] = {
+#if __has_include("data/nets/nnue.safetensors")
+    {NET_DEFAULT, nnue_net, nnue_net_end},
+#endif
+#if __has_include("data/nets/human.safetensors")
+    {NET_HUMAN, human_net, human_net_end},
+#endif
+    {0},
+};
+
+static const BuiltinNet *find_builtin(const char *name) {
+    for (const BuiltinNet *net = builtins; net->name; net++)
+        if (strcmp(name, net->name) == 0) return net;
+    return NULL;
+}
+
+const char *nets_builtin_name(int index) { return builtins[index].name; }
+bool nets_is_builtin(const char *name) { return find_builtin(name) != NULL; }
+
+Status nets_open(const char *name, Net **out, Error *err) {
+    const BuiltinNet *net = find_builtin(name);
+    if (net) return net_parse(net->bytes, (size_t)(net->end - net->bytes), name, out, err);
+    *out = NULL;
+    if (strcmp(name, "-") == 0)
+        return error_set(err, ERR_USAGE, "a net cannot come from standard input; name a file");
+    return net_read(name, out, err);
+}
