@@ -11,7 +11,8 @@ static Status open_parts(Player *player, const char *net_name, const SearchOptio
     if (nets_is_builtin(NET_HUMAN)) TRY(nets_open(NET_HUMAN, &player->human_net, err));
     TRY(search_create(player->net, NULL, &player->search, err));
     search_set_human_net(player->search, player->human_net);
-    return search_set_options(player->search, options, err);
+    search_set_options(player->search, options);
+    return OK;
 }
 
 Status player_open(Player *player, const char *net_name, const SearchOptions *options, Error *err) {

@@ -62,6 +62,6 @@ Status selfplay_game(Search *search, const SelfPlayRules *rules, uint64_t seed, 
     search_new_game(search, seed);
     const SearchOptions options = *search_options(search);
     const Status status = play_moves(search, rules, game, record, err);
-    TRY(search_set_options(search, &options, err));
+    search_set_options(search, &options);
     return status;
 }

@@ -23,6 +23,7 @@ struct Search {
     ModelInfo net_info;
     Evaluator *lent_evaluator;
     SearchOptions options;
+    char held_tablebases[SEARCH_PATH_SIZE];
     Rng rng;
     Machinery machinery;
     SearchJob job;
@@ -63,7 +64,7 @@ Status search_create(const Net *net, Evaluator *evaluator, Search **out, Error *
 void search_free(Search *search) {
     if (!search) return;
     release_machinery(&search->machinery);
-    tablebase_release(search->options.syzygy_path);
+    tablebase_release(search->held_tablebases);
     free(search);
 }
 
@@ -86,18 +87,24 @@ static void forget_results(Machinery *m) {
     if (m->state) m->method->forget(m->state);
 }
 
-Status search_set_options(Search *search, const SearchOptions *options, Error *err) {
-    TRY(tablebase_switch(search->options.syzygy_path, options->syzygy_path, err));
+static Status hold_tablebases(Search *search, const SearchOptions *options, Error *err) {
+    TRY(tablebase_switch(search->held_tablebases, options->syzygy_path, err));
+    memcpy(search->held_tablebases, options->syzygy_path, sizeof search->held_tablebases);
+    return OK;
+}
+
+void search_set_options(Search *search, const SearchOptions *options) {
     if (needs_new_machinery(&search->options, options)) release_machinery(&search->machinery);
     if (outdates_results(&search->options, options)) forget_results(&search->machinery);
     search->options = *options;
-    return OK;
 }
 
 Status search_set_option(Search *search, const char *name, const char *value, Error *err) {
     SearchOptions options = search->options;
     TRY(search_options_set(&options, name, value, err));
-    return search_set_options(search, &options, err);
+    TRY(hold_tablebases(search, &options, err));
+    search_set_options(search, &options);
+    return OK;
 }
 
 const SearchOptions *search_options(const Search *search) { return &search->options; }
@@ -163,6 +170,7 @@ static Status build_machinery(const Search *search, Machinery *m, Error *err) {
 }
 
 Status search_prepare(Search *search, Error *err) {
+    TRY(hold_tablebases(search, &search->options, err));
     if (search->machinery.state) return OK;
     const Status status = build_machinery(search, &search->machinery, err);
     if (status != OK) release_machinery(&search->machinery);

@@ -26,9 +26,9 @@ void search_set_human_net(Search *search, const Net *net);
 /* By a name in search_option_specs. On failure nothing changes. */
 MUST_CHECK Status search_set_option(Search *search, const char *name, const char *value,
                                     Error *err);
-/* All at once. Tables and trees are kept unless their settings changed. Fails only over SyzygyPath:
- * for a damaged file, or because another search in this process uses other tablebases. */
-MUST_CHECK Status search_set_options(Search *search, const SearchOptions *options, Error *err);
+/* All at once. Tables and trees are kept unless their settings changed. A bad SyzygyPath shows in
+ * search_prepare. The searches of one process cannot use different tablebases. */
+void search_set_options(Search *search, const SearchOptions *options);
 const SearchOptions *search_options(const Search *search);
 
 /* Does the loading and allocating that would otherwise come off the next search's clock, and so
