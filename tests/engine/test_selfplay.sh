@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# shellcheck source=tests/support/harness.sh
+. "$(dirname "$0")/../support/harness.sh"
+# shellcheck source=tests/engine/support.sh
+. "$ROOT/tests/engine/support.sh"
+
+setup() { make_tiny_net; }
+
+selfplay() {
+    plykiln-engine selfplay --net "$FIXTURES/net.safetensors" --games 4 --nodes 12 --max-plies 20 "$@"
+}
+
+test_games_carry_evals_and_visits_into_shards() {
+    selfplay --threads 1 -o games.pgn --json >played.json
+    assert_json played.json '.games == 4 and .positions > 40'
+    assert_equal "$(grep -o %visits games.pgn | wc -l)" "$(jq .positions played.json)"
+    plykiln-pgn2bin games.pgn -o shards --strict --json >read.json
+    assert_json read.json ".games_kept == 4 and .evals >= $(jq '.positions - 4' played.json)"
+}
+
+test_games_depend_on_the_seed_and_not_on_threads() {
+    selfplay --threads 1 -o one.pgn
+    selfplay --threads 3 -o - >three.pgn
+    selfplay --threads 1 --seed 2 -o other.pgn
+    assert_equal "$(sort three.pgn)" "$(sort one.pgn)"
+    assert_equal "$(grep -h '^\[FEN' one.pgn other.pgn | sort -u | wc -l)" 8
+}
+
+test_keeps_an_existing_file() {
+    echo precious >games.pgn
+    expect_error --force selfplay -o games.pgn
+    expect_error absent.safetensors selfplay --net absent.safetensors --force -o games.pgn
+    assert_equal "$(cat games.pgn)" precious
+}
+
+loop() {
+    "$ROOT/scripts/selfplay-loop" "$ROOT/tests/model/tiny.ini" "$FIXTURES/net.safetensors" loop \
+        --games 3 --nodes 4 --steps 3 --gate-games 2 --threads 1 "$@"
+}
+
+test_the_loop_resumes_and_promotes() {
+    loop --rounds 1 >table
+    assert_equal "$(tail -n 1 table | cut -f 1,5)" $'1\tundecided'
+    cmp loop/best.safetensors "$FIXTURES/net.safetensors"
+
+    # Two games never pass a gate, so the verdict is planted.
+    echo promoted >loop/round-001/verdict
+    touch -d 2001-01-01 loop/round-001/games.pgn
+    loop --rounds 2 >table
+    assert_equal "$(date -r loop/round-001/games.pgn +%Y)" 2001
+    cmp loop/round-002/incumbent.safetensors loop/round-001/candidate.safetensors
+    cmp loop/best.safetensors loop/round-001/candidate.safetensors
+
+    rm loop/round-002/{verdict,candidate.safetensors}
+    loop --rounds 2 >again
+    cmp table again
+}
+
+run_tests

@@ -1,0 +1,151 @@
+/* Feeds a session commands from UCI's grammar, half of them damaged, while it searches. Every `go`
+ * must get one `bestmove`. PLYKILN_FUZZ_ROUNDS and PLYKILN_FUZZ_SEED make a longer or another run. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "chess/fen.h"
+#include "chess/move_text.h"
+#include "engine/uci/session.h"
+#include "tests/chess/support/positions.h"
+#include "tests/model/support/rig.h"
+#include "tests/support/test.h"
+
+#define PICK(rng, items) (items)[rng_below(rng, COUNT_OF(items))]
+
+static const char *const numbers[] = {
+    "0", "1", "2", "3", "7", "40", "-1", "1e308", "99999999999999999999", "nan", "0.5", "x", ""};
+
+static void write_position(Rng *rng, Buffer *line) {
+    static const char *const starts[] = {
+        FEN_START,
+        "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq -",
+        "1r2k1r1/pPp1p1P1/8/3p1p2/2P3P1/8/PpP1P1pP/RK5R w HAgb - 98 200",
+        "R6R/3Q4/1Q4Q1/4Q3/2Q4Q/Q4Q2/pp1Q4/kBNN1KB1 w - -",
+        "8/8/8/8/8/2k5/4p3/K7 b - -",
+    };
+    const char *fen = PICK(rng, starts);
+    buffer_printf(line, "position fen %s moves", fen);
+    Board board = test_board(fen);
+    for (uint64_t plies = rng_below(rng, 2) * rng_below(rng, 150); plies > 0; plies--) {
+        MoveList list;
+        movegen_legal(&board, &list);
+        if (list.count == 0) break;
+        const Move move = list.moves[rng_below(rng, (uint64_t)list.count)];
+        char text[MOVE_TEXT_SIZE];
+        move_to_uci(move, rng_below(rng, 2), text);
+        buffer_printf(line, " %s", text);
+        board_make(&board, move);
+    }
+}
+
+/* Never damaged: a slip in a number could ask for all the machine's memory or threads. */
+static void write_option(Rng *rng, Buffer *line) {
+    static const char *const names[] = {"Threads",     "Hash",      "MultiPV",   "Move Overhead",
+                                        "Temperature", "BatchSize", "BeamWidth", "Exploration",
+                                        "RootNoise",   "UCI_Elo",   "Ponder",    "UCI_Chess960",
+                                        "UCI_ShowWDL", "Search",    "",          "value"};
+    static const char *const searches[] = {"auto", "policy", "beam", "puct", "alphabeta"};
+    if (rng_below(rng, 3) == 0)
+        buffer_printf(line, "setoption name Search value %s", PICK(rng, searches));
+    else buffer_printf(line, "setoption name %s value %s", PICK(rng, names), PICK(rng, numbers));
+}
+
+static void write_go_arguments(Rng *rng, Buffer *line) {
+    static const char *const words[] = {
+        "wtime", "btime", "winc",     "binc",   "movestogo", "depth",
+        "nodes", "mate",  "movetime", "ponder", "infinite",  "searchmoves e2e4 e1g1 e2e1q"};
+    for (uint64_t count = rng_below(rng, 5); count > 0; count--)
+        buffer_printf(line, " %s %s", PICK(rng, words), PICK(rng, numbers));
+}
+
+/* Leaves the first `kept` bytes alone. */
+static void maybe_damage(Rng *rng, Buffer *line, size_t kept) {
+    static const char likely[] = "pnbrqkPNBRQK12345678/ -wacdefgh\t\r";
+    for (int hits = 0; line->size > kept && hits < 8 && rng_below(rng, 2); hits++) {
+        const size_t span = rng_below(rng, 2) ? MIN(line->size - kept, 80) : line->size - kept;
+        const size_t at = kept + rng_below(rng, span);
+        if (rng_below(rng, 8) == 0) buffer_truncate(line, at);
+        else if (rng_below(rng, 4) == 0) line->data[at] = (char)(1 + rng_below(rng, 255));
+        else line->data[at] = likely[rng_below(rng, sizeof likely - 1)];
+    }
+}
+
+static void send(UciSession *session, Buffer *line) {
+    uci_session_handle(session, line->data);
+    buffer_truncate(line, 0);
+}
+
+static void send_text(UciSession *session, Buffer *line, const char *text) {
+    buffer_puts(line, text);
+    send(session, line);
+}
+
+static void play_round(UciSession *session, Rng *rng, Buffer *line) {
+    static const char *const asides[] = {"isready", "ponderhit", "d", "uci", "debug on", "stop", "?"};
+    write_option(rng, line);
+    send(session, line);
+    if (rng_below(rng, 10) == 0) send_text(session, line, "ucinewgame");
+    write_position(rng, line);
+    maybe_damage(rng, line, strlen("position "));
+    send(session, line);
+
+    buffer_puts(line, "go");
+    write_go_arguments(rng, line);
+    maybe_damage(rng, line, strlen("go "));
+    send(session, line);
+    for (uint64_t count = rng_below(rng, 4); count > 0; count--) {
+        clock_sleep_s(0.002 * rng_uniform(rng));
+        send_text(session, line, PICK(rng, asides));
+    }
+    send_text(session, line, "stop");
+}
+
+static uint64_t number_from_environment(const char *name, uint64_t fallback) {
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : fallback;
+}
+
+static void fuzz(const char *net) {
+    const uint64_t rounds = number_from_environment("PLYKILN_FUZZ_ROUNDS", 200);
+    Rng rng = rng_seeded(number_from_environment("PLYKILN_FUZZ_SEED", 1), 0);
+    SearchOptions options = search_options_default();
+    options.hash_mb = 1;
+    UciSession *session;
+    Error err;
+    ASSERT_OK(uci_session_create(net, &options, 1, &session, &err), err);
+
+    const Path transcript = test_path("transcript");
+    fflush(stdout);
+    const int own_stdout = dup(STDOUT_FILENO);
+    assert_non_null(freopen(transcript.text, "w", stdout));
+    Buffer text = {0};
+    for (uint64_t i = 0; i < rounds; i++) play_round(session, &rng, &text);
+    uci_session_free(session);
+    dup2(own_stdout, STDOUT_FILENO);
+    close(own_stdout);
+
+    ASSERT_OK(file_read_all(transcript.text, GIB, &text, &err), err);
+    uint64_t moves = 0;
+    char *rest = text.data;
+    for (const char *line; (line = strsep(&rest, "\n"));) moves += strncmp(line, "bestmove ", 9) == 0;
+    assert_int_equal(moves, rounds);
+    buffer_free(&text);
+}
+
+static void survives_with_a_policy_net(void **state) {
+    (void)state;
+    Rig rig = rig_open(rig_config(TINY_CONFIG, NULL), "cpu", 1);
+    Net *net = rig_net(&rig);
+    const Path path = test_path("tiny.safetensors");
+    Error err;
+    ASSERT_OK(net_write(net, path.text, &err), err);
+    net_free(net);
+    rig_close(&rig);
+    fuzz(path.text);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(survives_with_a_policy_net)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
