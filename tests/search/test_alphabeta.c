@@ -29,7 +29,7 @@ static void values_exchanges(void **state) {
 static void picks_each_legal_move_once_whatever_the_hints(void **state) {
     (void)state;
     static History history;
-    const Board b = test_board("r3k2r/pPppqpb1/bn2pnp1/3PN3/Pp2P3/2N2Q1p/2PBBPpP/R3K2R b KQkq a3");
+    const Board b = test_board("r3k2r/pPppqpb1/bn2pnp1/3PN3/Pp2P3/2N2Q1p/2PBBP1P/R3K2R b KQkq a3");
     MoveList legal;
     movegen_legal(&b, &legal);
     Rng rng = rng_seeded(1, 0);

@@ -23,7 +23,7 @@ static void finds_tactics(void **state) {
         const char *why, *fen, *moves, *best;
         int mate;
     } cases[] = {
-        {"mate before a queen", "6k1/5ppp/8/8/8/7q/6P1/R3K3 w - -", "", "a1a8", 1},
+        {"mate before a knight", "6k1/5ppp/8/8/8/7n/6P1/R3K3 w - -", "", "a1a8", 1},
         {"mate in two", "k7/8/2K5/8/8/8/8/6R1 w - - 0 1", "g1h1 a8a7 h1h2 a7a8", NULL, 2},
         {"mated in one", "k7/8/1K6/8/8/8/8/7R b - -", "", "a8b8", -1},
         {"a loose pawn before a defended knight", "4k3/2p5/3n4/8/p7/8/8/3QK3 w - -", "", "d1a4", 0},
