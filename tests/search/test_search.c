@@ -24,9 +24,9 @@ static void finds_tactics(void **state) {
         int mate;
     } cases[] = {
         {"mate before a knight", "6k1/5ppp/8/8/8/7n/6P1/R3K3 w - -", "", "a1a8", 1},
-        {"mate in two", "k7/8/2K5/8/8/8/8/6R1 w - - 0 1", "g1h1 a8a7 h1h2 a7a8", NULL, 2},
+        {"mate in two", "r3n1k1/5ppp/8/8/8/8/4R3/4R1K1 w - -", "", "e2e8", 2},
         {"mated in one", "k7/8/1K6/8/8/8/8/7R b - -", "", "a8b8", -1},
-        {"a loose pawn before a defended knight", "4k3/2p5/3n4/8/p7/8/8/3QK3 w - -", "", "d1a4", 0},
+        {"a loose knight before a defended rook", "4k3/2p5/3r4/8/n7/8/8/3QK3 w - -", "", "d1a4", 0},
         {"a third repetition when lost", "3qk3/8/8/8/8/8/7P/6NK b - -",
          "d8d7 g1h3 d7d8 h3g1 d8d7 g1h3 d7d8", "h3g1", 0},
     };
@@ -36,7 +36,7 @@ static void finds_tactics(void **state) {
         char best[MOVE_TEXT_SIZE];
         move_to_uci(r.best, false, best);
         const int mate = r.line.score.is_mate ? r.line.score.value : 0;
-        if ((cases[i].best && strcmp(best, cases[i].best) != 0) || mate != cases[i].mate)
+        if (strcmp(best, cases[i].best) != 0 || mate != cases[i].mate)
             fail_msg("%s: %s, mate %d", cases[i].why, best, mate);
     }
 }
