@@ -153,6 +153,26 @@ Move *movegen_quiet(const Board *b, KingSafety safety, Move *out) {
     return add_castling(&g, out);
 }
 
+Move *movegen_quiet_checks(const Board *b, KingSafety safety, Move *out) {
+    Generator g = generator_for(b, safety);
+    const Color them = color_other(g.us);
+    const Square king = board_king(b, them);
+    const Bitboard diagonal = attacks_bishop(king, g.occupied);
+    const Bitboard straight = attacks_rook(king, g.occupied);
+    const Bitboard checks_from[] = {attacks_pawn(them, king), attacks_knight(king), diagonal,
+                                    straight, diagonal | straight};
+    for (Bitboard rest = b->by_color[g.us] & ~(b->by_type[PAWN] | b->by_type[KING]); rest;) {
+        const Square from = bb_pop(&rest);
+        const Piece piece = b->squares[from];
+        const Bitboard targets = checks_from[piece_type(piece)] & ~g.occupied & g.allowed;
+        if (targets)
+            out = add_targets(out, from,
+                              targets & attacks_piece(piece, from, g.occupied) & freedom_of(&g, from));
+    }
+    g.allowed &= checks_from[PAWN];
+    return add_quiet_pawn_moves(&g, out);
+}
+
 void movegen_legal(const Board *b, MoveList *list) {
     const KingSafety safety = movegen_king_safety(b);
     const Move *end = movegen_quiet(b, safety, movegen_noisy(b, safety, list->moves));

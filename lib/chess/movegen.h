@@ -33,3 +33,5 @@ KingSafety movegen_king_safety(const Board *b);
 /* Each writes legal moves at `out` and returns the end. Noisy: captures and promotions. */
 Move *movegen_noisy(const Board *b, KingSafety safety, Move *out);
 Move *movegen_quiet(const Board *b, KingSafety safety, Move *out);
+/* The quiet moves in which the piece that moves gives check. */
+Move *movegen_quiet_checks(const Board *b, KingSafety safety, Move *out);

@@ -64,6 +64,28 @@ static void hashes_and_text_round_trip(void **state) {
     for_random_positions(200, check_round_trips);
 }
 
+static void check_quiet_checks(const Game *game, const MoveList *list) {
+    const Board *b = game_board(game);
+    MoveList checks;
+    checks.count = (int)(movegen_quiet_checks(b, movegen_king_safety(b), checks.moves) - checks.moves);
+    int wanted = 0;
+    for (int i = 0; i < list->count; i++) {
+        const Move m = list->moves[i];
+        if (move_kind(m) != MOVE_NORMAL || move_is_capture(b, m)) continue;
+        Board after = *b;
+        board_make(&after, m);
+        const bool is_wanted = bb_has(board_checkers(&after), move_to(m));
+        assert_int_equal(move_list_find(&checks, m) >= 0, is_wanted);
+        wanted += is_wanted;
+    }
+    assert_int_equal(checks.count, wanted);
+}
+
+static void generates_the_quiet_checks(void **state) {
+    (void)state;
+    for_random_positions(200, check_quiet_checks);
+}
+
 static void writes_san(void **state) {
     (void)state;
     static const struct {
@@ -129,6 +151,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(legality_agrees_with_the_generator),
         cmocka_unit_test(hashes_and_text_round_trip),
+        cmocka_unit_test(generates_the_quiet_checks),
         cmocka_unit_test(writes_san),
         cmocka_unit_test(refuses_text_that_names_no_legal_move),
         cmocka_unit_test(recognises_endings),

@@ -146,7 +146,7 @@ int search_node(Worker *w, int alpha, int beta, int depth, bool expect_cut) {
     const Board *board = trail_board(&w->trail);
     /* A check at the horizon gets a full ply, so that short mates are seen. */
     if (w->trail.ply == TRAIL_MAX_PLY || (depth <= 0 && !board_in_check(board)))
-        return search_quiescence(w, alpha, beta);
+        return search_quiescence(w, alpha, beta, true);
     Frame *frame = worker_frame(w);
     frame->best_line.length = 0;
     frame->double_extensions = frame[-1].double_extensions;

@@ -32,7 +32,7 @@ typedef struct {
 
 /* Tries the ways to settle a node without searching its moves. SCORE_NONE if none does. */
 int prune_node(SearchNode *n);
-/* Whether to pass over the move. May also tell the picker to leave out the quiet ones. */
+/* Whether to pass over the move. May also tell the picker to leave out most quiet ones. */
 bool prune_move(const SearchNode *n, Candidate c, Picker *picker);
 /* Plies to take off a late move, once it is made. */
 int reduce_move(const SearchNode *n, Candidate c);

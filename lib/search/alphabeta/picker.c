@@ -10,7 +10,7 @@ void picker_start(Picker *p, const Board *b, KingSafety safety, const History *h
     p->context = context;
     p->table_move = table_move;
     p->killer = killer;
-    p->skip_quiet = false;
+    p->quiet = QUIET_ALL;
     p->stage = STAGE_TABLE_MOVE;
     p->next = p->end = p->losing_next = p->losing_end = 0;
 }
@@ -29,7 +29,9 @@ static void generate_quiet(Picker *p) {
     const Board *b = p->board;
     const Color them = color_other(board_side(b));
     const Bitboard pawn_targets = attacks_pawns(them, board_pieces(b, them, PAWN));
-    p->end = (int)(movegen_quiet(b, p->safety, p->moves + p->next) - p->moves);
+    Move *out = p->moves + p->next;
+    out = p->quiet == QUIET_ALL ? movegen_quiet(b, p->safety, out) : movegen_quiet_checks(b, p->safety, out);
+    p->end = (int)(out - p->moves);
     for (int i = p->next; i < p->end; i++) {
         const Move m = p->moves[i];
         p->scores[i] = history_of_quiet(p->history, p->context, b, m);
@@ -63,11 +65,24 @@ static Move next_winning_noisy(Picker *p) {
 }
 
 static Move next_quiet(Picker *p) {
-    while (!p->skip_quiet && p->next < p->end) {
+    while (p->quiet != QUIET_NONE && p->next < p->end) {
         const Move m = take_best(p);
         if (m != p->table_move && m != p->killer) return m;
     }
     return MOVE_NONE;
+}
+
+void picker_keep_checks(Picker *p) {
+    if (p->quiet != QUIET_ALL) return;
+    p->quiet = QUIET_CHECKS;
+    if (p->stage != STAGE_QUIET) return;
+    const int end = p->end;
+    p->end = p->next;
+    for (int i = p->next; i < end; i++) {
+        if (!move_checks_directly(p->board, p->moves[i])) continue;
+        p->moves[p->end] = p->moves[i];
+        p->scores[p->end++] = p->scores[i];
+    }
 }
 
 static bool is_playable(const Picker *p, Move m) {
@@ -91,12 +106,12 @@ Move picker_next(Picker *p) {
     if (p->stage == STAGE_KILLER) {
         p->stage++;
         m = p->killer;
-        if (!p->skip_quiet && m != p->table_move && !move_is_noisy(p->board, m) && is_playable(p, m))
-            return m;
+        if (p->quiet != QUIET_ALL) p->killer = MOVE_NONE;
+        else if (m != p->table_move && !move_is_noisy(p->board, m) && is_playable(p, m)) return m;
     }
     if (p->stage == STAGE_GENERATE_QUIET) {
         p->stage++;
-        if (!p->skip_quiet) generate_quiet(p);
+        if (p->quiet != QUIET_NONE) generate_quiet(p);
     }
     if (p->stage == STAGE_QUIET) {
         if ((m = next_quiet(p))) return m;

@@ -14,13 +14,15 @@ typedef enum {
     STAGE_LOSING_NOISY,
 } PickerStage;
 
+typedef enum { QUIET_ALL, QUIET_CHECKS, QUIET_NONE } QuietMoves;
+
 typedef struct {
     const Board *board;
     KingSafety safety;
     const History *history;
     Context context;
     Move table_move, killer;
-    bool skip_quiet; /* May be set at any time. */
+    QuietMoves quiet; /* May be narrowed at any time. */
 
     PickerStage stage;
     int next, end;
@@ -29,7 +31,15 @@ typedef struct {
     int32_t scores[MAX_MOVES];
 } Picker;
 
+/* Whether the piece that moves gives check. Discovered checks are missed. */
+static inline bool move_checks_directly(const Board *b, Move m) {
+    const Bitboard reach = attacks_piece(b->squares[move_from(m)], move_to(m), board_occupied(b));
+    return bb_has(reach, board_king(b, color_other(board_side(b))));
+}
+
 /* The two hints may be any 16 bits. */
 void picker_start(Picker *p, const Board *b, KingSafety safety, const History *history,
                   Context context, Move table_move, Move killer);
 Move picker_next(Picker *p); /* MOVE_NONE at the end. */
+/* From here on, leaves out the quiet moves that give no direct check. */
+void picker_keep_checks(Picker *p);

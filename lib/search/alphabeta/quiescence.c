@@ -5,33 +5,34 @@
 
 enum { FUTILITY_MARGIN = 150 };
 
-/* A capture that wins nothing will not lift a score that is well below alpha. */
-static bool is_futile(const Board *b, Move m, int standing, int alpha) {
+/* A check that loses the piece, or a capture that wins nothing when well below alpha. */
+static bool is_futile(const Picker *picker, Move m, int standing, int alpha) {
+    const Board *b = picker->board;
+    if (picker->stage == STAGE_QUIET) return !exchange_reaches(b, m, 0);
     return standing + FUTILITY_MARGIN <= alpha && move_kind(m) == MOVE_NORMAL &&
-           !exchange_reaches(b, m, 1);
+           !move_checks_directly(b, m) && !exchange_reaches(b, m, 1);
 }
 
 /* Improves `best`, which starts as the score for standing still, or as mate when in check. */
 static void try_moves(Worker *w, Picker *picker, int alpha, int beta, TableEntry *best) {
     const bool in_check = picker->safety.checkers != 0;
     const int standing = best->score;
-    picker->skip_quiet = !in_check;
     for (Move m; best->score < beta && (m = picker_next(picker));) {
         alpha = MAX(alpha, best->score);
         if (picker->stage == STAGE_LOSING_NOISY && !score_is_loss(best->score)) break;
-        if (!in_check && is_futile(picker->board, m, standing, alpha)) continue;
+        if (!in_check && is_futile(picker, m, standing, alpha)) continue;
         worker_make(w, m);
-        const int score = -search_quiescence(w, -beta, -alpha);
+        const int score = -search_quiescence(w, -beta, -alpha, false);
         worker_unmake(w);
         if (w->stopped) return;
         /* One way out of check is enough to show that this is not mate. */
-        if (!score_is_loss(score)) picker->skip_quiet = true;
+        if (in_check && !score_is_loss(score)) picker->quiet = QUIET_NONE;
         if (score > alpha) best->move = m;
         best->score = MAX(best->score, score);
     }
 }
 
-int search_quiescence(Worker *w, int alpha, int beta) {
+int search_quiescence(Worker *w, int alpha, int beta, bool with_checks) {
     Frame *frame = worker_frame(w);
     frame->best_line.length = 0;
     if (worker_must_stop(w) || trail_is_draw(&w->trail)) return 0;
@@ -56,6 +57,7 @@ int search_quiescence(Worker *w, int alpha, int beta) {
     Picker picker;
     const Move hint = safety.checkers || move_is_noisy(b, known.move) ? known.move : MOVE_NONE;
     picker_start(&picker, b, safety, &w->history, frame_context(frame), hint, MOVE_NONE);
+    if (!safety.checkers) picker.quiet = with_checks ? QUIET_CHECKS : QUIET_NONE;
     try_moves(w, &picker, alpha, beta, &best);
     best.bound = best.score >= beta ? BOUND_LOWER : BOUND_UPPER;
     if (!w->stopped) table_store(&w->team->table, hash, ply, best);

@@ -21,7 +21,7 @@ static int usual_reduction(const SearchNode *n) {
 
 /* Reverse futility: so far above beta that a shallow search will not bring it back. */
 static int try_standing_on_a_lead(const SearchNode *n) {
-    if (n->depth > 8 || n->estimate - 70 * (n->depth - n->improving) - 10 < n->beta)
+    if (n->depth > 7 || n->estimate - 70 * (n->depth - n->improving) - 10 < n->beta)
         return SCORE_NONE;
     return (n->estimate + n->beta) / 2;
 }
@@ -29,7 +29,7 @@ static int try_standing_on_a_lead(const SearchNode *n) {
 /* Razoring: so far below alpha that only a capture could help. */
 static int try_razoring(const SearchNode *n) {
     if (n->depth > 3 || n->estimate + 100 + 250 * n->depth > n->alpha) return SCORE_NONE;
-    const int score = search_quiescence(n->worker, n->alpha, n->beta);
+    const int score = search_quiescence(n->worker, n->alpha, n->beta, true);
     return score <= n->alpha ? score : SCORE_NONE;
 }
 
@@ -40,7 +40,7 @@ static int try_passing(const SearchNode *n) {
     const bool has_pieces = b->by_color[b->side] & ~(b->by_type[PAWN] | b->by_type[KING]);
     const bool just_passed = trail_last_move(&w->trail) == MOVE_NONE;
     if (n->depth < 3 || n->estimate < n->beta || !has_pieces || just_passed) return SCORE_NONE;
-    const int reduction = 4 + n->depth / 4 + MIN((n->estimate - n->beta) / 200, 3);
+    const int reduction = 4 + n->depth / 4 + MIN((n->estimate - n->beta) / 200, 2);
     worker_make(w, MOVE_NONE);
     const int score = -search_node(w, -n->beta, -n->alpha, n->depth - reduction, !n->expect_cut);
     worker_unmake(w);
@@ -57,11 +57,11 @@ static int try_strong_captures(const SearchNode *n) {
     Picker picker;
     picker_start(&picker, n->board, n->safety, &w->history, frame_context(n->frame), MOVE_NONE,
                  MOVE_NONE);
-    picker.skip_quiet = true;
+    picker.quiet = QUIET_NONE;
     for (Move m; (m = picker_next(&picker)) && picker.stage != STAGE_LOSING_NOISY;) {
         if (!exchange_reaches(n->board, m, goal - n->frame->eval)) continue;
         worker_make(w, m);
-        int score = -search_quiescence(w, -goal, -goal + 1);
+        int score = -search_quiescence(w, -goal, -goal + 1, false);
         if (score >= goal) score = -search_node(w, -goal, -goal + 1, depth, !n->expect_cut);
         worker_unmake(w);
         if (w->stopped) break;
@@ -83,20 +83,17 @@ int prune_node(SearchNode *n) {
     return score;
 }
 
-/* Direct checks only, which is enough to keep most mating moves from being pruned. */
-static bool looks_like_check(const Board *b, Move m) {
-    const Bitboard reach = attacks_piece(b->squares[move_from(m)], move_to(m), board_occupied(b));
-    return bb_has(reach, board_king(b, color_other(board_side(b))));
-}
-
 bool prune_move(const SearchNode *n, Candidate c, Picker *picker) {
     /* Until some move escapes mate, every move must be tried. */
     if (score_is_loss(n->best_score)) return false;
+    /* Sacrifices with check are how most combinations start. */
+    const bool checks = move_checks_directly(n->board, c.move);
+    if (checks && n->depth >= 2) return false;
     if (!c.is_quiet) return n->depth <= 8 && !exchange_reaches(n->board, c.move, -100 * n->depth);
 
-    if (n->move_count >= (3 + n->depth * n->depth) / (2 - n->improving)) picker->skip_quiet = true;
+    if (n->move_count >= (3 + n->depth * n->depth) / (2 - n->improving)) picker_keep_checks(picker);
     const int depth = MAX(n->depth - usual_reduction(n) + c.history / HISTORY_A_PLY, 0);
-    if (!looks_like_check(n->board, c.move)) {
+    if (!checks) {
         const bool is_futile = !n->safety.checkers && depth <= 7 && !score_is_decisive(n->alpha) &&
                                n->frame->eval + 100 + 90 * depth <= n->alpha;
         if (is_futile || (n->depth <= 4 && c.history < -3500 * n->depth)) return true;
@@ -110,7 +107,7 @@ int reduce_move(const SearchNode *n, Candidate c) {
     reduction += n->expect_cut + !n->improving;
     reduction += c.is_quiet && n->known.move && move_is_noisy(n->board, n->known.move);
     reduction -= !c.is_quiet + n->known.was_pv + (c.move == n->frame->killer);
-    reduction -= board_in_check(trail_board(&n->worker->trail));
+    if (board_in_check(trail_board(&n->worker->trail))) reduction = (reduction - 1) / 2;
     return MAX(reduction, 0);
 }
 

@@ -107,7 +107,8 @@ int worker_evaluate(Worker *w);
 void worker_deepen(Worker *w);
 /* Scores are fail-soft: they may lie outside the window, as bounds. */
 int search_node(Worker *w, int alpha, int beta, int depth, bool expect_cut);
-int search_quiescence(Worker *w, int alpha, int beta);
+/* `with_checks` also tries the safe quiet checks, at this ply only. */
+int search_quiescence(Worker *w, int alpha, int beta, bool with_checks);
 
 /* Makes `line` the move followed by `rest`. */
 void variation_join(Variation *line, Move first, const Variation *rest);
