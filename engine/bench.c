@@ -28,9 +28,7 @@ static const char *const positions[] = {
     "bqnb1rkr/pp3ppp/3ppn2/2p5/5P2/P2P4/NPP1P1PP/BQ1BNRKR w HFhf -",
 };
 
-static struct {
-    int64_t depth, nodes;
-} flags;
+static struct { int64_t depth, nodes; } flags;
 
 static SearchLimits choose_limits(const Search *search) {
     if (flags.depth || flags.nodes)

@@ -35,7 +35,8 @@ static struct {
 } flags = {.net = NET_DEFAULT};
 
 const Option player_flags[] = {
-    {"net", 0, "NET", "An exported net, or a built-in one: nnue (the default) or human", OPTION_TEXT(&flags.net)},
+    {"net", 0, "NET", "An exported net, or a built-in one: nnue (the default) or human",
+     OPTION_TEXT(&flags.net)},
     {"option", 0, "NAME=VALUE", "Set a UCI option, such as Search=puct; may be repeated",
      OPTION_LIST(&flags.options)},
     {0},

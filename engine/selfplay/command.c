@@ -50,7 +50,8 @@ static Status write_game(Run *run, Desk *desk, int64_t number, Error *err) {
     char round[24];
     snprintf(round, sizeof round, "%" PRId64, number);
     const char *name = path_basename(player_flag_net());
-    const PgnTag tags[] = {{"Event", "Self-play"}, {"Round", round}, {"White", name}, {"Black", name}};
+    const PgnTag tags[] = {
+        {"Event", "Self-play"}, {"Round", round}, {"White", name}, {"Black", name}};
     buffer_truncate(&desk->text, 0);
     TRY(pgn_write(&desk->text, desk->record, tags, COUNT_OF(tags), NULL, err));
 
@@ -120,7 +121,8 @@ static Status print_summary(const Run *run, bool as_json, Error *err) {
                                          "white_wins", white, "draws", draws, "black_wins", black,
                                          "unfinished", unfinished),
                                err);
-    fprintf(stream, "%lld games, %lld positions: White won %lld, Black %lld, %lld drawn, %lld cut off\n",
+    fprintf(stream,
+            "%lld games, %lld positions: White won %lld, Black %lld, %lld drawn, %lld cut off\n",
             games, positions, white, black, draws, unfinished);
     return OK;
 }
@@ -162,9 +164,10 @@ const Command command_selfplay = {
     .name = "selfplay",
     .synopsis = "--games N -o FILE.pgn",
     .summary = "Play a net against itself, and write games to train on",
-    .details = "Each position carries its eval and, under puct, the visit counts. --threads games run\n"
-               "at once and are written as they end; each depends only on --seed and its number.\n"
-               "The options start from Temperature=1, RootNoise=0.25 and Hash=16.",
+    .details =
+        "Each position carries its eval and, under puct, the visit counts. --threads games run\n"
+        "at once and are written as they end; each depends only on --seed and its number.\n"
+        "The options start from Temperature=1, RootNoise=0.25 and Hash=16.",
     .example = "plykiln-engine selfplay --net net.safetensors --games 100 -o games.pgn",
     .options = options,
     .shared_options = player_flags,

@@ -27,9 +27,15 @@ KingSafety movegen_king_safety(const Board *b) {
 
 static inline Generator generator_for(const Board *b, KingSafety safety) {
     const Color us = board_side(b);
-    Generator g = {b, us, board_king(b, us), board_occupied(b), b->by_color[color_other(us)],
-                   safety.pinned, ~(Bitboard)0};
-    if (bb_several(safety.checkers)) g.allowed = 0;
+    Generator g = {b,
+                   us,
+                   board_king(b, us),
+                   board_occupied(b),
+                   b->by_color[color_other(us)],
+                   safety.pinned,
+                   ~(Bitboard)0};
+    if (bb_several(safety.checkers))
+        g.allowed = 0;
     else if (safety.checkers)
         g.allowed = safety.checkers | bb_between(g.king, bb_first(safety.checkers));
     return g;
@@ -49,7 +55,8 @@ static inline Move *add_pawn_targets(const Generator *g, Move *out, Bitboard tar
     for (targets &= g->allowed; targets;) {
         const Square to = bb_pop(&targets), from = to - step;
         if (!bb_has(freedom_of(g, from), to)) continue;
-        if (!bb_has(BB_RANK_1 | BB_RANK_8, to)) *out++ = move_make(from, to);
+        if (!bb_has(BB_RANK_1 | BB_RANK_8, to))
+            *out++ = move_make(from, to);
         else
             for (PieceType t = QUEEN; t >= KNIGHT; t--) *out++ = move_make_promotion(from, to, t);
     }
@@ -166,8 +173,8 @@ Move *movegen_quiet_checks(const Board *b, KingSafety safety, Move *out) {
         const Piece piece = b->squares[from];
         const Bitboard targets = checks_from[piece_type(piece)] & ~g.occupied & g.allowed;
         if (targets)
-            out = add_targets(out, from,
-                              targets & attacks_piece(piece, from, g.occupied) & freedom_of(&g, from));
+            out = add_targets(
+                out, from, targets & attacks_piece(piece, from, g.occupied) & freedom_of(&g, from));
     }
     g.allowed &= checks_from[PAWN];
     return add_quiet_pawn_moves(&g, out);

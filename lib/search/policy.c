@@ -31,8 +31,7 @@ static Status policy_run(void *state, SearchJob *job, Error *err) {
     for (int i = 0; i < count; i++) {
         lines[i] = (SearchLine){.length = 1, .moves = {p.moves[move]}};
         line_set_value(&lines[i], job->evaluator, p.value, p.wdl[1]);
-        if (move_mates(game_board(job->game), p.moves[move]))
-            line_set_mate(&lines[i], true, 1);
+        if (move_mates(game_board(job->game), p.moves[move])) line_set_mate(&lines[i], true, 1);
         p.probabilities[move] = -1;
         move = likeliest(&p);
     }

@@ -66,7 +66,8 @@ Status tablebase_switch(const char *old_path, const char *new_path, Error *err) 
     pthread_mutex_lock(&lock);
     const int others = users - (*old_path != '\0');
     Status status = OK;
-    if (*new_path && others == 0) status = load(new_path, err);
+    if (*new_path && others == 0)
+        status = load(new_path, err);
     else if (*new_path && strcmp(new_path, loaded_path) != 0)
         status = error_set(err, ERR_UNSUPPORTED, "this process already uses %s", loaded_path);
     if (status == OK) users = others + (*new_path != '\0');
@@ -93,10 +94,10 @@ static TablebaseResult result_of(unsigned wdl) {
 }
 
 /* The position as each of Fathom's calls takes it. */
-#define FATHOM_POSITION(b)                                                                       \
-    (b)->by_color[WHITE], (b)->by_color[BLACK], (b)->by_type[KING], (b)->by_type[QUEEN],         \
-        (b)->by_type[ROOK], (b)->by_type[BISHOP], (b)->by_type[KNIGHT], (b)->by_type[PAWN],      \
-        (b)->halfmove_clock, 0, (b)->en_passant == NO_SQUARE ? 0 : (b)->en_passant,              \
+#define FATHOM_POSITION(b)                                                                  \
+    (b)->by_color[WHITE], (b)->by_color[BLACK], (b)->by_type[KING], (b)->by_type[QUEEN],    \
+        (b)->by_type[ROOK], (b)->by_type[BISHOP], (b)->by_type[KNIGHT], (b)->by_type[PAWN], \
+        (b)->halfmove_clock, 0, (b)->en_passant == NO_SQUARE ? 0 : (b)->en_passant,         \
         (b)->side == WHITE
 
 TablebaseResult tablebase_probe(const Board *board) {

@@ -75,13 +75,14 @@ static Status plain_open(const Net *net, Evaluator *evaluator, const char *devic
                          Error *err) {
     PlainStack *s = calloc(1, sizeof *s);
     if (!s) return error_no_memory(err);
-    const Status status = evaluator ? OK : evaluator_open(net, device, 1, 1, &s->own_evaluator, err);
+    const Status status =
+        evaluator ? OK : evaluator_open(net, device, 1, 1, &s->own_evaluator, err);
     if (status != OK) {
         free(s);
         return status;
     }
-    s->base = (ValueStack){plain_reset,    plain_push,   plain_pop,
-                           plain_evaluate, plain_forget, plain_close};
+    s->base =
+        (ValueStack){plain_reset, plain_push, plain_pop, plain_evaluate, plain_forget, plain_close};
     s->evaluator = evaluator ? evaluator : s->own_evaluator;
     *out = &s->base;
     return OK;

@@ -67,7 +67,8 @@ static void hashes_and_text_round_trip(void **state) {
 static void check_quiet_checks(const Game *game, const MoveList *list) {
     const Board *b = game_board(game);
     MoveList checks;
-    checks.count = (int)(movegen_quiet_checks(b, movegen_king_safety(b), checks.moves) - checks.moves);
+    checks.count =
+        (int)(movegen_quiet_checks(b, movegen_king_safety(b), checks.moves) - checks.moves);
     int wanted = 0;
     for (int i = 0; i < list->count; i++) {
         const Move m = list->moves[i];

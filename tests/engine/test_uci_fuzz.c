@@ -1,5 +1,6 @@
 /* Feeds a session commands from UCI's grammar, half of them damaged, while it searches. Every `go`
- * must get one `bestmove`. PLYKILN_FUZZ_ROUNDS and PLYKILN_FUZZ_SEED make a longer or another run. */
+ * must get one `bestmove`. PLYKILN_FUZZ_ROUNDS and PLYKILN_FUZZ_SEED make a longer or another run.
+ */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,8 +8,9 @@
 #include "chess/fen.h"
 #include "chess/move_text.h"
 #include "engine/uci/session.h"
+#include "model/model.h"
+#include "model/net.h"
 #include "tests/chess/support/positions.h"
-#include "tests/model/support/rig.h"
 #include "tests/support/test.h"
 
 #define PICK(rng, items) (items)[rng_below(rng, COUNT_OF(items))]
@@ -48,7 +50,8 @@ static void write_option(Rng *rng, Buffer *line) {
     static const char *const searches[] = {"auto", "policy", "beam", "puct", "alphabeta"};
     if (rng_below(rng, 3) == 0)
         buffer_printf(line, "setoption name Search value %s", PICK(rng, searches));
-    else buffer_printf(line, "setoption name %s value %s", PICK(rng, names), PICK(rng, numbers));
+    else
+        buffer_printf(line, "setoption name %s value %s", PICK(rng, names), PICK(rng, numbers));
 }
 
 static void write_go_arguments(Rng *rng, Buffer *line) {
@@ -65,9 +68,12 @@ static void maybe_damage(Rng *rng, Buffer *line, size_t kept) {
     for (int hits = 0; line->size > kept && hits < 8 && rng_below(rng, 2); hits++) {
         const size_t span = rng_below(rng, 2) ? MIN(line->size - kept, 80) : line->size - kept;
         const size_t at = kept + rng_below(rng, span);
-        if (rng_below(rng, 8) == 0) buffer_truncate(line, at);
-        else if (rng_below(rng, 4) == 0) line->data[at] = (char)(1 + rng_below(rng, 255));
-        else line->data[at] = likely[rng_below(rng, sizeof likely - 1)];
+        if (rng_below(rng, 8) == 0)
+            buffer_truncate(line, at);
+        else if (rng_below(rng, 4) == 0)
+            line->data[at] = (char)(1 + rng_below(rng, 255));
+        else
+            line->data[at] = likely[rng_below(rng, sizeof likely - 1)];
     }
 }
 
@@ -82,7 +88,8 @@ static void send_text(UciSession *session, Buffer *line, const char *text) {
 }
 
 static void play_round(UciSession *session, Rng *rng, Buffer *line) {
-    static const char *const asides[] = {"isready", "ponderhit", "d", "uci", "debug on", "stop", "?"};
+    static const char *const asides[] = {"isready",  "ponderhit", "d", "uci",
+                                         "debug on", "stop",      "?"};
     write_option(rng, line);
     send(session, line);
     if (rng_below(rng, 10) == 0) send_text(session, line, "ucinewgame");
@@ -128,20 +135,38 @@ static void fuzz(const char *net) {
     ASSERT_OK(file_read_all(transcript.text, GIB, &text, &err), err);
     uint64_t moves = 0;
     char *rest = text.data;
-    for (const char *line; (line = strsep(&rest, "\n"));) moves += strncmp(line, "bestmove ", 9) == 0;
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        moves += strncmp(line, "bestmove ", 9) == 0;
     assert_int_equal(moves, rounds);
     buffer_free(&text);
 }
 
-static void survives_with_a_policy_net(void **state) {
-    (void)state;
-    Rig rig = rig_open(rig_config(TINY_CONFIG, NULL), "cpu", 1);
-    Net *net = rig_net(&rig);
-    const Path path = test_path("tiny.safetensors");
+static Path write_untrained_net(const char *config_path) {
+    Config *config;
+    Model *model;
+    Net *net;
+    Weights weights = {0};
     Error err;
+    ASSERT_OK(config_read(config_path, NULL, 0, &config, &err), err);
+    ASSERT_OK(model_create(config, (ModelOptions){0}, &model, &err), err);
+    float *flat = calloc(graph_weight_count(model_graph(model)), sizeof *flat);
+    assert_non_null(flat);
+    graph_initialize(model_graph(model), 1, flat);
+    ASSERT_OK(weights_from_flat(model_graph(model), flat, &weights, &err), err);
+    ASSERT_OK(net_create(config, &weights, &net, &err), err);
+    const Path path = test_path("untrained.safetensors");
     ASSERT_OK(net_write(net, path.text, &err), err);
     net_free(net);
-    rig_close(&rig);
+    weights_free(&weights);
+    free(flat);
+    model_free(model);
+    config_free(config);
+    return path;
+}
+
+static void survives_with_a_policy_net(void **state) {
+    (void)state;
+    const Path path = write_untrained_net("tests/model/tiny.ini");
     fuzz(path.text);
 }
 

@@ -36,7 +36,9 @@ def check_rules(net):
 
 def check_client(net):
     """python-chess raises on an illegal move, and leaves out a line that it cannot read."""
-    with chess.engine.SimpleEngine.popen_uci(["plykiln-engine", "--net", net], timeout=60) as engine:
+    with chess.engine.SimpleEngine.popen_uci(
+        ["plykiln-engine", "--net", net], timeout=60
+    ) as engine:
         for search in ["policy", "beam", "puct", "alphabeta"]:
             engine.configure({"Search": search, "UCI_ShowWDL": True, "Hash": 4})
             board = chess.Board.from_chess960_pos(77)

@@ -68,7 +68,8 @@ static void finds_deep_mates_through_its_pruning(void **state) {
     } cases[] = {
         {"Philidor's legacy", "4r2k/6pp/8/6N1/2Q5/8/8/6K1 w - -", 4},
         {"Morphy's zugzwang", "kbK5/pp6/1P6/8/8/8/8/R7 w - -", 2},
-        {"Edward Lasker's king hunt", "rn3rk1/pbppq1pp/1p2pb2/4N2Q/3PN3/3B4/PPP2PPP/R3K2R w KQ -", 7},
+        {"Edward Lasker's king hunt", "rn3rk1/pbppq1pp/1p2pb2/4N2Q/3PN3/3B4/PPP2PPP/R3K2R w KQ -",
+         7},
     };
     MaterialEvaluator evaluator = material_evaluator();
     Search *search = test_search(&evaluator, "alphabeta");

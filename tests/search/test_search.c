@@ -179,6 +179,8 @@ static void stops_when_hash_is_full(void **state) {
         WITH(kind, stops_when_hash_is_full)
 
 int main(void) {
-    const struct CMUnitTest tests[] = {ANY_SEARCH("policy"), TREE_SEARCH("puct"), TREE_SEARCH("beam"), ANY_SEARCH("alphabeta"), WITH("alphabeta", finds_tactics)};
+    const struct CMUnitTest tests[] = {ANY_SEARCH("policy"), TREE_SEARCH("puct"),
+                                       TREE_SEARCH("beam"), ANY_SEARCH("alphabeta"),
+                                       WITH("alphabeta", finds_tactics)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

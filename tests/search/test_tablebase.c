@@ -14,10 +14,8 @@ static Search *search_with_tables(MaterialEvaluator *evaluator, const char *kind
 static void wins_what_the_tables_promise(void **state) {
     (void)state;
     static const char *const wins[] = {
-        "8/8/8/3k4/8/8/8/KBN5 w - -",
-        "8/8/8/3k4/8/8/8/KR6 w - - 60 80",
-        "8/6P1/8/8/8/8/8/k1K5 w - -",
-        "8/k1P5/2K5/8/8/8/8/8 w - -", /* A queen would stalemate. */
+        "8/8/8/3k4/8/8/8/KBN5 w - -",  "8/8/8/3k4/8/8/8/KR6 w - - 60 80",
+        "8/6P1/8/8/8/8/8/k1K5 w - -",  "8/k1P5/2K5/8/8/8/8/8 w - -", /* A queen would stalemate. */
         "8/8/8/8/1kpP4/8/8/7K b - d3",
     };
     MaterialEvaluator evaluator = material_evaluator();

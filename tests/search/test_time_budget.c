@@ -11,8 +11,7 @@ static void the_clock_never_runs_out(void **state) {
     static const struct {
         int64_t base_ms, increment_ms;
         int period, moves;
-    } controls[] = {
-        {1000, 10, 0, 500}, {8000, 80, 0, 500}, {60000, 0, 0, 60}, {10000, 0, 40, 200}};
+    } controls[] = {{1000, 10, 0, 500}, {8000, 80, 0, 500}, {60000, 0, 0, 60}, {10000, 0, 40, 200}};
     for (size_t i = 0; i < COUNT_OF(controls); i++) {
         SearchLimits limits = {.has_clock = true,
                                .clock_ms = controls[i].base_ms,

@@ -75,7 +75,8 @@ static Status team_run(void *state, SearchJob *job, Error *err) {
 
     for (int i = 0; i < running; i++) {
         const ValueStack *values = team->workers[i]->values;
-        if (values->status != OK) return error_set(err, values->status, "%s", values->error.message);
+        if (values->status != OK)
+            return error_set(err, values->status, "%s", values->error.message);
     }
     return OK;
 }

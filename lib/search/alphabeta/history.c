@@ -23,8 +23,8 @@ void history_reward(History *h, Context context, const Board *b, Move m, int bon
 
 static size_t correction_slot(const Board *b, int part) {
     const Bitboard pawns = b->by_type[PAWN];
-    const Bitboard key = part == 0 ? pawns + 3 * (pawns & b->by_color[WHITE])
-                                   : b->by_color[part - 1] & ~pawns;
+    const Bitboard key =
+        part == 0 ? pawns + 3 * (pawns & b->by_color[WHITE]) : b->by_color[part - 1] & ~pawns;
     return (((key ^ key >> 29) * UINT64_C(0x9E3779B97F4A7C15)) >> 40) % CORRECTION_SLOTS;
 }
 

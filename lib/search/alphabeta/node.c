@@ -35,8 +35,10 @@ static int consult_tablebases(const SearchNode *n) {
 static void evaluate(SearchNode *n) {
     Frame *frame = n->frame;
     n->safety = movegen_king_safety(n->board);
-    if (n->safety.checkers) frame->eval = SCORE_NONE;
-    else if (!frame->excluded) frame->eval = worker_evaluate(n->worker);
+    if (n->safety.checkers)
+        frame->eval = SCORE_NONE;
+    else if (!frame->excluded)
+        frame->eval = worker_evaluate(n->worker);
     const bool table_knows_better =
         !score_is_decisive(n->known.score) && entry_decides(n->known, frame->eval);
     n->estimate = table_knows_better ? n->known.score : frame->eval;
@@ -46,7 +48,8 @@ static void evaluate(SearchNode *n) {
 
 static Candidate describe_move(const SearchNode *n, Move m) {
     const History *history = &n->worker->history;
-    if (move_is_noisy(n->board, m)) return (Candidate){m, false, history_of_noisy(history, n->board, m)};
+    if (move_is_noisy(n->board, m))
+        return (Candidate){m, false, history_of_noisy(history, n->board, m)};
     return (Candidate){m, true, history_of_quiet(history, frame_context(n->frame), n->board, m)};
 }
 

@@ -20,7 +20,8 @@ static void generate_noisy(Picker *p) {
     for (int i = 0; i < p->end; i++) {
         const Move m = p->moves[i];
         const bool queens = move_kind(m) == MOVE_PROMOTION && move_promotion(m) == QUEEN;
-        const int gain = exchange_worth(move_captured(p->board, m)) + queens * exchange_worth(QUEEN);
+        const int gain =
+            exchange_worth(move_captured(p->board, m)) + queens * exchange_worth(QUEEN);
         p->scores[i] = 24 * gain + history_of_noisy(p->history, p->board, m);
     }
 }
@@ -30,15 +31,16 @@ static void generate_quiet(Picker *p) {
     const Color them = color_other(board_side(b));
     const Bitboard pawn_targets = attacks_pawns(them, board_pieces(b, them, PAWN));
     Move *out = p->moves + p->next;
-    out = p->quiet == QUIET_ALL ? movegen_quiet(b, p->safety, out) : movegen_quiet_checks(b, p->safety, out);
+    out = p->quiet == QUIET_ALL ? movegen_quiet(b, p->safety, out)
+                                : movegen_quiet_checks(b, p->safety, out);
     p->end = (int)(out - p->moves);
     for (int i = p->next; i < p->end; i++) {
         const Move m = p->moves[i];
         p->scores[i] = history_of_quiet(p->history, p->context, b, m);
         /* History cannot see that a pawn attacks where this piece stands, or where it goes. */
         if (!bb_has(b->by_type[PAWN], move_from(m)))
-            p->scores[i] += HISTORY_LIMIT * (bb_has(pawn_targets, move_from(m)) -
-                                             bb_has(pawn_targets, move_to(m)));
+            p->scores[i] += HISTORY_LIMIT *
+                            (bb_has(pawn_targets, move_from(m)) - bb_has(pawn_targets, move_to(m)));
     }
 }
 
@@ -106,8 +108,10 @@ Move picker_next(Picker *p) {
     if (p->stage == STAGE_KILLER) {
         p->stage++;
         m = p->killer;
-        if (p->quiet != QUIET_ALL) p->killer = MOVE_NONE;
-        else if (m != p->table_move && !move_is_noisy(p->board, m) && is_playable(p, m)) return m;
+        if (p->quiet != QUIET_ALL)
+            p->killer = MOVE_NONE;
+        else if (m != p->table_move && !move_is_noisy(p->board, m) && is_playable(p, m))
+            return m;
     }
     if (p->stage == STAGE_GENERATE_QUIET) {
         p->stage++;

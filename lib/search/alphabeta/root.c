@@ -30,10 +30,12 @@ static void promote(Worker *w, int from, int to) {
 
 static int search_root_move(Worker *w, RootMove *root, int order, int alpha, int beta, int depth) {
     const uint64_t nodes_before = counter_read(&w->nodes);
-    const bool is_late = order >= 3 && depth >= 3 && !move_is_noisy(trail_board(&w->trail), root->move);
+    const bool is_late =
+        order >= 3 && depth >= 3 && !move_is_noisy(trail_board(&w->trail), root->move);
     worker_make(w, root->move);
     int score = alpha + 1;
-    if (is_late) score = -search_node(w, -alpha - 1, -alpha, depth - 2 - (order >= 8 && depth >= 8), true);
+    if (is_late)
+        score = -search_node(w, -alpha - 1, -alpha, depth - 2 - (order >= 8 && depth >= 8), true);
     if (score > alpha && order > 0) score = -search_node(w, -alpha - 1, -alpha, depth - 1, true);
     if (score > alpha) score = -search_node(w, -beta, -alpha, depth - 1, false);
     worker_unmake(w);
@@ -81,14 +83,17 @@ static void search_iteration(Worker *w) {
     for (int slot = 0; slot < job_line_count(w->team->job) && !w->stopped; slot++) {
         search_slot(w, slot);
         int place = slot;
-        while (!w->stopped && place > 0 && w->root_moves[place - 1].score < w->root_moves[slot].score)
+        while (!w->stopped && place > 0 &&
+               w->root_moves[place - 1].score < w->root_moves[slot].score)
             place--;
         promote(w, slot, place);
     }
 }
 
 /* A value net gives no chance of a draw, so the chances are a fixed function of the score. */
-static float chance_to_win(int centipawns) { return 1 / (1 + expf((float)(150 - centipawns) / 70)); }
+static float chance_to_win(int centipawns) {
+    return 1 / (1 + expf((float)(150 - centipawns) / 70));
+}
 
 static void describe_line(const RootMove *root, SearchLine *line) {
     const int score = root->score;

@@ -122,7 +122,8 @@ int extend_move(SearchNode *n, Move m, int *cutoff) {
     n->frame->excluded = m;
     const int others = search_node(n->worker, bar - 1, bar, (n->depth - 1) / 2, n->expect_cut);
     n->frame->excluded = MOVE_NONE;
-    if (others < bar) return 1 + (!n->is_pv && others < bar - 20 && n->frame[-1].double_extensions < 6);
+    if (others < bar)
+        return 1 + (!n->is_pv && others < bar - 20 && n->frame[-1].double_extensions < 6);
     if (bar >= n->beta) *cutoff = bar;
     return known.score >= n->beta || n->expect_cut ? -1 : 0;
 }

@@ -60,7 +60,9 @@ struct Worker {
 };
 
 static inline bool worker_leads(const Worker *w) { return w == w->team->workers[0]; }
-static inline Frame *worker_frame(Worker *w) { return &w->frames[FRAMES_BEFORE_ROOT + w->trail.ply]; }
+static inline Frame *worker_frame(Worker *w) {
+    return &w->frames[FRAMES_BEFORE_ROOT + w->trail.ply];
+}
 static inline Context frame_context(const Frame *frame) {
     return (Context){{frame[-1].replies, frame[-2].replies}};
 }

@@ -16,7 +16,8 @@ static Status beam_open(const MethodSetup *setup, void **state, Error *err) {
     beam->samples = calloc(batch, sizeof *beam->samples);
     beam->predictions = calloc(batch, sizeof *beam->predictions);
     if (!beam->waiting || !beam->samples || !beam->predictions) return error_no_memory(err);
-    return beam_graph_allocate(&beam->graph, setup->memory_bytes) ? OK : method_no_memory(setup, err);
+    return beam_graph_allocate(&beam->graph, setup->memory_bytes) ? OK
+                                                                  : method_no_memory(setup, err);
 }
 
 static void beam_close(void *state) {
@@ -40,7 +41,8 @@ static float follow_best_edges(Beam *beam, Move move, SearchLine *line) {
         const BeamNode *node =
             trail_is_draw(trail) ? NULL : beam_graph_reach(&beam->graph, trail_hash(trail));
         draw = node ? node->draw : 1;
-        const bool goes_on = node && node->edge_count && (node->depth || node->value > BEAM_DECISIVE);
+        const bool goes_on =
+            node && node->edge_count && (node->depth || node->value > BEAM_DECISIVE);
         move = goes_on ? node->edges[0].move : MOVE_NONE;
     }
     trail->ply = 0;
@@ -48,8 +50,10 @@ static float follow_best_edges(Beam *beam, Move move, SearchLine *line) {
 }
 
 static void score_line(const Beam *beam, float value, float draw, SearchLine *line) {
-    if (fabsf(value) > BEAM_DECISIVE) line_set_mate(line, value > 0, BEAM_MATE - (int)fabsf(value));
-    else line_set_value(line, beam->job->evaluator, value, draw);
+    if (fabsf(value) > BEAM_DECISIVE)
+        line_set_mate(line, value > 0, BEAM_MATE - (int)fabsf(value));
+    else
+        line_set_value(line, beam->job->evaluator, value, draw);
 }
 
 static void report(Beam *beam) {

@@ -19,7 +19,8 @@ bool beam_sort_edges(BeamEdge *edges, int count) {
     for (int i = 1; i < count; i++) {
         const BeamEdge edge = edges[i];
         int at = i;
-        for (; at > 0 && edge_score(edge) > edge_score(edges[at - 1]); at--) edges[at] = edges[at - 1];
+        for (; at > 0 && edge_score(edge) > edge_score(edges[at - 1]); at--)
+            edges[at] = edges[at - 1];
         edges[at] = edge;
         changed |= at != i;
     }
@@ -112,9 +113,11 @@ static bool walk_position(Beam *beam, int depth, float *value) {
         return false;
     }
     beam->job->stats.selective_depth = MAX(beam->job->stats.selective_depth, trail->ply);
-    if (node->state == BEAM_BLANK && !settle_by_rules(node, trail_board(trail))) enqueue(beam, node);
+    if (node->state == BEAM_BLANK && !settle_by_rules(node, trail_board(trail)))
+        enqueue(beam, node);
     if (node->state != BEAM_READY) return false;
-    if (node->edge_count > 0 && node->depth < depth && !deepen_node(beam, node, depth)) return false;
+    if (node->edge_count > 0 && node->depth < depth && !deepen_node(beam, node, depth))
+        return false;
     *value = node->value;
     return true;
 }
