@@ -15,6 +15,7 @@ TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 # Debian's own interpreter, which is where its packages of these tools are.
 LINT_PYTHON ?= /usr/bin/python3
 BLACK = $(LINT_PYTHON) -m black --quiet --line-length 100
+FLAKE8 = $(LINT_PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203,W503
 TIDY_FLAGS = $(BASE_CPPFLAGS) -std=c11 -fopenmp $(ARCH_FLAGS) \
     -Xclang -analyzer-config -Xclang max-nodes=8000
 
@@ -39,8 +40,7 @@ lint-shell:
 
 lint-python:
 	@$(if $(strip $(PYTHON_FILES)),$(BLACK) --check --diff $(PYTHON_FILES))
-	@$(if $(strip $(PYTHON_FILES)),$(LINT_PYTHON) -m flake8 --max-line-length 100 \
-	    --extend-ignore E203,W503 $(PYTHON_FILES))
+	@$(if $(strip $(PYTHON_FILES)),$(FLAKE8) $(PYTHON_FILES))
 	@$(if $(strip $(TYPED_PYTHON_FILES)),$(LINT_PYTHON) -m mypy --config-file mk/mypy.ini \
 	    $(TYPED_PYTHON_FILES))
 
