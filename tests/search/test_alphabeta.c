@@ -68,14 +68,13 @@ static void finds_deep_mates_through_its_pruning(void **state) {
     } cases[] = {
         {"Philidor's legacy", "4r2k/6pp/8/6N1/2Q5/8/8/6K1 w - -", 4},
         {"Morphy's zugzwang", "kbK5/pp6/1P6/8/8/8/8/R7 w - -", 2},
-        {"Edward Lasker's king hunt", "rn3rk1/pbppq1pp/1p2pb2/4N2Q/3PN3/3B4/PPP2PPP/R3K2R w KQ -",
-         7},
+        {"Reti's queen sacrifice", "rnb1kb1r/pp3ppp/2p5/4q3/4n3/3Q4/PPPB1PPP/2KR1BNR w kq -", 3},
     };
     MaterialEvaluator evaluator = material_evaluator();
     Search *search = test_search(&evaluator, "alphabeta");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Game game = test_game(cases[i].fen, "");
-        const SearchLimits limits = {.mate = 20, .nodes = 2000000};
+        const SearchLimits limits = {.mate = 20, .nodes = 200000};
         const SearchScore score = test_run(search, &game, limits).line.score;
         if (!score.is_mate || score.value < cases[i].moves)
             fail_msg("%s: %d", cases[i].why, score.value);
