@@ -51,33 +51,45 @@ static size_t first_largest(const float *x, size_t count) {
 
 static bool masked(float x) { return x == -INFINITY; }
 
-static double target_of(const LossArgs *a, const LossSample *s, size_t k, size_t unmasked) {
-    const double plain = s->targets ? s->targets[k] : (double)(k == s->label);
-    return (1 - (double)a->smoothing) * plain + (double)a->smoothing / (double)unmasked;
+static double plain_target(const LossSample *s, size_t k) {
+    return s->targets ? s->targets[k] : k == s->label;
+}
+
+/* Sums over the elements that are not masked, with x taken relative to the largest. */
+typedef struct {
+    double count, x, exponentials, targets, target_x;
+} SoftmaxSums;
+
+static SoftmaxSums softmax_sums(const LossSample *s, float largest) {
+    SoftmaxSums sums = {0};
+    for (size_t k = 0; k < s->count; k++) {
+        if (masked(s->x[k])) continue;
+        const double x = (double)s->x[k] - largest, target = plain_target(s, k);
+        sums.count++;
+        sums.x += x;
+        sums.exponentials += expf((float)x);
+        sums.targets += target;
+        sums.target_x += target * x;
+    }
+    return sums;
 }
 
 static SampleLoss cross_entropy_of(const LossArgs *a, const LossSample *s) {
     const size_t best = first_largest(s->x, s->count);
-    size_t unmasked = 0;
-    double exponentials = 0;
-    for (size_t k = 0; k < s->count; k++) {
+    const size_t wanted = s->targets ? first_largest(s->targets, s->count) : s->label;
+    if (!s->targets && masked(s->x[s->label])) return (SampleLoss){INFINITY, false};
+    const SoftmaxSums sums = softmax_sums(s, s->x[best]);
+    if (sums.count == 0) return (SampleLoss){0, best == wanted};
+    /* Each smoothed target is kept * plain + spread. */
+    const double kept = 1 - (double)a->smoothing, spread = a->smoothing / sums.count;
+    const double mass = kept * sums.targets + a->smoothing, share = mass / sums.exponentials;
+    for (size_t k = 0; s->dx && k < s->count; k++) {
         if (masked(s->x[k])) continue;
-        exponentials += exp((double)s->x[k] - s->x[best]);
-        unmasked++;
+        const double target = kept * plain_target(s, k) + spread;
+        s->dx[k] += (float)(s->factor * (share * expf(s->x[k] - s->x[best]) - target));
     }
-    const double log_sum = s->x[best] + log(exponentials);
-    double loss = !s->targets && masked(s->x[s->label]) ? INFINITY : 0, mass = 0;
-    for (size_t k = 0; k < s->count; k++) {
-        if (masked(s->x[k])) continue;
-        loss += target_of(a, s, k, unmasked) * (log_sum - s->x[k]);
-        mass += target_of(a, s, k, unmasked);
-    }
-    for (size_t k = 0; s->dx && k < s->count; k++)
-        if (!masked(s->x[k]))
-            s->dx[k] +=
-                (float)(s->factor * (mass * exp(s->x[k] - log_sum) - target_of(a, s, k, unmasked)));
-    return (SampleLoss){loss,
-                        best == (s->targets ? first_largest(s->targets, s->count) : s->label)};
+    const double loss = mass * log(sums.exponentials) - kept * sums.target_x - spread * sums.x;
+    return (SampleLoss){loss, best == wanted};
 }
 
 void portable_cross_entropy(Backend *be, const LossArgs *a, Grad dx) {
