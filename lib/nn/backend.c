@@ -66,12 +66,24 @@ static bool may_have_gpu(void) {
            path_exists("/dev/dxg");
 }
 
+/* A job that was meant for a GPU must not crawl on the CPU without a word. */
+static Status open_best(const BackendOptions *options, Backend **out, Error *err) {
+    const bool expected_gpu = may_have_gpu();
+    if (expected_gpu && open_cuda(options, out, err) == OK) return OK;
+    const Status status = open_cpu(options, cpu_level(), out, err);
+    if (*out && expected_gpu) {
+        const size_t used = strlen((*out)->description);
+        snprintf((*out)->description + used, sizeof(*out)->description - used,
+                 " instead of the GPU (--device cuda says why)");
+    }
+    return status;
+}
+
 Status backend_open(const BackendOptions *options, Backend **out, Error *err) {
     *out = NULL;
     const char *device = options->device ? options->device : "auto";
-    const bool automatic = strcmp(device, "auto") == 0;
-    if (automatic && may_have_gpu() && open_cuda(options, out, err) == OK) return OK;
-    if (automatic || strcmp(device, "cpu") == 0) return open_cpu(options, cpu_level(), out, err);
+    if (strcmp(device, "auto") == 0) return open_best(options, out, err);
+    if (strcmp(device, "cpu") == 0) return open_cpu(options, cpu_level(), out, err);
     if (strcmp(device, "cuda") == 0)
         return error_prefix(err, open_cuda(options, out, err),
                             "no usable GPU (--device cpu runs without one)");

@@ -222,6 +222,7 @@ static void a_missing_gpu_is_an_error_only_when_asked_for(void **state) {
     assert_null(be);
     be = new_backend("auto", 1);
     assert_true(be->host_memory);
+    assert_non_null(strstr(be->description, "instead of the GPU"));
     backend_close(be);
     setenv("PLYKILN_CUDA_LIBRARY", "libm.so.6", 1);
     ASSERT_ERROR(backend_open(&(BackendOptions){"cuda"}, &be, &err), err, "not from this version");
