@@ -72,7 +72,7 @@ check_config() {
     local name=$1 precision allowed
     first_step "$name" "$name cpu" "$name" --device cpu || return 0
     for precision in $(precisions); do
-        if [[ $precision == fp32 ]]; then allowed='[0.0001, 0.01]'; else allowed='[0.02, 0.2]'; fi
+        if [[ $precision == fp32 ]]; then allowed='[0.0001, 0.01]'; else allowed='[0.01, 0.1]'; fi
         first_step "$name $precision" "$name $precision" "$name" --device cuda \
             --set "train.precision=$precision" || continue
         judge configs "$name $precision" "$allowed"' as $allowed
