@@ -25,8 +25,6 @@ struct Labeller {
     size_t ahead;
     Request *requests;
     size_t request_count, request_capacity;
-    Board *boards; /* Those of the game. */
-    size_t board_capacity;
     GameRecord game, lone;
 };
 
@@ -65,7 +63,6 @@ void labeller_close(Labeller *labeller) {
     if (!labeller) return;
     uci_close(labeller->client);
     free(labeller->requests);
-    free(labeller->boards);
     free(labeller);
 }
 
@@ -79,8 +76,7 @@ static void request(Labeller *labeller, const Board *board, size_t ply, bool is_
     labeller->requests[labeller->request_count++] = (Request){*board, ply, is_detour};
 }
 
-static void request_detour(Labeller *labeller, size_t ply, Rng *rng) {
-    Board board = labeller->boards[ply];
+static void request_detour(Labeller *labeller, Board board, size_t ply, Rng *rng) {
     MoveList legal;
     movegen_legal(&board, &legal);
     if (legal.count == 0) return;
@@ -95,7 +91,6 @@ static Status plan(Labeller *labeller, Rng *rng, Error *err) {
     const LabelSettings *settings = labeller->settings;
     GameRecord *game = &labeller->game;
     const size_t positions = record_positions(game);
-    TRY(array_reserve(&labeller->boards, &labeller->board_capacity, positions, sizeof(Board), err));
     TRY(array_reserve(&labeller->requests, &labeller->request_capacity, 2 * positions,
                       sizeof(Request), err));
     labeller->request_count = 0;
@@ -103,12 +98,11 @@ static Status plan(Labeller *labeller, Rng *rng, Error *err) {
     Board board;
     packed_to_board(&game->start, &board);
     for (size_t i = 0; i < positions; i++) {
-        labeller->boards[i] = board;
         const bool is_past_opening =
             game->plies == 0 || (int64_t)(game->start.ply + i) >= settings->skip_plies;
         if (!game->hidden[i] && is_past_opening && rng_uniform(rng) < settings->fraction) {
             request(labeller, &board, i, false);
-            if (rng_uniform(rng) < settings->random_moves) request_detour(labeller, i, rng);
+            if (rng_uniform(rng) < settings->random_moves) request_detour(labeller, board, i, rng);
         }
         game->hidden[i] = 1;
         if (i < game->plies) board_make(&board, game->moves[i]);
@@ -116,14 +110,11 @@ static Status plan(Labeller *labeller, Rng *rng, Error *err) {
     return OK;
 }
 
-/* Only the moves since the last capture or pawn move can matter, through repetitions. */
+/* With no history: a net sees only the position, and Stockfish counts the moves of a queued
+ * `position` among the nodes of the search under way, which would make labels depend on timing. */
 static Status send(Labeller *labeller, const Request *request, Error *err) {
-    const size_t history =
-        request->is_detour ? 0 : MIN(request->board.halfmove_clock, request->ply);
-    const size_t first = request->ply - history;
-    const Board *start = request->is_detour ? &request->board : &labeller->boards[first];
-    const UciPosition position = {start, labeller->game.moves + first, history,
-                                  labeller->game.start.chess960};
+    const UciPosition position = {.start = &request->board,
+                                  .chess960 = labeller->game.start.chess960};
     const UciLimits limits = {.nodes = labeller->settings->nodes,
                               .depth = labeller->settings->depth};
     return uci_go(labeller->client, &position, &limits, err);

@@ -18,6 +18,7 @@ struct CsvReader {
     bool row_done;
     const char *cells[CSV_MAX_COLUMNS];
     CsvRow row;
+    size_t usual_width;  /* That of the first row with several cells, or of the last two alike. */
     char *unparsed_line; /* Read, but left for the next row. */
 };
 
@@ -113,12 +114,12 @@ static Status refuse_row(CsvReader *reader, Status status, const char *cause, Er
                      cause);
 }
 
-/* Within a quoted cell, a line as wide as the last row shows that the quote was left open. */
+/* Within a quoted cell, a line of the usual width shows that the quote was left open. */
 static bool is_whole_row(CsvReader *reader, const char *line) {
     bool quoted;
     const char delimiter = (char)csv_get_delim(&reader->parser);
     const size_t cells = 1 + count_delimiters(&line, line + strlen(line), delimiter, &quoted);
-    return cells > 1 && cells == reader->row.count && !quoted;
+    return cells > 1 && cells == reader->usual_width && !quoted;
 }
 
 /* Feeds libcsv a line at a time until a row ends; row_done stays false at the end of the input. */
@@ -156,6 +157,8 @@ Status csv_read(CsvReader *reader, const CsvRow **row, Error *err) {
     if (!reader->row_done) return OK;
     for (size_t i = 0; i < reader->cell_count; i++)
         reader->cells[i] = reader->text.data + reader->starts[i];
+    if (reader->usual_width < 2 || reader->row.count == reader->cell_count)
+        reader->usual_width = reader->cell_count;
     reader->row.count = reader->cell_count;
     *row = &reader->row;
     return OK;

@@ -96,7 +96,7 @@ static void write_token(Writer *writer, const char *token, size_t length) {
 
 static void append_eval(Buffer *comment, WhiteEval eval) {
     if (eval == EVAL_NONE) return;
-    const char *sign = eval < 0 ? "-" : "";
+    const char *sign = eval < 0 ? "-" : eval == EVAL_MATED ? "+" : ""; /* "#0" has no side. */
     if (!eval_is_mate(eval))
         buffer_printf(comment, " [%%eval %s%d.%02d]", sign, abs(eval) / 100, abs(eval) % 100);
     else

@@ -1,0 +1,6 @@
+#include "tests/fuzz/support/properties.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    check_fen_reader(data, size);
+    return 0;
+}

@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# plykiln-pgn2bin label, with Stockfish and with an engine that misbehaves.
+# shellcheck source=tests/pgn2bin/support/games.sh
+source "$(dirname "$0")/support/games.sh"
+
+setup() { need_program stockfish; }
+label() { expect_exit 0 plykiln-pgn2bin label source --engine stockfish --threads 1 --json "$@"; }
+
+test_evals_are_from_whites_side_with_best_moves() {
+    {
+        game '1. f3 e5 2. g4 a6 *'
+        game '1... Kd7 *' 'FEN=4k3/8/8/8/8/8/8/QQ2K3 b - - 0 1'
+        game '1. O-O-O *' Variant=Chess960 'FEN=2rkr3/2p1p3/8/8/8/8/8/RK6 w A - 0 1'
+    } | plykiln-pgn2bin --val-fraction 0 -o source
+    label --depth 4 -o shards
+    assert_json stdout '.positions == 6 and .evals == 6'
+    plykiln-pgn2bin verify shards
+    plykiln-pgn2bin dump shards >rows.csv
+    assert_contains rows.csv ',a7a6,,#-1,,,d8h4,'
+    assert_contains rows.csv ',b1a1,,#1,,,b1a1,'
+    grep -qE ',e8d7,,(#[0-9]+|[0-9]{3,}),' rows.csv || fail "two queens do not favour White: $(cat rows.csv)"
+}
+
+test_quiet_positions_and_random_moves() {
+    # In the second position the king is in check, and takes the queen.
+    game '1. Qd7+ Kxd7 2. Kd2 Ke6 3. Ke3 *' 'FEN=4k3/p7/8/8/8/8/P7/3QK3 w - - 0 1' | plykiln-pgn2bin -o source
+    label --depth 3 --quiet -o shards
+    assert_equal "$(column 2)" 'd1d7 e1d2 d7e6 d2e3'
+    label --depth 3 --skip-plies 3 --random-moves 1 --force -o shards
+    assert_equal "$(column 2)" '  d7e6 d2e3'
+    assert_json stdout '.games_kept == 3 and .evals == 4'
+}
+
+# flaky N: Stockfish, but its input ends at the Nth search.
+write_flaky_engine() {
+    cat >flaky <<'ENGINE'
+#!/usr/bin/env bash
+while read -r line; do
+    [[ $line == go* ]] && ((++searches == $1)) && break
+    echo "$line"
+done | stockfish
+ENGINE
+    chmod +x flaky
+}
+
+test_a_stopped_run_resumes_to_the_same_labels() {
+    plykiln-pgn2bin "$SAMPLE" --max-games 120 --val-fraction 0.1 -o source
+    local flags=(--nodes 250 --fraction 0.02 --random-moves 0.5)
+    label "${flags[@]}" --threads 2 -o whole
+    write_flaky_engine
+    expect_error 'the same command resumes' plykiln-pgn2bin label source --engine './flaky 200' --ahead 1 --threads 1 "${flags[@]}" -o parts
+    plykiln-pgn2bin verify parts --json >info.json
+    assert_json info.json '.complete == false and .origin.games_done > 0 and .positions > 0'
+    expect_error 'another "nodes"' plykiln-pgn2bin label source --engine stockfish --threads 1 "${flags[@]}" --nodes 9 -o parts
+    label "${flags[@]}" -o parts
+    for split in train val; do
+        cmp <(plykiln-pgn2bin dump whole --split $split) <(plykiln-pgn2bin dump parts --split $split)
+    done
+}
+
+test_a_signal_saves_and_stops() {
+    plykiln-pgn2bin "$SAMPLE" --max-games 5 -o source
+    plykiln-pgn2bin label source --engine "$ROOT/tests/uci/support/faulty-engine stall" --depth 1 --threads 1 -o out 2>stderr &
+    until [[ -e out/manifest.json ]]; do sleep 0.05; done
+    kill $!
+    ! wait $! || fail "an unfinished run reported success"
+    assert_contains stderr 'interrupted; 0 of 5 games are saved'
+}
+
+test_faults_and_wrong_usage() {
+    plykiln-pgn2bin "$SAMPLE" --max-games 1 -o source
+    local faulty=(plykiln-pgn2bin label source --threads 1 --depth 1 --force -o out --engine)
+    expect_error 'illegal move' "${faulty[@]}" "$ROOT/tests/uci/support/faulty-engine illegal"
+    expect_error 'out of luck' "${faulty[@]}" "$ROOT/tests/uci/support/faulty-engine crash"
+    expect_error no-such-engine "${faulty[@]}" no-such-engine
+    expect_exit 2 plykiln-pgn2bin label source --engine stockfish -o out
+    expect_exit 2 plykiln-pgn2bin label source --engine stockfish --depth 1 --force -o source/
+}
+
+run_tests
