@@ -155,16 +155,21 @@ void feeder_stop(Feeder *f) {
     free(f);
 }
 
-Status feeder_take(Feeder *f, const StepInput **input, Error *err) {
+Status feeder_wait(Feeder *f, Error *err) {
     pthread_mutex_lock(&f->lock);
-    Slot *slot = &f->slots[f->taken % (uint64_t)f->slot_count];
+    const Slot *slot = &f->slots[f->taken % (uint64_t)f->slot_count];
     while (!slot->ready) pthread_cond_wait(&f->slot_ready, &f->lock);
-    if (slot->status == OK) {
-        slot->ready = false;
-        f->taken++;
-        pthread_cond_signal(&f->slot_free);
-    }
+    pthread_mutex_unlock(&f->lock);
+    return slot->status == OK ? OK : error_set(err, slot->status, "%s", slot->error.message);
+}
+
+Status feeder_take(Feeder *f, const StepInput **input, Error *err) {
+    TRY(feeder_wait(f, err));
+    pthread_mutex_lock(&f->lock);
+    Slot *slot = &f->slots[f->taken++ % (uint64_t)f->slot_count];
+    slot->ready = false;
+    pthread_cond_signal(&f->slot_free);
     pthread_mutex_unlock(&f->lock);
     *input = &slot->input;
-    return slot->status == OK ? OK : error_set(err, slot->status, "%s", slot->error.message);
+    return OK;
 }

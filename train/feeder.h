@@ -22,6 +22,8 @@ typedef struct Feeder Feeder;
 MUST_CHECK Status feeder_start(Mix *mix, const Model *model, const FeederOptions *options,
                                Feeder **out, Error *err);
 void feeder_stop(Feeder *feeder); /* Accepts NULL. */
-/* Waits for the next step's input, which is valid until the next call. A fault in the data surfaces
- * at the step that needed it, and ends the stream. */
+/* Until the next step's input is ready. A fault in the data surfaces at the step that needed it,
+ * and ends the stream. */
+MUST_CHECK Status feeder_wait(Feeder *feeder, Error *err);
+/* Waits likewise. The input is valid until the next call. */
 MUST_CHECK Status feeder_take(Feeder *feeder, const StepInput **input, Error *err);

@@ -166,7 +166,9 @@ static Status start_feeding(Job *job, Error *err) {
                                    .passes = recipe->accumulate,
                                    .rows = job->learner.rows,
                                    .seed = recipe->seed};
-    return feeder_start(job->mix, job->setup.model, &options, &job->feeder, err);
+    TRY(feeder_start(job->mix, job->setup.model, &options, &job->feeder, err));
+    /* Data that is of no use to this net must fail before a run folder is tied to it. */
+    return feeder_wait(job->feeder, err);
 }
 
 Status job_open(Job *job, const JobOptions *options, const Cluster *cluster, Error *err) {

@@ -91,17 +91,27 @@ const Weights *checkpoint_playing_weights(const Checkpoint *checkpoint) {
     return &checkpoint->groups[playing_group(checkpoint)];
 }
 
-bool checkpoint_is_file(const char *path) {
-    if (path_has_suffix(path, ".h5")) return true;
+static bool read_start(const char *path, char start[sizeof MAGIC]) {
     struct stat info;
     /* Looking into a pipe would take the bytes from its real reader. */
     FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "rb") : NULL;
     if (!file) return false;
-    char start[sizeof MAGIC];
-    const bool matches =
-        fread(start, sizeof start, 1, file) == 1 && memcmp(start, MAGIC, sizeof start) == 0;
+    const bool complete = fread(start, sizeof MAGIC, 1, file) == 1;
     fclose(file);
-    return matches;
+    return complete;
+}
+
+static bool is_checkpoint(const char *path) {
+    char start[sizeof MAGIC];
+    return path_has_suffix(path, ".h5") ||
+           (read_start(path, start) && memcmp(start, MAGIC, sizeof start) == 0);
+}
+
+bool checkpoint_or_net_is_file(const char *path) {
+    if (is_checkpoint(path) || path_has_suffix(path, ".safetensors")) return true;
+    /* safetensors starts with a 64-bit length, and then the JSON object of that length. */
+    char start[sizeof MAGIC];
+    return read_start(path, start) && load_u32(start + 4) == 0 && start[8] == '{';
 }
 
 static Status refuse_folder(const char *path, Error *err) {
@@ -113,7 +123,7 @@ Status checkpoint_or_net_read(const char *path, Net **out, int64_t *step, Error 
     *out = NULL;
     if (step) *step = -1;
     TRY(refuse_folder(path, err));
-    if (!checkpoint_is_file(path)) return net_read(path, out, err);
+    if (!is_checkpoint(path)) return net_read(path, out, err);
     Checkpoint checkpoint;
     TRY(checkpoint_read(path, &checkpoint, err));
     if (step) *step = checkpoint.step;
@@ -126,7 +136,7 @@ Status checkpoint_or_net_read(const char *path, Net **out, int64_t *step, Error 
 Status checkpoint_or_net_read_weights(const char *path, Weights *out, Error *err) {
     *out = (Weights){0};
     TRY(refuse_folder(path, err));
-    if (!checkpoint_is_file(path)) return net_read_training_weights(path, out, err);
+    if (!is_checkpoint(path)) return net_read_training_weights(path, out, err);
     Checkpoint checkpoint;
     TRY(checkpoint_read(path, &checkpoint, err));
     Weights *playing = &checkpoint.groups[playing_group(&checkpoint)];

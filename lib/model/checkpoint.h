@@ -36,10 +36,10 @@ void checkpoint_free(Checkpoint *checkpoint); /* Leaves it empty. */
 /* The weights to play with: the average where there is one. */
 const Weights *checkpoint_playing_weights(const Checkpoint *checkpoint);
 
-/* Whether the file is named (.h5) or begins like a checkpoint, damaged or not. */
-bool checkpoint_is_file(const char *path);
+/* Whether the file is named or begins like a checkpoint or a safetensors file, damaged or not. */
+bool checkpoint_or_net_is_file(const char *path);
 
-/* Opens a checkpoint or an exported net, as checkpoint_is_file tells. *step is the checkpoint's, or
+/* Opens a checkpoint or an exported net. *step is the checkpoint's, or
  * -1 for an exported net; step may be NULL. */
 MUST_CHECK Status checkpoint_or_net_read(const char *path, Net **out, int64_t *step, Error *err);
 /* Tensors for model_load_weights, from a checkpoint or any safetensors file. */

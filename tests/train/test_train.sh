@@ -45,7 +45,9 @@ test_export_and_info() {
     expect_error "--force" plykiln-train export "$FIXTURES/run/first.h5" -o net.safetensors
     expect_exit 2 plykiln-train export "$FIXTURES/run/last.h5" -o net.bin
     local file
-    for file in "$TINY" "$FIXTURES/run/last.h5" net.safetensors; do
+    cp net.safetensors unnamed-net
+    cp "$FIXTURES/run/last.h5" unnamed-checkpoint
+    for file in "$TINY" "$FIXTURES/run/last.h5" net.safetensors unnamed-*; do
         plykiln-train info "$file" --json >info.json
         # Stem 32*16+16, conv 16*16*9, norm 2*16, moves 16*16+16, value 16*3+3.
         assert_json info.json '.parameters == 3187'
@@ -66,6 +68,8 @@ test_bad_arguments_leave_no_folder() {
     expect_error "none.ini" plykiln-train none.ini --data "$SHARDS" --out run
     expect_error "none.h5" "${TRAIN[@]}" --out run --init-from none.h5
     CUDA_VISIBLE_DEVICES='' expect_error "cuda" "${TRAIN[@]}" --out run --device cuda
+    printf '1. e4 e5 2. Nf3 *\n' | plykiln-pgn2bin --val-fraction 0 -o no-evals
+    expect_error "targets" plykiln-train "$ROOT/configs/evaluator.ini" --data no-evals --out run --device cpu
     expect_exit 2 "${TRAIN[@]}"
     expect_exit 2 "${TRAIN[@]}" --out run --steps 0
     expect_exit 2 "${TRAIN[@]}" --out run --set train.accumulate=5
