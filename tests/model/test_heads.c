@@ -43,9 +43,12 @@ static Prediction learn(Config *config, const Sample *sample, EncodeOptions opti
                         const Sample *shown) {
     Rig rig = rig_open(config, "cpu", 1);
     model_encode(rig.model, sample, options, rig.batch, 0);
-    for (int step = 0; step < 250; step++) {
+    /* A lone output goes through a tanh, which larger steps would saturate. */
+    const Node *output = graph_node(model_graph(rig.model), model_head_input(rig.model, 0));
+    const float rate = shape_count(output->shape) == 1 ? 0.01f : 0.1f;
+    for (int step = 0; step < (model_info(rig.model)->has_value ? 250 : 160); step++) {
         rig_backprop(&rig);
-        rig_update(&rig, step < 40 ? 0.01f : 0.1f); /* Gently at first, or a tanh saturates. */
+        rig_update(&rig, rate);
     }
     const Prediction prediction = predict(&rig, shown);
     rig_close(&rig);

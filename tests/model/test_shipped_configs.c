@@ -47,6 +47,25 @@ static void the_gambit_resnet_is_torchvisions(void **state) {
     model_free(model);
 }
 
+static void the_large_transformers_recipe_fits_8_gb_even_in_fp32(void **state) {
+    (void)state;
+    Model *model = rig_model(rig_config("configs/transformer-12x512.ini", NULL), true);
+    Error err;
+    ConfigReader recipe = config_reader(model_config(model), "train", &err);
+    const int64_t rows =
+        config_int(&recipe, "batch", 0, 1, 9999) / config_int(&recipe, "accumulate", 1, 1, 99);
+    Backend *backend = NULL;
+    ASSERT_OK(backend_open(&(BackendOptions){.device = "cpu"}, &backend, &err), err);
+    const NetworkOptions options = {.mode = NETWORK_TRAIN, .max_batch = (int)rows};
+    size_t bytes = 0;
+    ASSERT_OK(network_estimate(backend, model_graph(model), &options, &bytes, &err), err);
+    bytes += optimizer_estimate(model_graph(model), &(OptimizerConfig){OPTIMIZER_ADAMW});
+    print_message("%.2f GiB\n", (double)bytes / GIB);
+    assert_true(bytes < 6 * GIB); /* CUDA and the display take some of the rest. */
+    backend_close(backend);
+    model_free(model);
+}
+
 static bool is_narrowed(const char *name) {
     bool found = false;
     Config *config;
@@ -80,6 +99,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reference_models_have_their_published_sizes),
         cmocka_unit_test(the_gambit_resnet_is_torchvisions),
+        cmocka_unit_test(the_large_transformers_recipe_fits_8_gb_even_in_fp32),
         cmocka_unit_test(every_config_builds_and_is_tested),
         cmocka_unit_test(the_tuned_back_end_agrees_with_the_portable_one),
     };

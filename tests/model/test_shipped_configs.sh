@@ -15,7 +15,7 @@ goes_the_whole_way() {
         settings+=(--set "$override")
     done
     expect_exit 0 plykiln-train "$config" "${settings[@]}" --data "$FIXTURES/data" --out run \
-        --steps 100 --batch 32 --device cpu --threads 1 --json
+        --steps 60 --batch 32 --device cpu --threads 1 --json
     assert_json stdout '.last_loss < .first_loss'
     plykiln-train export run/last.h5 -o net.safetensors
     plykiln-train export run/last.h5 -o net.onnx

@@ -5,7 +5,14 @@
 #include "tests/model/support/rig.h"
 #include "tests/support/test.h"
 
-enum { MAX_OVERRIDES = 15, MAX_ROWS = 32, STEPS = 10 };
+enum { MAX_OVERRIDES = 15, MAX_ROWS = 32 };
+
+/* One step touches all the memory that ten would, and the sanitizers make each ten times slower. */
+#ifdef __SANITIZE_ADDRESS__
+enum { STEPS = 1 };
+#else
+enum { STEPS = 10 };
+#endif
 
 /* The length of the difference over that of the reference. Ten steps are compared by how far the
  * weights moved, where one ReLU that rounds to the other side of zero shows. */
@@ -120,8 +127,8 @@ void narrowed_check_parity(const char *device, int rows) {
         const double outputs = difference(&got.outputs, &want.outputs);
         const double gradients = difference(&got.gradients, &want.gradients);
         const double steps = difference(&got.movement, &want.movement);
-        print_message("%-20s outputs %.1e, gradients %.1e, ten steps %.1e\n", name, outputs,
-                      gradients, steps);
+        print_message("%-20s outputs %.1e, gradients %.1e, steps %.1e\n", name, outputs, gradients,
+                      steps);
         if (!(outputs < OUTPUT_TOLERANCE && gradients < GRADIENT_TOLERANCE &&
               steps < STEPS_TOLERANCE))
             fail_msg("%s on %s differs from the portable back end", name, device);
