@@ -223,6 +223,8 @@ static void run_command(UciSession *s, const UciCommand *command, char *argument
 }
 
 bool uci_session_handle(UciSession *s, char *line) {
+    /* Some Windows tools start their output with a byte order mark. */
+    if (strncmp(line, "\xef\xbb\xbf", 3) == 0) line += 3;
     /* UCI has an engine pass over unknown words until it meets a command. */
     bool noted = false;
     for (const char *word; (word = words_next(&line)); noted = true) {

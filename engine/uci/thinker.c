@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* One thread serves every search, because a GPU context and OpenMP's team belong to a thread. */
+/* One thread serves every search, because OpenMP keeps its team of threads for each caller. */
 struct Thinker {
     pthread_t thread;
     pthread_mutex_t lock;
