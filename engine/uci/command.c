@@ -14,7 +14,7 @@ enum { MAX_LINE_BYTES = 1 << 20 };
 static bool read_line(char *line) {
     size_t length = 0;
     int c;
-    for (; (c = getchar_unlocked()) != EOF && c != '\n'; length++)
+    for (; (c = getchar_unlocked()) != EOF && c != '\n' && c != '\r'; length++)
         if (length < MAX_LINE_BYTES) line[length] = c == '\0' ? ' ' : (char)c;
     if (length > MAX_LINE_BYTES) uci_note("error: skipped a line of over %d bytes", MAX_LINE_BYTES);
     line[length > MAX_LINE_BYTES ? 0 : length] = '\0';

@@ -62,7 +62,7 @@ test_names_bad_input_and_goes_on() {
 }
 
 test_accepts_loose_text() {
-    talk $'\xef\xbb\xbf  setoption  name   move   OVERHEAD  value 5 \r' $'setoption name search value Policy\r' \
+    talk $'\xef\xbb\xbf  setoption  name   move   OVERHEAD  value 5 \rsetoption name search value Policy\r' \
         $'setoption name uci_showwdl value true\r' $'position   fen  7k/8/8/8/8/8/r7/7K\tw - -\r' \
         $'go  nodes  1\r'
     assert_lacks stdout "info string"
