@@ -11,16 +11,20 @@ TIDIED_FILES = $(call c_sources,$(CODE_DIRS))
 SHELL_FILES = $(call code_files,*.sh) $(call code_files,*.sbatch) $(call scripts_run_by,sh)
 PYTHON_FILES = $(call code_files,*.py) $(call scripts_run_by,python)
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
+JS_FILES = $(call code_files,*.js) $(call code_files,*.mjs)
+TYPED_JS_FILES = $(filter-out tests/%,$(JS_FILES))
+WEB_FILES = $(JS_FILES) $(call code_files,*.css) $(call code_files,*.html)
 
 # Debian's own interpreter, which is where its packages of these tools are.
 LINT_PYTHON ?= /usr/bin/python3
 BLACK = $(LINT_PYTHON) -m black --quiet --line-length 100
 FLAKE8 = $(LINT_PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203,W503
+PRETTIER = node_modules/.bin/prettier --print-width 100 --log-level warn
 TIDY_FLAGS = $(BASE_CPPFLAGS) -std=c11 -fopenmp $(ARCH_FLAGS) \
     -Xclang -analyzer-config -Xclang max-nodes=8000
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-layers lint-changed format
-lint: lint-format lint-tidy lint-shell lint-python lint-layers
+.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-js lint-layers lint-changed format
+lint: lint-format lint-tidy lint-shell lint-python lint-js lint-layers
 
 lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED_FILES)
@@ -44,6 +48,12 @@ lint-python:
 	@$(if $(strip $(TYPED_PYTHON_FILES)),$(LINT_PYTHON) -m mypy --config-file mk/mypy.ini \
 	    $(TYPED_PYTHON_FILES))
 
+lint-js:
+	@$(PRETTIER) --check mk/eslint.config.js $(WEB_FILES)
+	@node_modules/.bin/eslint --config mk/eslint.config.js mk/eslint.config.js $(JS_FILES)
+	@$(if $(TYPED_JS_FILES),node_modules/.bin/tsc --allowJs --checkJs --strict --noEmit \
+	    --skipLibCheck --target es2022 --module nodenext --lib es2022,dom,dom.iterable $(TYPED_JS_FILES))
+
 lint-layers:
 	@scripts/check-layers
 
@@ -56,11 +66,13 @@ lint-changed: lint-layers
 	@$(if $(call changed,$(FORMATTED_FILES)),clang-format -i $(call changed,$(FORMATTED_FILES)))
 	@$(if $(call changed,$(SHELL_FILES)),shellcheck --external-sources $(call changed,$(SHELL_FILES)))
 	@$(if $(call changed,$(PYTHON_FILES)),$(BLACK) $(call changed,$(PYTHON_FILES)) && $(MAKE) lint-python)
+	@$(if $(call changed,$(WEB_FILES)),$(PRETTIER) --write $(call changed,$(WEB_FILES)) && $(MAKE) lint-js)
 	@$(if $(call changed,$(TIDIED_FILES)),$(MAKE) -k \
 	    $(patsubst %,build/lint/%.tidy,$(call changed,$(TIDIED_FILES))))
 
 format:
 	clang-format -i $(FORMATTED_FILES)
 	$(BLACK) $(PYTHON_FILES)
+	$(PRETTIER) --write $(WEB_FILES)
 
 -include $(call find_files,build/lint,*.d)
