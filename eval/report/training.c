@@ -14,7 +14,7 @@ static const struct {
     [CURVE_LOSS] = {"loss", "", "Training loss", 1},
     [CURVE_VAL_LOSS] = {"val_loss", "", "Validation loss", 1},
     [CURVE_TOP1] = {"val_top1", "", "Validation top-1 accuracy, %", 100},
-    [CURVE_VALUE_MAE] = {"val_value_mae", "", "Validation value error (MAE)", 1},
+    [CURVE_VALUE_LOSS] = {"val_loss_value", "", "Validation loss of the value head", 1},
     [CURVE_GATE_ELO] = {"elo", "elo_err95", "Gate: Elo against the best so far", 1},
     [CURVE_GATE_PUZZLES] = {"puzzles_solved", "", "Gate: puzzles solved", 1},
     [CURVE_SPEED] = {"samples_per_s", "", "Positions a second", 1},
@@ -84,7 +84,7 @@ static double best_value(const Curve *curve, double (*better)(double, double)) {
 static void write_summary(Buffer *page, const TrainingRun *runs, int count) {
     html_table_start(page,
                      (const char *const[]){"Run", "Steps", "Last loss", "Best validation loss",
-                                           "Best top-1, %", "Best value error", NULL});
+                                           "Best top-1, %", "Best value loss", NULL});
     for (int i = 0; i < count; i++) {
         const Curve *curves = runs[i].curves;
         buffer_printf(page, "\n<tr><td><i class=c%d></i>", i % CHART_COLORS);
@@ -93,7 +93,7 @@ static void write_summary(Buffer *page, const TrainingRun *runs, int count) {
         html_number_cell(page, last_point(&curves[CURVE_LOSS]).y, NAN, 3);
         html_number_cell(page, best_value(&curves[CURVE_VAL_LOSS], fmin), NAN, 3);
         html_number_cell(page, best_value(&curves[CURVE_TOP1], fmax), NAN, 2);
-        html_number_cell(page, best_value(&curves[CURVE_VALUE_MAE], fmin), NAN, 3);
+        html_number_cell(page, best_value(&curves[CURVE_VALUE_LOSS], fmin), NAN, 3);
     }
     html_table_end(page);
 }

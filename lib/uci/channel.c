@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
+
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -17,13 +17,10 @@ static bool would_block(void) { return errno == EAGAIN || errno == EINTR; }
 void channel_flush(Channel *channel) {
     Buffer *out = &channel->outgoing;
     if (out->size == 0) return;
-    const ssize_t sent = send(channel->process.input, out->data, out->size, MSG_NOSIGNAL);
-    if (sent >= 0) {
-        out->size -= (size_t)sent;
-        memmove(out->data, out->data + sent, out->size);
-    } else if (!would_block()) {
-        out->size = 0; /* The child has stopped listening, which its output will show. */
-    }
+    const ssize_t sent = write(channel->process.input, out->data, out->size);
+    if (sent <= 0) return;
+    memmove(out->data, out->data + sent, out->size - (size_t)sent);
+    buffer_truncate(out, out->size - (size_t)sent);
 }
 
 static void read_errors(Channel *channel) {

@@ -1,6 +1,5 @@
 #include "uci/lines.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,22 +24,27 @@ static void write_position(Buffer *out, const UciPosition *position) {
 }
 
 static void write_limit(Buffer *out, const char *name, int64_t value) {
-    if (value > 0) buffer_printf(out, " %s %" PRId64, name, value);
+    if (value <= 0) return;
+    /* By hand: after a search has emptied the caches, printf's long path is slow. */
+    char text[24], *start = text + sizeof text;
+    for (; value > 0; value /= 10) *--start = (char)('0' + value % 10);
+    buffer_puts(out, name);
+    buffer_append(out, start, (size_t)(text + sizeof text - start));
 }
 
 void uci_write_search(Buffer *out, const UciPosition *position, const UciLimits *limits) {
     write_position(out, position);
     buffer_puts(out, "\ngo");
-    write_limit(out, "nodes", limits->nodes);
-    write_limit(out, "depth", limits->depth);
-    write_limit(out, "movetime", limits->movetime_ms);
+    write_limit(out, " nodes ", limits->nodes);
+    write_limit(out, " depth ", limits->depth);
+    write_limit(out, " movetime ", limits->movetime_ms);
     if (limits->has_clock) {
         /* Some engines take a time of zero for no limit. */
-        write_limit(out, "wtime", limits->time_ms[WHITE] > 0 ? limits->time_ms[WHITE] : 1);
-        write_limit(out, "btime", limits->time_ms[BLACK] > 0 ? limits->time_ms[BLACK] : 1);
-        write_limit(out, "winc", limits->increment_ms[WHITE]);
-        write_limit(out, "binc", limits->increment_ms[BLACK]);
-        write_limit(out, "movestogo", limits->moves_to_go);
+        write_limit(out, " wtime ", limits->time_ms[WHITE] > 0 ? limits->time_ms[WHITE] : 1);
+        write_limit(out, " btime ", limits->time_ms[BLACK] > 0 ? limits->time_ms[BLACK] : 1);
+        write_limit(out, " winc ", limits->increment_ms[WHITE]);
+        write_limit(out, " binc ", limits->increment_ms[BLACK]);
+        write_limit(out, " movestogo ", limits->moves_to_go);
     }
     buffer_puts(out, "\n");
 }

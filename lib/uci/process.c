@@ -9,13 +9,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
+
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "uci/command.h"
 
-enum { OURS, THEIRS };
+enum { READ_END, WRITE_END };
 
 static void close_fd(int *fd) {
     if (*fd >= 0) close(*fd);
@@ -68,11 +68,11 @@ static int start_guard(Process *process) {
 
 static int start_child(Process *process, char **argv) {
     int input[2] = {-1, -1}, output[2] = {-1, -1}, errors[2] = {-1, -1}, code = 0;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, input) != 0 ||
-        pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0)
+    if (pipe2(input, O_CLOEXEC) != 0 || pipe2(output, O_CLOEXEC) != 0 ||
+        pipe2(errors, O_CLOEXEC) != 0)
         code = errno;
-    int theirs[3] = {input[THEIRS], output[THEIRS], errors[THEIRS]};
-    const int ours[3] = {input[OURS], output[OURS], errors[OURS]};
+    int theirs[3] = {input[READ_END], output[WRITE_END], errors[WRITE_END]};
+    const int ours[3] = {input[WRITE_END], output[READ_END], errors[READ_END]};
     if (code == 0) code = spawn(argv, theirs, process->guard, &process->pid);
 
     /* Debian installs engines where root's PATH does not look. */
@@ -85,9 +85,10 @@ static int start_child(Process *process, char **argv) {
         argv[0] = name;
     }
     for (int i = 0; i < 3; i++) {
-        close_fd(&theirs[i]);
+        if (i > 0) close_fd(&theirs[i]);
         if (ours[i] >= 0) fcntl(ours[i], F_SETFL, O_NONBLOCK);
     }
+    process->input_reader = theirs[0];
     process->input = ours[0];
     process->output = ours[1];
     process->errors = ours[2];
@@ -95,7 +96,8 @@ static int start_child(Process *process, char **argv) {
 }
 
 Status process_start(const char *command, Process *process, Error *err) {
-    *process = (Process){.lifeline = -1, .input = -1, .output = -1, .errors = -1};
+    *process =
+        (Process){.lifeline = -1, .input = -1, .output = -1, .errors = -1, .input_reader = -1};
     CommandWords argv;
     TRY(command_split(command, &argv, err));
     int code = start_guard(process);
@@ -139,6 +141,7 @@ void process_end(Process *process, int grace_ms, char *fate, size_t fate_size) {
     }
     process->pid = process->guard = 0;
     close_fd(&process->lifeline);
+    close_fd(&process->input_reader);
     close_fd(&process->output);
     close_fd(&process->errors);
 }

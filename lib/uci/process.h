@@ -12,8 +12,8 @@
 typedef struct {
     pid_t pid, guard;
     int lifeline;
-    int input;          /* A socket, so that writing to a dead child need not raise SIGPIPE. */
-    int output, errors; /* All three are non-blocking. */
+    int input, output, errors; /* Non-blocking pipes. */
+    int input_reader;          /* Held open, so that writing to a dead child raises no SIGPIPE. */
 } Process;
 
 /* `command` is split by command_split, and a bare name is sought in PATH and then in /usr/games. */
