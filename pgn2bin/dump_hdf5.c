@@ -46,7 +46,7 @@ static Status add_arrays(Dump *dump, Error *err) {
     for (NodeId id = 1; id <= graph_node_count(graph); id++) {
         const NodeSpec *spec = &graph_node(graph, id)->spec;
         if (spec->op != OP_INPUT) continue;
-        /* The graph's "planes:raw" and "policy:targets" become "planes" and "policy_targets". */
+        /* The graph's "planes:raw" and "policy:targets0" become "planes" and "policy_targets0". */
         char name[NODE_NAME_SIZE], *mark;
         snprintf(name, sizeof name, "%s", spec->name);
         if ((mark = strstr(name, ":raw"))) *mark = '\0';

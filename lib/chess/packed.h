@@ -38,35 +38,65 @@ bool packed_is_start(const PackedBoard *packed);
 /* For bytes that came from outside: whether they are exactly what a valid Board packs to. */
 bool packed_is_valid(const PackedBoard *packed);
 
+/* Field by field, so that a board being replayed can stay in registers. Plain assignment reads back
+ * narrow stores with wide loads, which stalls. */
+static ALWAYS_INLINE void packed_copy(PackedBoard *to, const PackedBoard *from) {
+    to->kind[0] = from->kind[0];
+    to->kind[1] = from->kind[1];
+    to->kind[2] = from->kind[2];
+    to->black = from->black;
+    to->castling[WHITE] = from->castling[WHITE];
+    to->castling[BLACK] = from->castling[BLACK];
+    to->side = from->side;
+    to->en_passant = from->en_passant;
+    to->halfmoves = from->halfmoves;
+    to->chess960 = from->chess960;
+    to->ply = from->ply;
+}
+
 /* The rare path of packed_make. */
 bool packed_make_slowly(PackedBoard *board, Move move);
 
+/* Moves the source's bit, set or not, to the target. */
+static inline Bitboard packed_carry(Bitboard plane, Bitboard source, Bitboard target) {
+    const Bitboard emptied = plane & ~(source | target);
+    return emptied | (-(Bitboard)((plane & source) != 0) & target);
+}
+
 /* Plays a stored move. It does not prove the move legal, but refuses any that would leave a board
  * unsafe to work with, such as one without a king. */
-static inline bool packed_make(PackedBoard *board, Move move) {
+static ALWAYS_INLINE bool packed_make(PackedBoard *board, Move move) {
     const Square from = move_from(move), to = move_to(move);
-    const Color us = (Color)board->side;
-    const Bitboard source = bb_square(from), target = bb_square(to), path = source | target;
-    const Bitboard occupied = packed_occupied(board), ours = packed_color(board, us);
-    const Bitboard pawns = packed_type(board, PAWN), kings = board->kind[1] & board->kind[2];
-    const bool is_pawn = (pawns & source) != 0, is_king = (kings & source) != 0;
-    const bool pawn_beside = (attacks_pawn(us, to ^ 8) & pawns & ~ours) != 0;
-    const Bitboard wrong =
-        (source & ~ours) | (target & (ours | kings)) | (is_pawn * target & (BB_RANK_1 | BB_RANK_8));
+    const Bitboard source = bb_square(from), target = bb_square(to);
+    const Bitboard if_black = -(Bitboard)board->side, occupied = packed_occupied(board);
+    const Bitboard ours = board->black ^ (occupied & ~if_black);
+    const Bitboard pawns = board->kind[0] & ~(board->kind[1] | board->kind[2]);
+    const Bitboard kings = board->kind[1] & board->kind[2],
+                   if_pawn = -(Bitboard)((pawns & source) != 0);
+    const Bitboard takers =
+        -(Bitboard)((from ^ to) == 16) & (target << 1 | target >> 1) & pawns & ~ours;
     /* One test for every rare case, as real games make several tests unpredictable. */
-    if (__builtin_expect((wrong | move >> 12 | (is_pawn & ((from ^ to) == 16) & pawn_beside)) != 0,
-                         0))
-        return packed_make_slowly(board, move);
-
-    for (int i = 0; i < 3; i++)
-        board->kind[i] =
-            (board->kind[i] & ~path) | (-(Bitboard)((board->kind[i] & source) != 0) & target);
-    board->black = (board->black & ~path) | (-(Bitboard)us & target);
-    const Bitboard lost = path | is_king * bb_back_rank(us);
-    board->castling[WHITE] &= (uint8_t)~lost;
-    board->castling[BLACK] &= (uint8_t) ~(lost >> 56);
-    const bool is_quiet = !is_pawn & !(occupied & target);
-    board->halfmoves = (uint8_t)((board->halfmoves + (board->halfmoves < UINT8_MAX)) * is_quiet);
+    const Bitboard rare = (source & ~ours) | (target & (ours | kings)) | move >> 12 |
+                          (if_pawn & (takers | (target & (BB_RANK_1 | BB_RANK_8))));
+    if (UNLIKELY(rare)) {
+        PackedBoard copy;
+        packed_copy(&copy, board);
+        const bool is_played = packed_make_slowly(&copy, move);
+        packed_copy(board, &copy);
+        return is_played;
+    }
+    board->kind[0] = packed_carry(board->kind[0], source, target);
+    board->kind[1] = packed_carry(board->kind[1], source, target);
+    board->kind[2] = packed_carry(board->kind[2], source, target);
+    board->black = (board->black & ~(source | target)) | (if_black & target);
+    if (board->castling[WHITE] | board->castling[BLACK]) {
+        const Bitboard lost =
+            source | target | (kings & source ? bb_back_rank((Color)board->side) : 0);
+        board->castling[WHITE] &= (uint8_t)~lost;
+        board->castling[BLACK] &= (uint8_t) ~(lost >> 56);
+    }
+    const unsigned if_quiet = -(unsigned)!(if_pawn | (occupied & target));
+    board->halfmoves = (uint8_t)((board->halfmoves + (board->halfmoves < UINT8_MAX)) & if_quiet);
     board->ply += board->ply < UINT16_MAX;
     board->side ^= 1;
     board->en_passant = NO_SQUARE;

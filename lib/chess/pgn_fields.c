@@ -65,11 +65,22 @@ static bool take_any(TextSpan *span, const char *choices) {
     return false;
 }
 
+static bool take_group_mark(TextSpan *span) {
+    static const char *const marks[] = {",", ".", "'", " ", "\xa0", "\u00a0", "\u202f", "\u2019"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const size_t size = strlen(marks[i]);
+        if (span->length < size || memcmp(span->text, marks[i], size) != 0) continue;
+        *span = (TextSpan){span->text + size, span->length - size};
+        return true;
+    }
+    return false;
+}
+
 uint16_t pgn_parse_elo(TextSpan text) {
     text = span_trim(text);
     long elo = take_number(&text);
     /* No rating is below 10, so "1,901" and "1.901" can only be grouped thousands. */
-    if (elo > 0 && elo < 10 && text.length >= 4 && take_any(&text, ",.' ")) {
+    if (elo > 0 && elo < 10 && text.length >= 4 && take_group_mark(&text)) {
         const size_t before = text.length;
         elo = elo * 1000 + take_number(&text);
         if (before - text.length != 3) return ELO_UNKNOWN;

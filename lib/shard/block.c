@@ -50,11 +50,11 @@ Status block_next_game(Block *block, StoredGame *game, Error *err) {
     return OK;
 }
 
-Status block_next_samples(Block *block, Sample *samples, size_t *count, Error *err) {
+Status block_next_samples(Block *block, void *samples, size_t stride, size_t *count, Error *err) {
     StoredGame game;
     *count = 0;
     TRY(block_next_game(block, &game, err));
-    return stored_game_to_samples(&game, samples, count)
+    return stored_game_to_samples(&game, samples, stride, count)
                ? OK
                : block_damaged(block, "a game cannot be replayed", err);
 }

@@ -31,8 +31,9 @@ typedef struct {
 MUST_CHECK Status block_load(Block *block, const Dataset *dataset, size_t index, Error *err);
 static inline bool block_has_game(const Block *block) { return block->at < block->size; }
 MUST_CHECK Status block_next_game(Block *block, StoredGame *game, Error *err);
-/* The next game, replayed. `samples` has room for RECORD_MAX_PLIES. */
-MUST_CHECK Status block_next_samples(Block *block, Sample *samples, size_t *count, Error *err);
+/* The next game, through stored_game_to_samples(). `samples` has room for RECORD_MAX_PLIES. */
+MUST_CHECK Status block_next_samples(Block *block, void *samples, size_t stride, size_t *count,
+                                     Error *err);
 /* ERR_FORMAT, naming the file and the block. */
 Status block_damaged(const Block *block, const char *cause, Error *err);
 

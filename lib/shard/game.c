@@ -10,6 +10,7 @@ enum {
     VISIT_BYTES = 4,
     ALL_STREAMS = STREAM_EVALS | STREAM_CLOCKS | STREAM_BEST | STREAM_HIDDEN | STREAM_VISITS,
     FLAG_START = 128,
+    PREFETCH_BYTES = 1024, /* The loader replays straight into memory that is not in cache. */
 };
 
 /* PackedBoard, Move and Visit are stored as they lie in memory. */
@@ -153,35 +154,58 @@ static const uint8_t *read_visits(const uint8_t *at, Visit visits[SAMPLE_MAX_VIS
     return at + 1 + *at * VISIT_BYTES;
 }
 
-bool stored_game_to_samples(const StoredGame *game, Sample *samples, size_t *count) {
-    if (!has_valid_start(game)) return false;
-    const StoredGame stored = *game; /* A copy that the stores below cannot alias. */
-    PackedBoard board = stored.start;
-    const uint8_t *visits = stored.visits;
-    Move last = MOVE_NONE, before_last = MOVE_NONE;
-    Sample *sample = samples;
-    for (size_t i = 0; i < stored.positions; i++) {
-        const Move move = i < stored.plies ? load_u16(stored.moves + 2 * i) : MOVE_NONE;
-        sample->board = board;
-        sample->previous[0] = last;
-        sample->previous[1] = before_last;
-        sample->move = move;
-        sample->best = item(stored.best, i, MOVE_NONE);
-        sample->eval = (WhiteEval)item(stored.evals, i, (uint16_t)EVAL_NONE);
-        memcpy(sample->elo, stored.info.elo, sizeof sample->elo);
-        sample->clock_s = item(stored.clocks, i, CLOCK_UNKNOWN);
-        sample->outcome = (uint8_t)stored.info.outcome;
-        sample->speed = (uint8_t)stored.info.speed;
-        sample->visit_count = visits ? *visits : 0;
-        sample->starts_game = sample == samples;
-        memset(sample->reserved, 0, sizeof sample->reserved);
-        if (visits) visits = read_visits(visits, sample->visits);
-        sample += !stored.hidden || !stored.hidden[i];
-        if (i < stored.plies && !packed_make(&board, move)) return false;
-        before_last = last;
-        last = move;
+/* Writes what a sample holds between its board and its visits; `blank` has what all share. */
+static ALWAYS_INLINE void put_labels(Sample *sample, const Sample *blank, const StoredGame *game,
+                                     size_t i, uint64_t moves, bool has_streams) {
+    const size_t start = offsetof(Sample, best);
+    memcpy((char *)sample + start, (const char *)blank + start, offsetof(Sample, visits) - start);
+    sample->move = (Move)moves;
+    sample->previous[0] = (Move)(moves >> 16);
+    sample->previous[1] = (Move)(moves >> 32);
+    if (!has_streams) return;
+    sample->best = item(game->best, i, MOVE_NONE);
+    sample->eval = (WhiteEval)item(game->evals, i, (uint16_t)EVAL_NONE);
+    sample->clock_s = item(game->clocks, i, CLOCK_UNKNOWN);
+}
+
+/* Returns the end of the samples, or NULL. Inlined twice, as most games have no streams. */
+static ALWAYS_INLINE char *replay(const StoredGame *restrict game, char *restrict out,
+                                  size_t stride, bool has_streams) {
+    const GameInfo *info = &game->info;
+    const Sample blank = {.eval = EVAL_NONE,
+                          .elo = {info->elo[WHITE], info->elo[BLACK]},
+                          .clock_s = CLOCK_UNKNOWN,
+                          .outcome = (uint8_t)info->outcome,
+                          .speed = (uint8_t)info->speed};
+    PackedBoard board;
+    packed_copy(&board, &game->start);
+    const uint8_t *visits = game->visits;
+    uint64_t moves = 0; /* The latest in the lowest bits. */
+    for (size_t i = 0; i < game->positions; i++) {
+        Sample *sample = (Sample *)out;
+        const bool has_move = !has_streams || game->plies > 0;
+        __builtin_prefetch(out + PREFETCH_BYTES, 1);
+        moves = moves << 16 | (has_move ? load_u16(game->moves + 2 * i) : MOVE_NONE);
+        packed_copy(&sample->board, &board);
+        put_labels(sample, &blank, game, i, moves, has_streams);
+        if (has_streams && visits && stride == sizeof(Sample)) {
+            sample->visit_count = *visits;
+            visits = read_visits(visits, sample->visits);
+        }
+        out += has_streams && game->hidden && game->hidden[i] ? 0 : stride;
+        if (has_move && !packed_make(&board, (Move)moves)) return NULL;
     }
-    *count = (size_t)(sample - samples);
+    return out;
+}
+
+bool stored_game_to_samples(const StoredGame *game, void *samples, size_t stride, size_t *count) {
+    if (!has_valid_start(game)) return false;
+    const bool is_plain = game->plies > 0 && !(game->bytes[2] & ALL_STREAMS);
+    const char *end =
+        is_plain ? replay(game, samples, stride, false) : replay(game, samples, stride, true);
+    if (!end) return false;
+    *count = (size_t)(end - (char *)samples) / stride;
+    ((Sample *)samples)->starts_game = 1;
     return true;
 }
 

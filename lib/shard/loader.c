@@ -8,13 +8,11 @@
 #include "base/rng.h"
 #include "shard/block.h"
 
-enum { PREFETCH_DISTANCE = 16, MAX_POOL = 1 << 30, HUGE_PAGE_BYTES = 2 << 20 };
+enum { PREFETCH_DISTANCE = 32, MAX_POOL = 1 << 30, HUGE_PAGE_BYTES = 2 << 20 };
 
-/* A sample without its visits, which few data sets have: one cache line. */
-typedef struct {
-    uint8_t bytes[offsetof(Sample, visits)];
-} SampleHead;
-_Static_assert(sizeof(SampleHead) == CACHE_LINE_BYTES, "a random read should cost one miss");
+/* Without its visits, which few data sets have, a sample is one cache line. */
+#define SHORT_STRIDE offsetof(Sample, visits)
+_Static_assert(SHORT_STRIDE == CACHE_LINE_BYTES, "a random read should cost one miss");
 
 struct Loader {
     const Dataset *dataset;
@@ -23,12 +21,11 @@ struct Loader {
     bool is_filled;   /* Whether the pool holds the cursor's window. */
     uint32_t *blocks; /* Those of the split, in the order of the cursor's epoch. */
     size_t block_count, window_end;
-    SampleHead *heads;
-    Visit (*visits)[SAMPLE_MAX_VISITS]; /* NULL if the split has none. */
+    char *pool; /* With room past its capacity for one more game. */
+    size_t stride;
     uint32_t *order;
     size_t capacity, count;
     Block block;
-    Sample game[RECORD_MAX_PLIES];
 };
 
 /* Random reads of a large pool are slowed more by address translation than by the cache. */
@@ -51,13 +48,10 @@ static Status allocate(Loader *loader, DatasetCounts counts, Error *err) {
         loader->block_count++;
     }
     loader->blocks = memory_aligned(loader->block_count, sizeof *loader->blocks);
-    loader->heads = allocate_pool(loader->capacity * sizeof *loader->heads);
+    loader->stride = counts.visits > 0 ? sizeof(Sample) : SHORT_STRIDE;
+    loader->pool = allocate_pool((loader->capacity + RECORD_MAX_PLIES + 1) * loader->stride);
     loader->order = allocate_pool((loader->capacity + PREFETCH_DISTANCE) * sizeof *loader->order);
-    if (counts.visits > 0)
-        loader->visits = allocate_pool(loader->capacity * sizeof *loader->visits);
-    const bool has_all =
-        loader->blocks && loader->heads && loader->order && (loader->visits || !counts.visits);
-    return has_all ? OK : error_no_memory(err);
+    return loader->blocks && loader->pool && loader->order ? OK : error_no_memory(err);
 }
 
 Status loader_open(const Dataset *dataset, const LoaderOptions *options, Loader **out, Error *err) {
@@ -81,8 +75,7 @@ Status loader_open(const Dataset *dataset, const LoaderOptions *options, Loader 
 void loader_close(Loader *loader) {
     if (!loader) return;
     free(loader->blocks);
-    free(loader->heads);
-    free(loader->visits);
+    free(loader->pool);
     free(loader->order);
     free(loader);
 }
@@ -106,22 +99,27 @@ static size_t find_window_end(const Loader *loader, size_t start) {
     return end;
 }
 
+/* Closes up the samples that the filter keeps, and returns how many they are. */
+static size_t apply_filter(const Loader *loader, char *samples, size_t count) {
+    const size_t stride = loader->stride;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!loader->options.keep((const Sample *)(samples + i * stride),
+                                  loader->options.keep_context))
+            continue;
+        if (kept++ < i) memcpy(samples + (kept - 1) * stride, samples + i * stride, stride);
+    }
+    return kept;
+}
+
 static Status add_block(Loader *loader, size_t index, Error *err) {
-    const LoaderOptions *options = &loader->options;
-    TRY(block_load(&loader->block, loader->dataset, index, err));
-    for (size_t room = loader->block.place->positions, count; block_has_game(&loader->block);
-         room -= count) {
-        TRY(block_next_samples(&loader->block, loader->game, &count, err));
-        if (count > room)
-            return block_damaged(&loader->block, "it holds more than its index says", err);
-        size_t filled = loader->count;
-        for (const Sample *sample = loader->game; sample < loader->game + count; sample++) {
-            if (options->keep && !options->keep(sample, options->keep_context)) continue;
-            if (loader->visits)
-                memcpy(loader->visits[filled], sample->visits, sizeof sample->visits);
-            memcpy(&loader->heads[filled++], sample, sizeof(SampleHead));
-        }
-        loader->count = filled;
+    Block *block = &loader->block;
+    TRY(block_load(block, loader->dataset, index, err));
+    for (size_t room = block->place->positions, count; block_has_game(block); room -= count) {
+        char *samples = loader->pool + loader->count * loader->stride;
+        TRY(block_next_samples(block, samples, loader->stride, &count, err));
+        if (count > room) return block_damaged(block, "it holds more than its index says", err);
+        loader->count += loader->options.keep ? apply_filter(loader, samples, count) : count;
     }
     return OK;
 }
@@ -131,7 +129,10 @@ static void shuffle_pool(Loader *loader) {
     Rng rng = rng_seeded(epoch_seed, loader->cursor.window);
     uint32_t *order = loader->order;
     const uint32_t count = (uint32_t)loader->count;
+    Rng ahead = rng; /* Makes the same draws early, to fetch their places. */
+    for (int i = 0; i < PREFETCH_DISTANCE; i++) rng_next(&ahead);
     for (uint32_t i = 0; i < count; i++) {
+        __builtin_prefetch(&order[rng_below(&ahead, i + 1 + PREFETCH_DISTANCE)], 1);
         const uint32_t other = (uint32_t)rng_below(&rng, i + 1);
         order[i] = i;
         order[i] = order[other];
@@ -188,13 +189,15 @@ static Status refill(Loader *loader, Error *err) {
 
 static void gather(const Loader *loader, Sample *samples, size_t count) {
     const uint32_t *order = loader->order + loader->cursor.offset;
-    const SampleHead *heads = loader->heads;
+    const char *pool = loader->pool;
+    const size_t stride = loader->stride;
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&heads[order[i + PREFETCH_DISTANCE]]);
-        memcpy(&samples[i], &heads[order[i]], sizeof(SampleHead));
+        __builtin_prefetch(pool + order[i + PREFETCH_DISTANCE] * stride, 0, 2);
+        if (stride == SHORT_STRIDE)
+            memcpy(&samples[i], pool + order[i] * stride, SHORT_STRIDE);
+        else
+            memcpy(&samples[i], pool + order[i] * stride, sizeof(Sample));
     }
-    for (size_t i = 0; loader->visits && i < count; i++)
-        memcpy(samples[i].visits, loader->visits[order[i]], sizeof samples[i].visits);
 }
 
 Status loader_next(Loader *loader, Sample *samples, size_t count, Error *err) {

@@ -51,7 +51,8 @@ Status shard_read_samples(ShardReader *reader, Sample *samples, size_t capacity,
             TRY(advance(reader, err));
             if (!block_has_game(&reader->block)) break;
             reader->delivered = 0;
-            TRY(block_next_samples(&reader->block, reader->samples, &reader->replayed, err));
+            TRY(block_next_samples(&reader->block, reader->samples, sizeof(Sample),
+                                   &reader->replayed, err));
         }
         const size_t run = MIN(capacity - *count, reader->replayed - reader->delivered);
         memcpy(samples + *count, reader->samples + reader->delivered, run * sizeof *samples);

@@ -176,6 +176,7 @@ static void reads_ratings_dates_evals_clocks_and_speeds(void **state) {
         {'r', "1901", 1901},
         {'r', "1901.0", 1901},
         {'r', "1,901", 1901},
+        {'r', "1\u202f901,0", 1901},
         {'r', "?", ELO_UNKNOWN},
         {'r', "-", ELO_UNKNOWN},
         {'r', "", ELO_UNKNOWN},

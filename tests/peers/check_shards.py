@@ -40,7 +40,7 @@ def check_hdf5(games, path):
         check_labels(arrays, row, board, node)
         ours = board if board.turn else board.mirror()
         assert list(np.flatnonzero(arrays["planes"][row, 0])) == list(ours.pieces(chess.PAWN, True))
-        assert (arrays["policy_candidates"][row, :, 0] >= 0).sum() == board.legal_moves.count()
+        assert (arrays["policy_candidates0"][row, :, 0] >= 0).sum() == board.legal_moves.count()
     assert row + 1 == len(arrays["planes"])
 
 

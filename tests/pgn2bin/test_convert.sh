@@ -13,8 +13,8 @@ test_containers_and_encodings_give_the_same_shards() {
     local games=$FIXTURES/few.pgn file
     zstd -q --long=28 <"$games" >long-window
     pzstd -q "$games" -o pzstd
-    gzip <"$games" >gzip
-    bzip2 <"$games" >bzip2
+    gzip <"$games" >gz
+    bzip2 <"$games" >bz2
     awk '/^\[Event / { name = ++games <= 30 ? "a.pgn" : "b.PGN" } { print >name }' "$games"
     echo '1. e4 *' | tee README.txt >logo.png
     zip -q members.zip README.txt a.pgn logo.png b.PGN
@@ -23,7 +23,7 @@ test_containers_and_encodings_give_the_same_shards() {
     sed 's/$/\r/' "$games" | iconv -t UTF-16 >utf16
     tr '\n' '\r' <"$games" >old-mac
     sed 's/^\[Event /\x00\x1a&/' "$games" >nuls
-    for file in long-window pzstd gzip bzip2 members.zip stored.zip streamed.zip utf16 old-mac nuls; do
+    for file in long-window pzstd gz bz2 members.zip stored.zip streamed.zip utf16 old-mac nuls; do
         plykiln-pgn2bin --val-fraction 0.2 -o "$file.out" <"$file" >/dev/null
         diff -r "$FIXTURES/few" "$file.out"
     done
@@ -34,7 +34,8 @@ test_output_is_the_same_for_any_thread_count() {
     pzstd -q -1 "$FIXTURES/all.pgn" -o frames.zst
     for threads in 1 2 5; do
         plykiln-pgn2bin frames.zst frames.zst --max-games 2000 --threads $threads --json -o $threads >$threads.json
-        diff -r 1 $threads && cmp 1.json $threads.json || fail "$threads threads differ"
+        diff -r 1 $threads
+        cmp 1.json $threads.json
     done
     assert_json 1.json '.games_read == 2000 and .games_kept == 2000'
 }

@@ -232,7 +232,7 @@ static void check_stored_games(const uint8_t *data, size_t size) {
     StoredGame view;
     for (size_t at = 0; stored_game_parse(exact + at, size - at, &view); at += view.size) {
         size_t count = 0;
-        const bool replays = stored_game_to_samples(&view, samples, &count);
+        const bool replays = stored_game_to_samples(&view, samples, sizeof *samples, &count);
         REQUIRE(replays || !stored_game_to_record(&view, &game));
         REQUIRE(!replays || count == stored_game_counts(&view).positions);
         for (size_t i = 0; i < count; i++) {
