@@ -43,6 +43,24 @@ test_a_run_resumes_with_other_numbers_of_ranks() {
     assert_json run/provenance.json '[.starts[].hardware.ranks] == [1, 3, 1]'
 }
 
+test_two_ranks_with_batch_norm_resume_exactly_and_train_like_two_passes() {
+    use_shards "$SHARDS"
+    TRAIN+=(--steps 6)
+    "${MPIRUN[@]}" -np 2 "${TRAIN[@]}" --out whole
+    "${MPIRUN[@]}" -np 2 "${TRAIN[@]}" --out run --max-time 0.000001
+    "${MPIRUN[@]}" -np 2 "${TRAIN[@]}" --out run
+    assert_same_net run/last.h5 whole/last.h5
+    "${TRAIN[@]}" --out passes --set train.accumulate=2
+    assert_close_runs run passes
+}
+
+test_mpirun_passes_on_sigusr1() {
+    start_endless
+    kill -USR1 "$JOB"
+    wait "$JOB"
+    assert_json out.json '.ended_by == "signal"'
+}
+
 test_a_signal_to_one_rank_stops_all_after_saving() {
     start_endless
     kill -TERM "$RANK_1"

@@ -165,6 +165,18 @@ test_max_time_stops_and_the_same_command_carries_on() {
     assert_json run/provenance.json '[.starts[].step] == [0, 1, 2]'
 }
 
+test_two_threads_resume_exactly_too() {
+    local config
+    for config in resnet-6x64 transformer-4x128; do
+        use_shards "$SHARDS" "$ROOT/configs/$config.ini"
+        TRAIN+=(--threads 2 --steps 3 --batch 16 --set train.validate_positions=0)
+        "${TRAIN[@]}" --out "$config-whole"
+        "${TRAIN[@]}" --out "$config" --max-time 0.000001
+        "${TRAIN[@]}" --out "$config"
+        assert_same_net "$config/last.h5" "$config-whole/last.h5"
+    done
+}
+
 # srun and scontrol are stand-ins, so this checks the script's logic and not SLURM's part.
 test_the_slurm_job_requeues_until_the_run_has_finished() {
     mkdir slurm
