@@ -1,5 +1,6 @@
 #include "shard/writer.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -107,6 +108,13 @@ static Status end_shard(ShardWriter *writer, OpenShard *shard, Error *err) {
     return json_array_append_new(writer->files, file) == 0 ? OK : error_no_memory(err);
 }
 
+/* Has the disk start on what is written, so that the sync at the end has little to wait for. */
+static void start_writeback(const OpenShard *shard, size_t added) {
+    if (shard->bytes / MIB != (shard->bytes - added) / MIB)
+        sync_file_range(fileno(shard->file.stream), 0, (off_t)(shard->bytes / MIB * MIB),
+                        SYNC_FILE_RANGE_WRITE);
+}
+
 static Status end_block(ShardWriter *writer, Split split, Error *err) {
     OpenBlock *block = &writer->blocks[split];
     OpenShard *shard = &writer->shards[writer->to_stdout ? 0 : split];
@@ -119,6 +127,7 @@ static Status end_block(ShardWriter *writer, Split split, Error *err) {
     shard_store_entry(stored, &entry);
     buffer_append(&shard->index, stored, sizeof stored);
     TRY(put(shard, block->bytes.data, block->bytes.size, err));
+    start_writeback(shard, block->bytes.size);
     buffer_truncate(&block->bytes, 0);
     block->counts = (DatasetCounts){0};
     return shard->bytes >= writer->shard_bytes ? end_shard(writer, shard, err) : OK;
