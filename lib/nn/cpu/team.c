@@ -41,14 +41,15 @@ static void run_flushing_denormals(TeamBody *body, Member me, const void *contex
 }
 
 void team_run(size_t size, TeamBody *body, const void *context) {
-    const float *parts[TEAM_MAX_SIZE];
+    Team team;
+    atomic_init(&team.claimed, 0);
     if (size <= 1) {
-        run_flushing_denormals(body, (Member){0, 1, parts}, context);
+        run_flushing_denormals(body, (Member){0, 1, &team}, context);
         return;
     }
 #pragma omp parallel num_threads((int)size)
     {
-        const Member me = {(size_t)omp_get_thread_num(), (size_t)omp_get_num_threads(), parts};
+        const Member me = {(size_t)omp_get_thread_num(), (size_t)omp_get_num_threads(), &team};
         run_flushing_denormals(body, me, context);
     }
 }
@@ -59,6 +60,17 @@ Range team_share(Member me, size_t count, size_t grain) {
                    MIN(grains * (me.index + 1) / me.size * grain, count)};
 }
 
+Range team_claim(Member me, size_t count, size_t grain) {
+    grain = MIN(grain, DIV_UP(count, me.size));
+    Range part = {atomic_load(&me.team->claimed), 0};
+    do {
+        /* Parts shrink as the work runs out, so that the members finish together. */
+        const size_t fair = me.size == 1 ? count : (count - part.begin) / (2 * me.size);
+        part.end = MIN(part.begin + ROUND_UP(MAX(fair, 1), grain), count);
+    } while (!atomic_compare_exchange_weak(&me.team->claimed, &part.begin, part.end));
+    return part;
+}
+
 void team_barrier(Member me) {
     /* A lone member may be inside its caller's parallel region, whose barrier is not ours. */
     if (me.size == 1) return;
@@ -66,11 +78,11 @@ void team_barrier(Member me) {
 }
 
 void team_add_to(Member me, float *total, const float *part, size_t count) {
-    me.parts[me.index] = part;
+    me.team->parts[me.index] = part;
     team_barrier(me);
     const Range mine = team_share(me, count, FLOATS_PER_LINE);
     for (size_t member = 0; member < me.size; member++) {
-        const float *from = me.parts[member];
+        const float *from = me.team->parts[member];
 #pragma omp simd
         for (size_t i = mine.begin; i < mine.end; i++) total[i] += from[i];
     }

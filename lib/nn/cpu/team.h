@@ -1,6 +1,7 @@
-/* team.h: runs a kernel on several threads. Shares are fixed and sums are taken in member order,
- * so a given number of threads always gives the same bits. */
+/* team.h: runs a kernel on several threads. Shares of a sum are fixed, and sums are taken in member
+ * order, so a given number of threads always gives the same bits. */
 #pragma once
+#include <stdatomic.h>
 #include <stddef.h>
 
 #include "nn/backend.h"
@@ -8,8 +9,13 @@
 enum { TEAM_MAX_SIZE = 256 };
 
 typedef struct {
+    const float *parts[TEAM_MAX_SIZE]; /* For team_add_to. */
+    atomic_size_t claimed;             /* For team_claim. */
+} Team;
+
+typedef struct {
     size_t index, size;
-    const float **parts; /* Shared by the team, for team_add_to. */
+    Team *team;
 } Member;
 
 typedef struct {
@@ -30,6 +36,11 @@ void team_run(size_t size, TeamBody *body, const void *context);
 
 /* This member's part of [0, count), cut at multiples of `grain`. It may be empty. */
 Range team_share(Member me, size_t count, size_t grain);
+
+/* The next part of [0, count) that nobody has taken, or an empty one at the end, so that a slow
+ * core takes less. Only for work whose result is the same whoever does it, and once in a team_run.
+ */
+Range team_claim(Member me, size_t count, size_t grain);
 
 /* Every member must reach these two. */
 void team_barrier(Member me);

@@ -147,6 +147,14 @@ static float *member_scratch(const ProductArgs *a, size_t member) {
     return product_scratch(a, prepared_floats(a)) + member * member_floats(a);
 }
 
+static void convolve_batch(Member me, const Convolution *c, const ProductArgs *a) {
+    for (;;) {
+        const Range boards = team_claim(me, (size_t)a->x.n, block_boards(c->in, c->out));
+        if (boards.begin == boards.end) return;
+        convolve(c, boards, member_scratch(a, me.index));
+    }
+}
+
 /* Every member has at least one board. */
 static size_t team_size(const Backend *be, const ProductArgs *a) {
     return MIN(product_team_size(be, a), (size_t)a->x.n);
@@ -176,7 +184,7 @@ static void forward_share(Member me, const void *context) {
                            .addend = a->epilogue.residual,
                            .y = a->y.data,
                            .activation = a->epilogue.activation};
-    convolve(&c, team_share(me, (size_t)a->x.n, 1), member_scratch(a, me.index));
+    convolve_batch(me, &c, a);
 }
 
 static void forward(Backend *be, const ProductArgs *a) {
@@ -197,7 +205,7 @@ static void backward_share(Member me, const void *context) {
                            .filters = product_prepared(a),
                            .addend = job->dx.accumulate ? job->dx.data : NULL,
                            .y = job->dx.data};
-    convolve(&c, team_share(me, (size_t)a->x.n, 1), member_scratch(a, me.index));
+    convolve_batch(me, &c, a);
 }
 
 static void backward(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight,
