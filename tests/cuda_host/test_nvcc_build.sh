@@ -26,7 +26,7 @@ test_nvidias_libraries_have_every_function_that_it_looks_up() {
     folder=$(objdump -p "$LIBRARY" | awk '$1 == "RUNPATH" { print $2 }')
     strings "$LIBRARY" >texts
     for prefix in cublas nccl; do
-        library=$folder/$(grep -oE "^lib$prefix\.so\.[0-9]+$" texts || true)
+        library=$folder/$(grep -oE "lib$prefix\.so\.[0-9]+$" texts || true)
         [[ -f $library ]] || skip "lib$prefix is not in the toolkit's folder"
         grep -E "^${prefix}[A-Z]\w+$" texts | sort -u >wanted
         [[ $(wc -l <wanted) -ge 6 ]] || fail "too few names found: $(cat wanted)"
