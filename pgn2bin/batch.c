@@ -85,7 +85,7 @@ static void judge_chunk(TextBatch *batch, Judge *judge) {
     const PgnChunk *chunk = &batch->chunk;
     PgnCursor cursor = pgn_cursor(chunk->text, chunk->size);
     const char *counted = chunk->text;
-    PgnVerdict verdict;
+    PgnVerdict verdict = {.where = counted};
     for (PgnTags tags; pgn_next_game(&cursor, &tags);) {
         const GameInfo info = pgn_game_info(&tags);
         Judgement judgement = {read_game(judge, &cursor, &tags, &info, false, &verdict)};

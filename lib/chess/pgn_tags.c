@@ -26,7 +26,7 @@ bool pgn_is_tag_start(const char *at) {
 }
 
 static PgnTagName identify(const char *name, size_t length) {
-#define IS(text) (memcmp(name, text, sizeof text - 1) == 0)
+#define IS(text) (memcmp(name, text, sizeof(text) - 1) == 0)
     switch (length) {
     case 3: return IS("FEN") ? TAG_FEN : TAG_COUNT;
     case 4: return IS("Site") ? TAG_SITE : IS("Date") ? TAG_DATE : TAG_COUNT;

@@ -8,7 +8,7 @@
 #include "base/input.h"
 #include "tests/support/test.h"
 
-#define BYTES(literal) literal, sizeof literal - 1
+#define BYTES(literal) (literal), sizeof(literal) - 1
 
 static Status read_all(const void *bytes, size_t size, size_t step, int threads, Buffer *text,
                        bool *cut_short, Error *err) {
