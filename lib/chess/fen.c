@@ -24,7 +24,7 @@ static Span take_field(Span *text) {
 }
 
 static Piece piece_from_letter(char letter) {
-    for (Piece p = 0; p < PIECE_LIMIT; p++)
+    for (int p = 0; p < PIECE_LIMIT; p++)
         if (piece_type(p) <= KING && piece_letter(p) == letter) return p;
     return NO_PIECE;
 }
@@ -73,10 +73,12 @@ static Status parse_castling(Span field, Board *b, Error *err) {
     for (; field.at < field.end; field.at++) {
         const Color c = *field.at >= 'a' ? BLACK : WHITE;
         const int letter = c == WHITE ? *field.at : *field.at - 'a' + 'A';
-        if (letter == 'K' || letter == 'Q') b->castling |= outermost_rook(b, c, letter == 'K');
+        if (letter == 'K' || letter == 'Q')
+            b->castling |= outermost_rook(b, c, letter == 'K');
         else if (letter >= 'A' && letter <= 'H')
             b->castling |= bb_back_rank(c) & bb_file(letter - 'A');
-        else return error_set(err, ERR_FORMAT, "castling rights must be -, KQkq or file letters");
+        else
+            return error_set(err, ERR_FORMAT, "castling rights must be -, KQkq or file letters");
     }
     return OK;
 }
@@ -108,7 +110,8 @@ static Status parse_fields(Span *text, Board *b, Error *err) {
     const Span pieces = take_field(text), side = take_field(text);
     const Span castling = take_field(text), en_passant = take_field(text);
     if (en_passant.at == en_passant.end)
-        return error_set(err, ERR_FORMAT, "it needs four fields: board, side, castling, en passant");
+        return error_set(err, ERR_FORMAT,
+                         "it needs four fields: board, side, castling, en passant");
     TRY(parse_pieces(pieces, b, err));
     if (!span_is(side, 'w') && !span_is(side, 'b'))
         return error_set(err, ERR_FORMAT, "the side to move must be w or b");
@@ -146,9 +149,12 @@ static char *write_pieces(const Board *b, char *out) {
     for (int rank = 7; rank >= 0; rank--) {
         for (int file = 0; file < 8; file++) {
             const Piece p = b->squares[square_make(file, rank)];
-            if (p != NO_PIECE) *out++ = piece_letter(p);
-            else if (file > 0 && out[-1] <= '8') out[-1]++;
-            else *out++ = '1';
+            if (p != NO_PIECE)
+                *out++ = piece_letter(p);
+            else if (file > 0 && out[-1] <= '8')
+                out[-1]++;
+            else
+                *out++ = '1';
         }
         *out++ = rank > 0 ? '/' : ' ';
     }
@@ -175,8 +181,10 @@ static size_t write_fen(const Board *b, bool shredder, char *out) {
     *at++ = ' ';
     at = write_castling(b, shredder, at);
     *at++ = ' ';
-    if (b->en_passant == NO_SQUARE) *at++ = '-';
-    else at = square_write(b->en_passant, at);
+    if (b->en_passant == NO_SQUARE)
+        *at++ = '-';
+    else
+        at = square_write(b->en_passant, at);
     const size_t length = (size_t)(at - out);
     return length + (size_t)snprintf(at, FEN_SIZE - length, " %u %u", (unsigned)b->halfmove_clock,
                                      (unsigned)b->fullmove_number);

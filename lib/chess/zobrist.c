@@ -12,7 +12,7 @@ static struct {
 __attribute__((constructor)) static void draw_keys(void) {
     Rng rng = rng_seeded(0, 0);
     for (Square s = 0; s < SQUARE_COUNT; s++) {
-        for (Piece p = 0; p < PIECE_LIMIT; p++)
+        for (int p = 0; p < PIECE_LIMIT; p++)
             if (piece_type(p) <= KING) keys.piece[p][s] = rng_next(&rng);
         keys.castling[s] = rng_next(&rng);
         keys.en_passant[s] = rng_next(&rng);
