@@ -17,10 +17,16 @@
 #SBATCH --open-mode=append
 set -euo pipefail
 
+# Only the first start may discard an old run, or each requeue would discard this one.
+arguments=()
+for argument; do
+    [[ $argument == --force && ${SLURM_RESTART_COUNT:-0} != 0 ]] || arguments+=("$argument")
+done
+
 # Five minutes before the time limit the ranks get SIGUSR1, save, and exit with 0. A failure ends
 # this script here, so that a broken run is not requeued for ever.
 summary=$(srun --mpi=pmix --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
-    "${PLYKILN_BIN:-bin}/plykiln-train" "$@" --json)
+    "${PLYKILN_BIN:-bin}/plykiln-train" "${arguments[@]}" --json)
 echo "$summary"
 
 if [[ $summary == *'"finished": false'* ]]; then

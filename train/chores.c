@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "train/learner_state.h"
 #include "train/provenance.h"
+#include "train/supervision.h"
 
 static Status capture(Job *job, Checkpoint *checkpoint, Error *err) {
     TRY(metrics_sync(&job->metrics, &job->state.metrics_bytes, err));
@@ -44,7 +45,7 @@ static Status validate(Job *job, Error *err) {
     RunState *state = &job->state;
     Losses losses;
     TRY(learner_fetch_playing_weights(&job->learner, state->step, err));
-    TRY(validator_run(&job->validator, job->learner.host, &losses, err));
+    TRY(validator_run(&job->validator, job->learner.host, watchdog_beat, &losses, err));
     const double loss = losses_total(job->setup.model, &losses);
     if (state->best_step < 0 || loss < state->best_loss) {
         state->best_step = state->step;

@@ -1,11 +1,13 @@
+#include <string.h>
+
 #include "train/commands.h"
 #include "train/dry_run.h"
 #include "train/summary.h"
 #include "train/supervision.h"
 
-enum { DEFAULT_GATE_GAMES = 20 };
+enum { DEFAULT_GATE_GAMES = 20, DEFAULT_GATE_PUZZLES = 500 };
 
-static JobOptions args = {.gate = {.nodes = 1, .max_puzzles = 500}};
+static JobOptions args;
 static double stall_timeout_s = 30 * 60;
 
 static const Option options[] = {
@@ -21,6 +23,8 @@ static const Option options[] = {
      OPTION_LIST(&args.validation_data)},
     {"init-from", 0, "NET", "Start from a checkpoint's or a safetensors file's weights",
      OPTION_TEXT(&args.init_from)},
+    {"init-partial", 0, NULL, "Start afresh the tensors that have another shape in NET",
+     OPTION_FLAG(&args.init_partial)},
     {"freeze", 0, "NODES", "Leave these nodes' weights alone: 'stem*,tower.0'",
      OPTION_TEXT(&args.setup.freeze)},
     {"extend", 0, NULL, "Resume RUN although --steps has changed", OPTION_FLAG(&args.extend)},
@@ -61,14 +65,20 @@ static Status run_job(const Cluster *cluster, bool json, Error *err) {
 
 static Status complete_options(const Invocation *call, Error *err) {
     if (!args.out && !args.dry_run) return error_set(err, ERR_USAGE, "--out is required");
+    if (args.out && strcmp(args.out, "-") == 0)
+        return error_set(err, ERR_USAGE, "--out names a folder, not standard output");
+    if (args.init_partial && !args.init_from)
+        return error_set(err, ERR_USAGE, "--init-partial needs --init-from");
     args.setup.path = call->operands[0];
     args.setup.seed = call->seed_given ? &call->seed : NULL;
     args.threads = call->threads_given ? call->threads : 0;
     args.restart = call->force;
     GateOptions *gate = &args.gate;
-    if (!gate->every && (gate->games || gate->puzzles))
+    if (!gate->every && (gate->games || gate->puzzles || gate->nodes || gate->max_puzzles))
         return error_set(err, ERR_USAGE, "the gate needs --gate-every");
     if (!gate->games && !gate->puzzles) gate->games = DEFAULT_GATE_GAMES;
+    if (!gate->max_puzzles) gate->max_puzzles = DEFAULT_GATE_PUZZLES;
+    if (!gate->nodes) gate->nodes = 1;
     return OK;
 }
 

@@ -58,11 +58,13 @@ static Status check_resumable(const Job *job, const Config *before, Error *err) 
                          "%s. Choose another --out (--init-from keeps the weights), or discard the "
                          "run with --force",
                          err->message);
-    if (check_same_config(before, job->setup.config, job->options->extend, err) != OK)
-        return error_set(err, ERR_FORMAT,
-                         "%s. Pass --extend to carry on with the new number of steps",
-                         err->message);
-    return OK;
+    if (check_same_config(before, job->setup.config, false, err) == OK) return OK;
+    if (job->setup.recipe.schedule.steps <= job->state.step)
+        return error_set(err, ERR_FORMAT, "%s, but the run is already at step %" PRId64,
+                         err->message, job->state.step);
+    if (job->options->extend) return OK;
+    return error_set(err, ERR_FORMAT, "%s. Pass --extend to carry on with the new number of steps",
+                     err->message);
 }
 
 static Status resume(Job *job, const Checkpoint *checkpoint, const char *path, Error *err) {
@@ -76,12 +78,20 @@ static Status resume(Job *job, const Checkpoint *checkpoint, const char *path, E
         log_info("%s has already finished", job->options->out);
     else
         log_info("resuming from %s at step %" PRId64, path, job->state.step);
+    if (job->options->init_from)
+        log_info("--init-from is only for a new run, so %s is not read", job->options->init_from);
     return OK;
 }
 
 static Status init_from(Job *job, const char *path, Error *err) {
     LoadReport report;
     TRY(learner_init_from(&job->learner, path, &report, err));
+    if (report.misshapen > 0 && !job->options->init_partial)
+        return error_set(err, ERR_FORMAT,
+                         "%s: %zu tensors have another shape than in the config; the first not "
+                         "taken is %s. Use the config that it was trained with, or pass "
+                         "--init-partial to start those afresh",
+                         path, report.misshapen, report.first_skipped);
     const size_t fresh = report.missing + report.misshapen;
     log_info("took %zu of %zu tensors from %s", report.loaded, report.loaded + fresh, path);
     if (fresh > 0)
@@ -139,13 +149,27 @@ static Status open_validator(Job *job, Error *err) {
     return OK;
 }
 
+/* Settings that are allowed, but cannot do what their user wants. */
+static void warn_of_idle_settings(const Job *job) {
+    const Recipe *recipe = &job->setup.recipe;
+    const Schedule *schedule = &recipe->schedule;
+    if (schedule->warmup_steps > schedule->steps)
+        log_warning("the warm-up of %" PRId64 " steps outlasts the run of %" PRId64
+                    ", so the rate never reaches train.lr",
+                    schedule->warmup_steps, schedule->steps);
+    if (recipe->early_stop > 0 && job->validate_every == 0)
+        log_warning("train.early_stop does nothing without validation");
+}
+
 static Status open_leader(Job *job, Error *err) {
     const Setup *s = &job->setup;
     const Venue venue = {
         .device = s->backend->name, .threads = compute_threads(job), .cancel = stop_signal_flag()};
     TRY(gate_open(&job->gate, &job->options->gate, venue, s->recipe.seed, err));
     TRY(open_leading_learner(job, err));
-    return open_validator(job, err);
+    TRY(open_validator(job, err));
+    warn_of_idle_settings(job);
+    return OK;
 }
 
 /* A CPU's cores are busy with the step, and one loader thread keeps up with them. */

@@ -17,6 +17,7 @@ typedef struct {
     double max_time_s;               /* 0: no limit. */
     bool restart;                    /* Discard the run in `out`. */
     bool extend;                     /* Let a resumed run change its number of steps. */
+    bool init_partial;               /* Let init_from hold tensors of other shapes. */
     bool dry_run;                    /* Touch no file. */
 } JobOptions;
 

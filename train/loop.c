@@ -173,8 +173,9 @@ static Status run_steps(Loop *loop, Error *err) {
     progress_finish(&loop->progress);
     if (status != ERR_NUMERIC) return status;
     return error_set(err, status,
-                     "step %" PRId64 ": %s. The checkpoints in %s are from before that; lower "
-                     "train.lr, or set train.clip_norm",
+                     "step %" PRId64 ": %s. The checkpoints in %s are from before that. Lower "
+                     "train.lr or set train.clip_norm, in a new --out; --init-from a checkpoint "
+                     "keeps what it has learnt",
                      job->state.step, err->message, job->options->out);
 }
 

@@ -107,10 +107,21 @@ static Status candidate_path(const RunFolder *folder, const StepList *numbered, 
     return run_folder_path(folder, index == numbered->count + 1 ? RUN_BEST : RUN_FIRST, path, err);
 }
 
+static Status refuse_file(const char *path, void *folder, Error *err) {
+    return error_set(err, ERR_IO,
+                     "%s holds no run, but a %s that one would replace; choose another --out, or "
+                     "pass --force",
+                     ((const RunFolder *)folder)->dir, path_basename(path));
+}
+
 static Status check_no_run_here(const RunFolder *folder, bool saw_damage, Error *err) {
     Path metrics;
     struct stat info;
     TRY(run_folder_path(folder, RUN_METRICS, &metrics, err));
+    /* The metrics are the first file that a run makes, so without them these are someone else's. */
+    if (!saw_damage && !path_exists(metrics.text))
+        return visit_files(folder, ".", "@(" RUN_CONFIG "|" RUN_PROVENANCE "|" RUN_SUMMARY ")",
+                           refuse_file, (void *)folder, err);
     if (!saw_damage && (stat(metrics.text, &info) != 0 || info.st_size == 0)) return OK;
     return error_set(err, ERR_FORMAT,
                      "%s holds a run, but %s; choose another --out, or start again with --force",

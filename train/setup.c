@@ -11,7 +11,7 @@ enum { SHORTHAND_COUNT = 4 };
 
 static Status read_config(const char *path, const char *const *overrides, size_t count,
                           Setup *setup, Error *err) {
-    if (!checkpoint_or_net_is_file(path))
+    if (!checkpoint_or_net_is_file(path) && !path_is_dir(path))
         return config_read(path, overrides, count, &setup->config, err);
     Net *net;
     TRY(checkpoint_or_net_read(path, &net, &setup->step, err));

@@ -20,7 +20,8 @@ void validator_close(Validator *v) {
     *v = (Validator){0};
 }
 
-Status validator_run(Validator *v, const float *weights, Losses *losses, Error *err) {
+Status validator_run(Validator *v, const float *weights, void (*on_batch)(void), Losses *losses,
+                     Error *err) {
     network_set_weights(v->network, weights);
     const int capacity = batch_capacity(v->batch);
     for (int first = 0; first < v->count; first += capacity) {
@@ -28,6 +29,7 @@ Status validator_run(Validator *v, const float *weights, Losses *losses, Error *
         for (int row = 0; row < rows; row++)
             model_encode(v->model, &v->samples[first + row], (EncodeOptions){0}, v->batch, row);
         network_forward(v->network, v->batch, rows);
+        on_batch();
     }
     TRY(losses_take(v->model, v->network, losses, err));
     if (isfinite(losses_total(v->model, losses))) return OK;

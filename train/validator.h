@@ -17,5 +17,5 @@ MUST_CHECK Status validator_open(Validator *validator, const Model *model, Backe
                                  int max_rows, Error *err);
 void validator_close(Validator *validator);
 /* weights is one of the graph's flat arrays. */
-MUST_CHECK Status validator_run(Validator *validator, const float *weights, Losses *losses,
-                                Error *err);
+MUST_CHECK Status validator_run(Validator *validator, const float *weights, void (*on_batch)(void),
+                                Losses *losses, Error *err);

@@ -3,6 +3,7 @@
 #include "shard/writer.h"
 #include "tests/support/test.h"
 #include "train/feeder.h"
+#include "train/validator.h"
 
 enum { PLIES = 20, SMALL_ELO = 1000, LARGE_ELO = 2000, SMALL_GAMES = 5, LARGE_GAMES = 15 };
 
@@ -160,10 +161,34 @@ static void threads_ranks_and_restarts_do_not_change_the_batches(void **state) {
     assert_memory_equal(got, want, sizeof want);
 }
 
+static int beats;
+static void count_beat(void) { beats++; }
+
+/* Or a long validation would be taken for a stall, at the same step of every restart. */
+static void validation_shows_life_after_each_batch(void **state) {
+    (void)state;
+    Sources sources;
+    ASSERT_OK(sources_open((const char *[]){small.text}, 1, SPLIT_TRAIN, &sources, &err), err);
+    Backend *backend;
+    ASSERT_OK(backend_open(&(BackendOptions){.device = "cpu", .threads = 1}, &backend, &err), err);
+    Validator validator;
+    ASSERT_OK(validator_open(&validator, model, backend, &sources, SPLIT_TRAIN, 20, 8, &err), err);
+    float *weights = calloc(graph_weight_count(model_graph(model)), sizeof(float));
+    assert_non_null(weights);
+    Losses losses;
+    ASSERT_OK(validator_run(&validator, weights, count_beat, &losses, &err), err);
+    assert_int_equal(beats, 3);
+    free(weights);
+    validator_close(&validator);
+    backend_close(backend);
+    sources_close(&sources);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(data_sets_mix_by_weight),
         cmocka_unit_test(validation_draws_no_position_twice),
+        cmocka_unit_test(validation_shows_life_after_each_batch),
         cmocka_unit_test(threads_ranks_and_restarts_do_not_change_the_batches),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

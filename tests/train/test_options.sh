@@ -61,6 +61,28 @@ test_init_from_starts_where_the_net_left_off() {
     assert_contains stderr "the first is tower.1."
 }
 
+test_init_from_a_net_of_another_shape_is_refused_unless_partial() {
+    cp -r "$FIXTURES/run" run
+    TRAIN+=(--out run --force --steps 1 --init-from "$FIXTURES/run/last.h5" --set define.width=8)
+    expect_error "another shape" "${TRAIN[@]}"
+    assert_contains stderr stem.weight
+    diff -r run "$FIXTURES/run"
+    expect_exit 0 "${TRAIN[@]}" --init-partial
+    assert_contains stderr "took 2 of 11 tensors"
+}
+
+test_settings_that_would_do_nothing_are_pointed_out() {
+    TRAIN+=(--steps 2 --out run)
+    expect_exit 2 "${TRAIN[@]}" --gate-nodes 4
+    expect_exit 2 "${TRAIN[@]}" --init-partial
+    TRAIN+=(--set train.warmup=100 --set train.early_stop=2 --set train.validate_positions=0)
+    expect_exit 0 "${TRAIN[@]}"
+    assert_contains stderr "never reaches train.lr"
+    assert_contains stderr "early_stop does nothing"
+    expect_exit 0 "${TRAIN[@]}" --init-from "$FIXTURES/run/last.h5"
+    assert_contains stderr "last.h5 is not read"
+}
+
 test_frozen_nodes_keep_their_weights() {
     "${TRAIN[@]}" --out run --init-from "$FIXTURES/run/last.h5" --steps 5 --freeze 'st*, tower.0' \
         --set train.weight_decay=1

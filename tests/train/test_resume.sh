@@ -97,6 +97,17 @@ test_a_run_with_no_whole_checkpoint_is_not_overwritten() {
     cmp run/metrics.jsonl $REFERENCE/metrics.jsonl
 }
 
+test_files_that_no_run_wrote_are_not_overwritten() {
+    local name
+    for name in summary.json resolved.ini provenance.json; do
+        mkdir "$name-dir"
+        echo mine >"$name-dir/$name"
+        expect_error "a $name" "${TRAIN[@]}" --out "$name-dir"
+        assert_equal "$(cat "$name-dir"/*)" mine
+    done
+    "${TRAIN[@]}" --out summary.json-dir --steps 1 --force
+}
+
 # limited KIB COMMAND...: no file may grow past that size.
 limited() { (ulimit -f "$1" && shift && exec "$@"); }
 
@@ -119,6 +130,7 @@ test_changes_are_named_and_refused() {
     expect_error "define.width was 16 and is now 8" "${TRAIN[@]}" --out run --set define.width=8
     expect_error "train.seed" "${TRAIN[@]}" --out run --seed 2
     expect_error "--extend" "${TRAIN[@]}" --out run --steps 301
+    expect_error "already at step 300" "${TRAIN[@]}" --out run --steps 200 --extend
     expect_error "had 2 --data and now has 3" "${TRAIN[@]}" --out run --data "$SHARDS"
     expect_error "the share of" "${TRAIN[@]/%few:0.5/few:2}" --out run
     expect_error "shards is not the data set" "${TRAIN[@]/%few:0.5/shards:0.5}" --out run
@@ -190,8 +202,10 @@ test_the_slurm_job_requeues_until_the_run_has_finished() {
         "$ROOT/scripts/train.sbatch" "${TRAIN[@]:1}" --out run --steps 2 --max-time 0.000001)
     "${job[@]}"
     expect_error "train.lr" "${job[@]}" --set train.lr=1
-    "${job[@]}"
+    SLURM_RESTART_COUNT=1 "${job[@]}" --force
     assert_equal "$(cat requeued) $(step_of run/last.h5)" "requeue 7 2"
+    "${job[@]}" --force
+    assert_equal "$(step_of run/last.h5)" 1 "the step after a first start with --force"
 }
 
 run_tests

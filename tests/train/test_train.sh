@@ -70,7 +70,9 @@ test_bad_arguments_leave_no_folder() {
     CUDA_VISIBLE_DEVICES='' expect_error "cuda" "${TRAIN[@]}" --out run --device cuda
     printf '1. e4 e5 2. Nf3 *\n' | plykiln-pgn2bin --val-fraction 0 -o no-evals
     expect_error "targets" plykiln-train "$ROOT/configs/evaluator.ini" --data no-evals --out run --device cpu
+    expect_error "such as best.h5" plykiln-train info "$FIXTURES/run"
     expect_exit 2 "${TRAIN[@]}"
+    expect_exit 2 "${TRAIN[@]}" --out -
     expect_exit 2 "${TRAIN[@]}" --out run --steps 0
     expect_exit 2 "${TRAIN[@]}" --out run --set train.accumulate=5
     [[ ! -e run ]]
@@ -119,6 +121,8 @@ test_a_missing_or_damaged_checkpoint_or_net_leaves_the_output_whole() {
 test_a_loss_that_turns_nan_ends_the_run_and_spares_its_checkpoints() {
     expect_error "NaN" "${TRAIN[@]}" --out run --set train.optimizer=sgd --set train.lr=1e30 \
         --set train.clip_norm=0 --set train.checkpoint_every=1
+    # A changed recipe cannot resume, so the advice must lead elsewhere.
+    assert_contains stderr "new --out"
     plykiln-train export run/last.h5 -o net.safetensors
     jq -es 'all(.loss | type == "number")' run/metrics.jsonl
 }
