@@ -53,7 +53,11 @@ static bool exchange(Channel *channel, int wait_ms) {
         {.fd = channel->errors_closed ? -1 : channel->process.errors, .events = POLLIN},
         {.fd = channel->outgoing.size ? channel->process.input : -1, .events = POLLOUT},
     };
-    if (poll(fds, 3, wait_ms) <= 0) return true;
+    int ready = poll(fds, 3, wait_ms);
+    /* Its last words may have come since that look. */
+    if (ready == 0 && process_has_ended(&channel->process) && (ready = poll(fds, 2, 0)) == 0)
+        return false;
+    if (ready <= 0) return true;
     if (fds[2].revents) channel_flush(channel);
     if (fds[1].revents) read_errors(channel);
     return !fds[0].revents || read_output(channel);

@@ -1,6 +1,7 @@
 #include "uci/command.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,4 +43,20 @@ Status command_split(const char *line, CommandWords *out, Error *err) {
         if (!take_word(&cursor)) return error_set(err, ERR_USAGE, "a quote is never closed");
     }
     return count > 0 ? OK : error_set(err, ERR_USAGE, "the engine's command is empty");
+}
+
+static bool is_program(Path *path, const char *dir, size_t dir_length, const char *word) {
+    return path_format(path, NULL, "%.*s%s%s", (int)dir_length, dir, dir_length ? "/" : "", word) ==
+               OK &&
+           access(path->text, X_OK) == 0 && !path_is_dir(path->text);
+}
+
+bool command_find_program(const char *word, Path *path) {
+    if (strchr(word, '/')) return is_program(path, "", 0, word);
+    for (const char *dirs = getenv("PATH"); dirs && *dirs;) {
+        const size_t length = strcspn(dirs, ":");
+        if (is_program(path, dirs, length, word)) return true;
+        dirs += length + (dirs[length] == ':');
+    }
+    return is_program(path, COMMAND_GAMES_DIR, strlen(COMMAND_GAMES_DIR), word);
 }

@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -75,11 +74,10 @@ static int start_child(Process *process, char **argv) {
     const int ours[3] = {input[WRITE_END], output[READ_END], errors[READ_END]};
     if (code == 0) code = spawn(argv, theirs, process->guard, &process->pid);
 
-    /* Debian installs engines where root's PATH does not look. */
-    char in_games[sizeof "/usr/games/" + COMMAND_MAX_BYTES];
+    char in_games[sizeof COMMAND_GAMES_DIR "/" + COMMAND_MAX_BYTES];
     if (code == ENOENT && !strchr(argv[0], '/')) {
         char *const name = argv[0];
-        snprintf(in_games, sizeof in_games, "/usr/games/%s", name);
+        snprintf(in_games, sizeof in_games, COMMAND_GAMES_DIR "/%s", name);
         argv[0] = in_games;
         code = spawn(argv, theirs, process->guard, &process->pid);
         argv[0] = name;
@@ -115,19 +113,16 @@ static int reap(pid_t pid) {
 }
 
 /* Leaves the child unreaped, so that its id stays ours to signal. */
-static void wait_for_exit(pid_t pid, int timeout_ms) {
-    for (int waited_ms = 0; waited_ms < timeout_ms; waited_ms++) {
-        siginfo_t info = {0};
-        if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0)
-            return;
-        poll(NULL, 0, 1);
-    }
+bool process_has_ended(const Process *process) {
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+           info.si_pid != 0;
 }
 
 void process_end(Process *process, int grace_ms, char *fate, size_t fate_size) {
     close_fd(&process->input);
     if (process->pid > 0) {
-        wait_for_exit(process->pid, grace_ms);
+        for (int ms = 0; ms < grace_ms && !process_has_ended(process); ms++) poll(NULL, 0, 1);
         kill(process->pid, SIGKILL); /* In case it has left the group. */
         const int status = reap(process->pid);
         if (fate && WIFSIGNALED(status))

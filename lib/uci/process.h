@@ -4,6 +4,7 @@
  * hold. However we end, SIGKILL included, the guard then kills the group, and with it whatever the
  * child has started. The group is also out of reach of the terminal's Ctrl-C. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -18,6 +19,8 @@ typedef struct {
 
 /* `command` is split by command_split, and a bare name is sought in PATH and then in /usr/games. */
 MUST_CHECK Status process_start(const char *command, Process *process, Error *err);
+/* Its pipes may not show it: what the child started can hold them open. */
+bool process_has_ended(const Process *process);
 /* Closes the child's input, gives it grace_ms to leave, and kills its group. `fate`, if not NULL,
  * gets how the child ended, such as "exit status 3". Does nothing the second time. */
 void process_end(Process *process, int grace_ms, char *fate, size_t fate_size);

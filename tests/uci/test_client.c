@@ -76,6 +76,7 @@ static void tells_faults_apart(void **state) {
     } cases[] = {
         {FAULTY "crash", PATIENT_MS, UCI_CRASHED,
          "(exit status 3) before sending bestmove, and said: out of luck"},
+        {FAULTY "crash-with-child", PATIENT_MS, UCI_CRASHED, "(exit status 3) before"},
         {FAULTY "stall", 20, UCI_STALLED, "no bestmove within 20 ms"},
         {FAULTY "flood", PATIENT_MS, UCI_FLOODED, "flooded"},
         {FAULTY "flood-stderr", PATIENT_MS, UCI_FLOODED, "flooded"},
