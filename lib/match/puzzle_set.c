@@ -1,5 +1,6 @@
 #include "match/puzzle_set.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,15 +79,38 @@ static Status parse_line(Board board, const char *text, Move *line, uint8_t *pli
     return *plies >= 2 ? OK : error_set(err, ERR_FORMAT, "needs the opponent's move and an answer");
 }
 
-static Status add_row(PuzzleSet *set, const CsvRow *row, const Columns *columns, Error *err) {
+/* Text pasted from a web page has no-break spaces between its words. Lasts until the next call. */
+static const char *with_plain_spaces(const char *text, Buffer *out) {
+    buffer_truncate(out, 0);
+    for (const char *at = text; *at; at++) {
+        const bool is_utf8 = strncmp(at, "\u00a0", 2) == 0;
+        const bool is_latin1 = *at == '\xa0' && (at == text || isascii(at[-1]));
+        buffer_putc(out, is_utf8 || is_latin1 ? ' ' : *at);
+        at += is_utf8;
+    }
+    return buffer_text(out);
+}
+
+static Status parse_rating(const char *text, Puzzle *puzzle, Error *err) {
+    puzzle->rating = pgn_parse_elo(span_of(text));
+    const bool has_digits = strpbrk(text, "123456789") != NULL;
+    return puzzle->rating != ELO_UNKNOWN || !has_digits
+               ? OK
+               : error_set(err, ERR_FORMAT, "'%.30s' is not a rating", text);
+}
+
+static Status add_row(PuzzleSet *set, const CsvRow *row, const Columns *columns, Buffer *scratch,
+                      Error *err) {
     Board board;
     Move line[PUZZLE_MAX_PLIES];
     Puzzle puzzle = {.first_move = set->move_count};
-    TRY(fen_parse(csv_cell(row, columns->fen), &board, err));
-    TRY(parse_line(board, csv_cell(row, columns->moves), line, &puzzle.plies, err));
-    puzzle.rating = pgn_parse_elo(span_of(csv_cell(row, columns->rating)));
+    TRY(fen_parse(with_plain_spaces(csv_cell(row, columns->fen), scratch), &board, err));
+    TRY(parse_line(board, with_plain_spaces(csv_cell(row, columns->moves), scratch), line,
+                   &puzzle.plies, err));
+    TRY(parse_rating(csv_cell(row, columns->rating), &puzzle, err));
     puzzle.id = keep_id(set, csv_cell(row, columns->id), row->line);
-    puzzle.themes = keep_text(set, csv_cell(row, columns->themes));
+    puzzle.themes = keep_text(set, with_plain_spaces(csv_cell(row, columns->themes), scratch));
+    TRY(buffer_status(scratch, err));
     TRY(keep_moves(set, line, puzzle.plies, err));
     return keep_puzzle(set, &board, puzzle, err);
 }
@@ -166,15 +190,19 @@ static Status read_rows(PuzzleSet *set, CsvReader *reader, const char *name, siz
     Columns columns = {0};
     const CsvRow *row;
     TRY(find_columns(reader, name, &columns, &row, err));
-    for (; set->count < max_count; row = NULL) {
-        Status status = row ? OK : csv_read(reader, &row, err);
+    Buffer scratch = {0};
+    Status status = OK;
+    for (; status == OK && set->count < max_count; row = NULL) {
+        if (!row) status = csv_read(reader, &row, err);
         if (status == OK && !row) break;
+        if (status == ERR_LIMIT) status = ERR_FORMAT; /* One row was too large. */
         if (status == OK)
-            status =
-                error_prefix(err, add_row(set, row, &columns, err), "%s:%" PRIu64, name, row->line);
-        TRY(skip_if_damaged(set, status, err));
+            status = error_prefix(err, add_row(set, row, &columns, &scratch, err), "%s:%" PRIu64,
+                                  name, row->line);
+        status = skip_if_damaged(set, status, err);
     }
-    return OK;
+    buffer_free(&scratch);
+    return status;
 }
 
 static Status read_file(PuzzleSet *set, Input *input, size_t max_count, Error *err) {

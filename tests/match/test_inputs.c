@@ -133,6 +133,10 @@ static void reads_puzzles_in_every_layout(void **state) {
         {BACK_RANK "\ta7a6 a1a6\t900\n", "line 1", "", 900},
         {"My puzzles\n\nmoves;fen\na7a6 a1a7;" BACK_RANK "\n\"a7a6 a1a6\"; " BACK_RANK "\n",
          "line 5", "", 0, 1},
+        {"FEN,Moves,Rating,Themes\n" BACK_RANK ",a7a6\u00a0a1a6,1\u00a0901,x\u00a0y \u00e0\n",
+         "line 2", "x y \u00e0", 1901},
+        {"FEN,Moves,Rating,Themes\n" BACK_RANK ",a7a6 a1a6,?,x\xa0y\n", "line 2", "x y", 0},
+        {BACK_RANK ",a7a6 a1a6,19o1\n" BACK_RANK ",a7a6 a1a6,900\n", "line 2", "", 900, 1},
         {FEN_START "\n" BACK_RANK " am a6; id \"one, two\";\n", "one, two", "", 0, 1},
     };
     PuzzleSet set;
@@ -150,6 +154,20 @@ static void reads_puzzles_in_every_layout(void **state) {
                  "FEN and Moves; its first row has: name, age");
 }
 
+static void a_row_over_a_limit_costs_only_itself(void **state) {
+    (void)state;
+    Buffer text = {0};
+    buffer_puts(&text, "FEN,Moves\n" BACK_RANK ",a7a6 a1a6\nx");
+    for (int i = 0; i < 2000; i++) buffer_putc(&text, ',');
+    buffer_puts(&text, "\n" BACK_RANK ",a7a6 a1a6\n");
+    PuzzleSet set;
+    Error err;
+    ASSERT_OK(puzzle_set_read(text_file(buffer_text(&text)).text, 0, &set, &err), err);
+    assert_true(set.count == 2 && set.skips.count == 1);
+    puzzle_set_free(&set);
+    buffer_free(&text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_time_controls),
@@ -157,6 +175,7 @@ int main(void) {
         cmocka_unit_test(built_in_openings_differ_even_past_the_end),
         cmocka_unit_test(reads_books),
         cmocka_unit_test(reads_puzzles_in_every_layout),
+        cmocka_unit_test(a_row_over_a_limit_costs_only_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
