@@ -18,8 +18,11 @@ static void write_row(Buffer *page, const char *name, json_t *match) {
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         html_number_cell(page, result_number(match, counts[i]), NAN, 0);
     const double bound = result_number(match, "elo_bound95");
-    if (isnan(bound)) html_number_cell(page, result_number(match, "elo"), result_number(match, "elo_err95"), 1);
-    else buffer_printf(page, "<td>%s %.0f</td>", result_number(match, "score") > 0.5 ? "above" : "below", bound);
+    if (isnan(bound))
+        html_number_cell(page, result_number(match, "elo"), result_number(match, "elo_err95"), 1);
+    else
+        buffer_printf(page, "<td>%s %.0f</td>",
+                      result_number(match, "score") > 0.5 ? "above" : "below", bound);
     html_number_cell(page, result_number(match, "los_pct"), NAN, 1);
     html_number_cell(page, result_number(match, "llr"), NAN, 2);
     html_element(page, "td", *result_text(match, "verdict") ? result_text(match, "verdict") : "-");

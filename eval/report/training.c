@@ -15,6 +15,7 @@ static const struct {
     [CURVE_VAL_LOSS] = {"val_loss", "", "Validation loss", 1},
     [CURVE_TOP1] = {"val_top1", "", "Validation top-1 accuracy, %", 100},
     [CURVE_VALUE_LOSS] = {"val_loss_value", "", "Validation loss of the value head", 1},
+    [CURVE_GATE_SCORE] = {"score", "", "Gate: score against the best so far, %", 100},
     [CURVE_GATE_ELO] = {"elo", "elo_err95", "Gate: Elo against the best so far", 1},
     [CURVE_GATE_PUZZLES] = {"puzzles_solved", "", "Gate: puzzles solved", 1},
     [CURVE_SPEED] = {"samples_per_s", "", "Positions a second", 1},

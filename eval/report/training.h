@@ -8,6 +8,7 @@ enum {
     CURVE_VAL_LOSS,
     CURVE_TOP1,
     CURVE_VALUE_LOSS,
+    CURVE_GATE_SCORE, /* A clean sweep has no Elo to draw. */
     CURVE_GATE_ELO,
     CURVE_GATE_PUZZLES,
     CURVE_SPEED,

@@ -6,7 +6,8 @@
 setup() {
     plykiln-pgn2bin "$ROOT/data/sample.pgn.zst" --max-games 150 --val-fraction 0.1 -o shards
     plykiln-train "$ROOT/tests/model/tiny.ini" --data shards --out run --steps 120 --batch 64 --threads 1 \
-        --device cpu --set train.checkpoint_every=40 --set train.validate_every=40
+        --device cpu --set train.checkpoint_every=40 --set train.validate_every=40 \
+        --gate-every 60 --gate-games 2 --gate-nodes 1
     plykiln-train export run/last.h5 -o net.safetensors
 }
 
@@ -88,7 +89,7 @@ test_a_run_is_rated_and_reported() {
 
     expect_exit 0 plykiln-eval report "$FIXTURES/run" ratings regression -o report.html
     local part
-    for part in "Training loss" "Validation top-1" "Rating against step" "Log-likelihood ratio" run@80 exported; do
+    for part in "Training loss" "Validation top-1" "Gate: score" "Rating against step" "Log-likelihood ratio" run@80 exported; do
         assert_contains report.html "$part"
     done
     ! grep -Ei 'https?:|src=|href=|\bnan\b' report.html || fail "not self-contained, or not a number"
