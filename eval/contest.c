@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "eval/forfeits.h"
 #include "eval/number_list.h"
+#include "eval/report/results.h"
 #include "eval/table.h"
 #include "eval/venue_args.h"
 #include "eval/verdict.h"
@@ -77,8 +78,27 @@ static Status open_book(Contest *contest, Error *err) {
     return OK;
 }
 
-Status contest_open(Contest *contest, const Invocation *call, Error *err) {
-    *contest = (Contest){.limit = venue_args.limit, .out_dir = args.out, .lock = -1};
+/* Only an earlier run of the same command may have its result replaced unasked. */
+static Status open_out_dir(Contest *contest, bool force, Error *err) {
+    TRY(dir_make(args.out, err));
+    TRY(dir_lock(args.out, &contest->lock, err));
+    TRY(path_format(&contest->result_path, err, "%s/" RESULT_FILE, args.out));
+    const char *path = contest->result_path.text;
+    json_t *earlier;
+    if (force || !path_exists(path)) return OK;
+    if (result_read(path, &earlier, err) == OK) {
+        const bool is_same_kind = result_is(earlier, contest->kind);
+        json_decref(earlier);
+        if (is_same_kind) return OK;
+        error_set(err, ERR_IO, "%s: not the result of a %s", path, contest->kind);
+    }
+    const Error why = *err;
+    return error_set(err, ERR_IO, "%s; choose another --out, or replace it with --force",
+                     why.message);
+}
+
+Status contest_open(Contest *contest, const char *kind, const Invocation *call, Error *err) {
+    *contest = (Contest){kind, .limit = venue_args.limit, .out_dir = args.out, .lock = -1};
     Match *match = &contest->match;
     *match =
         (Match){.seed = call->seed, .replace_journal = call->force, .wants_pgn = args.pgn != NULL};
@@ -89,8 +109,7 @@ Status contest_open(Contest *contest, const Invocation *call, Error *err) {
     TRY(read_rules(&match->rules, err));
     match->games = args.games ? args.games : match->sprt ? DEFAULT_SPRT_GAMES : DEFAULT_GAMES;
     if (args.book) TRY(open_book(contest, err));
-    if (args.out) TRY(dir_make(args.out, err));
-    if (args.out) TRY(dir_lock(args.out, &contest->lock, err));
+    if (args.out) TRY(open_out_dir(contest, call->force, err));
     if (args.pgn) TRY(pgn_output_open(&contest->pgn, args.pgn, args.out, call->force, err));
     match->venue = venue_from_args(call);
     return OK;
@@ -139,6 +158,9 @@ static Status on_game(void *context, const FinishedGame *game, const MatchResult
 
 static void on_progress(void *context, const MatchResult *so_far) {
     Watcher *w = context;
+    /* After --force, a kill must not leave the result of other players standing. */
+    if (w->contest->out_dir && w->contest->match.replace_journal && so_far->finished == 1)
+        unlink(w->contest->result_path.text);
     w->progress.first_done = (double)so_far->resumed;
     if (!progress_due(&w->progress)) return;
     const int64_t *games = so_far->games.counts;
@@ -208,16 +230,12 @@ Status contest_play(Contest *contest, const Pairing *pairing, MatchResult *resul
     return *summary ? OK : error_no_memory(err);
 }
 
-Status contest_publish(const Contest *contest, const char *kind, json_t *summary, bool print,
-                       Error *err) {
-    json_t *result = json_pack("{ss si}", "kind", kind, "version", RESULT_VERSION);
+Status contest_publish(const Contest *contest, json_t *summary, bool print, Error *err) {
+    json_t *result = json_pack("{ss si}", "kind", contest->kind, "version", RESULT_VERSION);
     Status status = json_object_update_new(result, summary) == 0 ? OK : error_no_memory(err);
     if (status == OK && print) status = json_print_line(stdout, json_incref(result), err);
-    Path path;
     if (status == OK && contest->out_dir)
-        status = path_format(&path, err, "%s/" RESULT_FILE, contest->out_dir);
-    if (status == OK && contest->out_dir)
-        status = json_write_file(path.text, json_incref(result), err);
+        status = json_write_file(contest->result_path.text, json_incref(result), err);
     json_decref(result);
     return status;
 }

@@ -1,6 +1,7 @@
 /* contest.h: what `match` and `tournament` share: their options, the book, the output files and the
  * live score line around each match. */
 #pragma once
+#include "base/file.h"
 #include "base/options.h"
 #include "base/progress.h"
 #include "eval/pgn_output.h"
@@ -13,9 +14,11 @@ enum { RESULT_VERSION = 1 };
 extern const Option contest_options[];
 
 typedef struct {
-    Match match; /* All but the entrants and the journal. */
+    const char *kind; /* "match" or "tournament". */
+    Match match;      /* All but the entrants and the journal. */
     Limit limit;
     const char *out_dir; /* May be NULL. */
+    Path result_path;
     int lock;
     Book *book;
     PgnOutput pgn;
@@ -23,7 +26,8 @@ typedef struct {
 } Contest;
 
 /* Call contest_close whether or not this succeeds. */
-MUST_CHECK Status contest_open(Contest *contest, const Invocation *call, Error *err);
+MUST_CHECK Status contest_open(Contest *contest, const char *kind, const Invocation *call,
+                               Error *err);
 void contest_close(Contest *contest);
 
 typedef struct {
@@ -36,5 +40,4 @@ typedef struct {
 MUST_CHECK Status contest_play(Contest *contest, const Pairing *pairing, MatchResult *result,
                                json_t **summary, Error *err);
 /* Writes result.json if there is a folder, and prints it under --json. Releases `summary`. */
-MUST_CHECK Status contest_publish(const Contest *contest, const char *kind, json_t *summary,
-                                  bool print, Error *err);
+MUST_CHECK Status contest_publish(const Contest *contest, json_t *summary, bool print, Error *err);

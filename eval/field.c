@@ -62,7 +62,8 @@ static int choose_file(const RunFiles *run, int place, int places) {
     return best;
 }
 
-static Status add_checkpoints(Field *field, const RunFiles *run, const Limit *limit, int per_run, Error *err) {
+static Status add_checkpoints(Field *field, const RunFiles *run, const Limit *limit, int per_run,
+                              Error *err) {
     const int start = field->count, places = MIN(per_run, run->numbered_count + 2);
     for (int place = 0; place < places; place++) {
         TRY(add_checkpoint(field, run, choose_file(run, place, places), limit, err));

@@ -15,6 +15,9 @@ static void print_result(const Pairing *pairing, const MatchResult *result, cons
            outcomes_total(&result->games), games[2], games[1], games[0]);
     if (outcomes_total(&result->games) > 0)
         printf(" (%.1f%%)", 100 * stats_estimate(&result->games).score);
+    if (result->resumed)
+        printf(", %" PRId64 " from an earlier run",
+               MIN(result->resumed, outcomes_total(&result->games)));
     printf("\nPairs     LL %" PRId64 ", LD %" PRId64 ", DD or WL %" PRId64 ", WD %" PRId64
            ", WW %" PRId64 "\n",
            pairs[0], pairs[1], pairs[2], pairs[3], pairs[4]);
@@ -33,7 +36,7 @@ static Status play(Contest *contest, Entrant **entrants, Invocation *call, Error
     json_t *summary;
     TRY(contest_play(contest, &pairing, &result, &summary, err));
     if (!call->json) print_result(&pairing, &result, sprt);
-    TRY(contest_publish(contest, "match", summary, call->json, err));
+    TRY(contest_publish(contest, summary, call->json, err));
     if (sprt && result.verdict != VERDICT_H1)
         call->exit_code = result.verdict == VERDICT_H0 ? EXIT_H0 : EXIT_UNDECIDED;
     return check_not_interrupted(err);
@@ -42,7 +45,7 @@ static Status play(Contest *contest, Entrant **entrants, Invocation *call, Error
 static Status run(Invocation *call, Error *err) {
     Contest contest;
     Entrant *entrants[2] = {NULL};
-    Status status = contest_open(&contest, call, err);
+    Status status = contest_open(&contest, "match", call, err);
     if (status == OK) status = play(&contest, entrants, call, err);
     entrant_close(entrants[0]);
     entrant_close(entrants[1]);

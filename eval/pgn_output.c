@@ -1,5 +1,6 @@
 #include "eval/pgn_output.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,12 +17,19 @@ static bool is_noted(const Path *note, const char *path) {
     return same;
 }
 
+/* A summary after the games would spoil them for the next program of a pipeline. */
+static Status take_standard_output(PgnOutput *output, Error *err) {
+    const int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    *output = (PgnOutput){"standard output", fd < 0 ? NULL : fdopen(fd, "w"), .is_stdout = true,
+                          .started = true};
+    return output->stream && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0
+               ? OK
+               : error_errno(err, "cannot write standard output");
+}
+
 Status pgn_output_open(PgnOutput *output, const char *path, const char *out_dir, bool force,
                        Error *err) {
-    if (strcmp(path, "-") == 0) {
-        *output = (PgnOutput){"standard output", stdout, .started = true};
-        return OK;
-    }
+    if (strcmp(path, "-") == 0) return take_standard_output(output, err);
     Path note;
     if (out_dir) TRY(path_format(&note, err, "%s/pgn-path", out_dir));
     TRY(file_refuse_overwrite(path, force || (out_dir && is_noted(&note, path)), err));
@@ -35,8 +43,7 @@ Status pgn_output_open(PgnOutput *output, const char *path, const char *out_dir,
 Status pgn_output_add(PgnOutput *output, const char *game, Error *err) {
     if (!output->stream) return OK;
     const int fd = fileno(output->stream);
-    const off_t end =
-        output->stream == stdout ? -1 : lseek(fd, 0, SEEK_END); /* -1 for a pipe too. */
+    const off_t end = output->is_stdout ? -1 : lseek(fd, 0, SEEK_END); /* -1 for a pipe too. */
     if (end > 0 && !output->started && ftruncate(fd, 0) != 0)
         return error_errno(err, "cannot empty %s", output->path);
     const off_t whole_games_end = output->started ? end : 0;
@@ -49,7 +56,7 @@ Status pgn_output_add(PgnOutput *output, const char *game, Error *err) {
 }
 
 void pgn_output_close(PgnOutput *output) {
-    if (!output->stream || output->stream == stdout) return;
+    if (!output->stream) return;
     fclose(output->stream);
     if (output->created && !output->started) unlink(output->path);
 }

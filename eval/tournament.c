@@ -96,7 +96,7 @@ static Status play_match(Tournament *t, int first, int second, int matches, Erro
 }
 
 static Status play(Tournament *t, const Invocation *call, Error *err) {
-    TRY(contest_open(&t->contest, call, err));
+    TRY(contest_open(&t->contest, "tournament", call, err));
     TRY(enter_players(t, call, err));
     const int count = t->field.count;
     const int matches =
@@ -111,7 +111,7 @@ static Status play(Tournament *t, const Invocation *call, Error *err) {
     json_t *summary = json_pack("{so so sb sO}", "players", standings_json(&t->standings), "anchor",
                                 fit->anchor == NO_ANCHOR ? json_null() : json_integer(fit->anchor),
                                 "assumed_draws", fit->assumed_draws, "matches", t->matches);
-    return contest_publish(&t->contest, "tournament", summary, call->json, err);
+    return contest_publish(&t->contest, summary, call->json, err);
 }
 
 static Status run(Invocation *call, Error *err) {

@@ -31,10 +31,14 @@ static Status check_header(const json_t *header, const json_t *settings, Error *
     if (version != JOURNAL_VERSION)
         return error_set(err, ERR_FORMAT, "has format version %lld, and this program reads %d",
                          version, JOURNAL_VERSION);
+    const json_t *earlier = json_object_get(header, "settings");
+    if (json_object_size(earlier) == 0) return error_set(err, ERR_FORMAT, "has no settings");
     const char *key;
     const json_t *value;
     json_object_foreach((json_t *)settings, key, value) {
-        if (!json_equal(value, json_object_get(json_object_get(header, "settings"), key)))
+        /* A journal from before a setting was recorded stays good. */
+        const json_t *recorded = json_object_get(earlier, key);
+        if (recorded && !json_equal(value, recorded))
             return error_set(err, ERR_FORMAT, "belongs to a match with another %s", key);
     }
     return OK;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "match/engine_files.h"
 #include "match/game_pgn.h"
 
 typedef struct {
@@ -125,20 +126,26 @@ static json_t *entrant_json(const Entrant *entrant) {
                      json_sprintf("%016" PRIx64, entrant->fingerprint));
 }
 
+static json_t *engine_files_json(const Entrant *entrant) {
+    return entrant->net ? NULL : json_sprintf("%016" PRIx64, engine_files_fingerprint(entrant));
+}
+
 /* The number of games, the SPRT and the concurrency change no game, so they may change. */
 static json_t *settings_json(const Run *run) {
     const Match *match = run->match;
     const Rules *rules = &run->rules;
-    return json_pack(
-        "{so so s[ss] so so sb s[IIIIII] sI}", "first player", entrant_json(match->first),
-        "second player", entrant_json(match->second), "limit",
-        limit_describe(&match->first->limit).text, limit_describe(&match->second->limit).text,
-        "seed", json_sprintf("%" PRIu64, match->seed), "book",
-        json_sprintf("%016" PRIx64, book_fingerprint(run->book)), "Chess960 setting",
-        rules->chess960, "adjudication", (json_int_t)rules->draw_from,
-        (json_int_t)rules->draw_moves, (json_int_t)rules->draw_cp, (json_int_t)rules->resign_moves,
-        (json_int_t)rules->resign_cp, (json_int_t)rules->max_moves, "time margin",
-        (json_int_t)rules->time_margin_ms);
+    return json_pack("{so so s[ss] so so sb s[IIIIII] sI so* so*}", "first player",
+                     entrant_json(match->first), "second player", entrant_json(match->second),
+                     "limit", limit_describe(&match->first->limit).text,
+                     limit_describe(&match->second->limit).text, "seed",
+                     json_sprintf("%" PRIu64, match->seed), "book",
+                     json_sprintf("%016" PRIx64, book_fingerprint(run->book)), "Chess960 setting",
+                     rules->chess960, "adjudication", (json_int_t)rules->draw_from,
+                     (json_int_t)rules->draw_moves, (json_int_t)rules->draw_cp,
+                     (json_int_t)rules->resign_moves, (json_int_t)rules->resign_cp,
+                     (json_int_t)rules->max_moves, "time margin", (json_int_t)rules->time_margin_ms,
+                     "build or net of the first engine", engine_files_json(match->first),
+                     "build or net of the second engine", engine_files_json(match->second));
 }
 
 static Status resume(Run *run, Error *err) {

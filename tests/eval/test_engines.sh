@@ -104,6 +104,46 @@ test_a_full_disk_leaves_whole_games() {
     assert_equal "$(tail -n 2 games.pgn | grep -cE '(1-0|0-1)$')" 1
 }
 
+test_a_rebuilt_engine_or_a_new_net_does_not_resume() {
+    cp "$ROOT/tests/uci/support/faulty-engine" engine
+    echo 1 | tee weights.nnue >log.txt
+    local file command=(plykiln-eval match "uci:./engine illegal,Log File=weights.nnue"
+        "$FAULTY illegal,Log File=log.txt" --nodes 1 --games 2 --threads 1 --out out)
+    expect_exit 0 "${command[@]}"
+    echo 2 >log.txt
+    expect_exit 0 "${command[@]}"
+    assert_contains stdout "2 from an earlier run"
+    for file in engine weights.nnue; do
+        echo "# changed" >>$file
+        expect_error "another build or net of the first engine" "${command[@]}"
+        expect_exit 0 "${command[@]}" --force --json
+        assert_json stdout '.games_resumed == 0'
+    done
+}
+
+test_another_result_is_neither_replaced_nor_left_standing() {
+    local players=("$FAULTY illegal" "$FAULTY crash" --nodes 1 --threads 1 --out out)
+    mkdir out && echo '{"mine": 1}' >out/result.json
+    expect_error "--force" plykiln-eval tournament "${players[@]}" --games 2
+    assert_json out/result.json '.mine == 1'
+    expect_exit 0 plykiln-eval tournament "${players[@]}" --games 2 --force
+    expect_error "not the result of a match" plykiln-eval match "${players[@]}" --games 2
+    assert_json out/result.json '.kind == "tournament"'
+
+    plykiln-eval match "${players[@]}" --games 100000 --force 2>/dev/null &
+    eventually has_lines out/games.jsonl 3
+    kill -KILL $!
+    wait $! || true
+    [[ ! -e out/result.json ]] || fail "the earlier result outlived its games"
+}
+
+test_games_on_standard_output_come_alone() {
+    expect_exit 0 plykiln-eval match "$FAULTY illegal" "$FAULTY illegal" --nodes 1 --games 2 --pgn - --json
+    assert_lacks stdout '"wins"'
+    assert_contains stderr '"wins"'
+    replays stdout 2
+}
+
 test_names_stay_text() {
     local name='<script>"it'\''s" & \ }'
     expect_exit 0 plykiln-eval match "$FAULTY illegal,name=$name" "$FAULTY illegal,name=caf"$'\xe9\n' \
