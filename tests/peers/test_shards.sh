@@ -15,8 +15,8 @@ test_h5py_reads_the_dump() {
     need_python h5py chess
     plykiln-pgn2bin dump "$FIXTURES/shards" --format hdf5 -o default.h5
     check hdf5 "$FIXTURES/games.pgn" default.h5
-    plykiln-pgn2bin dump "$FIXTURES/shards" --format hdf5 --model "$ROOT/configs/nnue.ini" -o nnue.h5
-    "$PLYKILN_PYTHON" -c 'import h5py; assert h5py.File("nnue.h5")["features"].shape[1:] == (2, 32)'
+    plykiln-pgn2bin dump "$FIXTURES/shards" --format hdf5 --model "$ROOT/configs/transformer-12x512.ini" -o tokens.h5
+    "$PLYKILN_PYTHON" -c 'import h5py; assert h5py.File("tokens.h5")["tokens"][0].size == 64'
 }
 
 test_numpy_reads_the_shards() {
