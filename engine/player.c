@@ -45,8 +45,12 @@ const Option player_flags[] = {
 const char *player_flag_net(void) { return flags.net; }
 
 Status player_flag_options(SearchOptions *options, Error *err) {
-    for (size_t i = 0; i < flags.options.count; i++) {
-        const char *setting = flags.options.items[i], *equals = strchr(setting, '=');
+    return player_apply_settings(&flags.options, options, err);
+}
+
+Status player_apply_settings(const OptionList *settings, SearchOptions *options, Error *err) {
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *setting = settings->items[i], *equals = strchr(setting, '=');
         if (!equals) return error_set(err, ERR_USAGE, "--option %s: expected NAME=VALUE", setting);
         char name[64];
         snprintf(name, sizeof name, "%.*s", (int)(equals - setting), setting);

@@ -18,3 +18,6 @@ extern const Option player_flags[];
 const char *player_flag_net(void);
 /* Applies every --option. */
 MUST_CHECK Status player_flag_options(SearchOptions *options, Error *err);
+/* The same for a command that keeps its own list of NAME=VALUE. */
+MUST_CHECK Status player_apply_settings(const OptionList *settings, SearchOptions *options,
+                                        Error *err);

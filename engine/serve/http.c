@@ -114,6 +114,7 @@ static int run_handler(HttpServer *server, Endpoint *endpoint, Request *request,
     status = request_read_body(request, server->options.timeout_s, err);
     if (status != OK) return status == ERR_IO ? 408 : code_of(status);
     status = endpoint->route->handle(endpoint->state, request, reply, err);
+    if (status != OK && reply->failure_status) return reply->failure_status;
     return code_of(status == OK ? buffer_status(&reply->body, err) : status);
 }
 

@@ -14,6 +14,7 @@ typedef struct Request Request;
 typedef struct {
     const char *content_type;
     Buffer body;
+    int failure_status; /* The HTTP status if the handler fails, or 0 for the usual one. */
 } Reply;
 
 typedef struct Route Route;

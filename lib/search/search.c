@@ -7,9 +7,6 @@
 #include "base/memory.h"
 #include "search/method.h"
 
-/* The rating that a rating-aware net imitates when strength is not limited. */
-enum { FULL_STRENGTH_ELO = 2600 };
-
 /* What search_prepare builds for one net and one set of options. */
 typedef struct {
     const SearchMethod *method;
@@ -192,7 +189,7 @@ static void list_root_moves(const Board *board, const MoveList *wanted, MoveList
 
 static void start_trail(SearchJob *job) {
     const SearchOptions *options = job->options;
-    const int elo = options->limit_strength ? options->elo : FULL_STRENGTH_ELO;
+    const int elo = options->limit_strength ? options->elo : SEARCH_FULL_STRENGTH_ELO;
     trail_start(&job->trail, job->game, elo, options->opponent_elo ? options->opponent_elo : elo);
 }
 

@@ -13,6 +13,9 @@
 
 typedef struct Search Search;
 
+/* The rating that a rating-aware net imitates when strength is not limited. */
+enum { SEARCH_FULL_STRENGTH_ELO = 2600 };
+
 /* Cheap: tables and evaluators are made when first needed. The net must outlive the search. With an
  * evaluator (of the same net; it must outlive the search too), batches go to it and the search
  * opens none of its own; the net may then be NULL. */

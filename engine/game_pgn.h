@@ -1,0 +1,9 @@
+/* game_pgn.h: a game in progress as PGN. */
+#pragma once
+#include "chess/game.h"
+#include "chess/pgn.h"
+
+/* Appends the game. `unless_over` is its result if the board has not decided one: a resignation,
+ * say, or OUTCOME_UNKNOWN. */
+MUST_CHECK Status game_write_pgn(Buffer *out, const Game *game, Outcome unless_over,
+                                 const PgnTag *tags, size_t tag_count, Error *err);
