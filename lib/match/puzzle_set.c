@@ -2,12 +2,14 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/csv.h"
 #include "base/memory.h"
+#include "base/parse.h"
 #include "chess/epd.h"
 #include "chess/fen.h"
 #include "chess/pgn_fields.h"
@@ -93,6 +95,12 @@ static const char *with_plain_spaces(const char *text, Buffer *out) {
 
 static Status parse_rating(const char *text, Puzzle *puzzle, Error *err) {
     puzzle->rating = pgn_parse_elo(span_of(text));
+    double number; /* A spreadsheet may write 1.492E+03. */
+    if (puzzle->rating == ELO_UNKNOWN && parse_double(text, &number)) {
+        char digits[16];
+        snprintf(digits, sizeof digits, "%.0f", fmax(-1, fmin(number, 1e9)));
+        puzzle->rating = pgn_parse_elo(span_of(digits));
+    }
     const bool has_digits = strpbrk(text, "123456789") != NULL;
     return puzzle->rating != ELO_UNKNOWN || !has_digits
                ? OK

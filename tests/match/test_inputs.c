@@ -136,6 +136,7 @@ static void reads_puzzles_in_every_layout(void **state) {
         {"FEN,Moves,Rating,Themes\n" BACK_RANK ",a7a6\u00a0a1a6,1\u00a0901,x\u00a0y \u00e0\n",
          "line 2", "x y \u00e0", 1901},
         {"FEN,Moves,Rating,Themes\n" BACK_RANK ",a7a6 a1a6,?,x\xa0y\n", "line 2", "x y", 0},
+        {BACK_RANK ",a7a6 a1a6,1.492E+03\n", "line 1", "", 1492},
         {BACK_RANK ",a7a6 a1a6,19o1\n" BACK_RANK ",a7a6 a1a6,900\n", "line 2", "", 900, 1},
         {FEN_START "\n" BACK_RANK " am a6; id \"one, two\";\n", "one, two", "", 0, 1},
     };
