@@ -135,6 +135,8 @@ void pgn_fast_moves(const WordCache *restrict cache, PgnCursor *restrict cursor,
             game->clocks_s[plies - 1] = (uint16_t)clock_s;
             at += CLOCK_COMMENT_BYTES;
         }
+        /* This may start the next game, which is for the scanner to say. */
+        if (UNLIKELY((load_u32(at) & 0xffffff) == load_u32("\n1."))) break;
         const char *end;
         const CachedWord *word = look_up(cache, skip_to_word(at), &end);
         const Move move = word ? find_move(cache, word, board) : MOVE_NONE;

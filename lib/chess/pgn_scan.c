@@ -67,15 +67,29 @@ bool pgn_tag_breaks_comment(const char *tag, const char *end) {
     return true;
 }
 
+bool pgn_is_first_number(const char *at) { return at[0] == '1' && at[1] == '.' && at[2] != '.'; }
+
+/* "1." and one of White's twenty opening moves. */
+static bool is_opening_move(const char *at) {
+    if (!pgn_is_first_number(at)) return false;
+    at += at[2] == ' ' ? 3 : 2;
+    if (*at == 'N') return at[1] && strchr("acfh", at[1]) && at[2] == '3';
+    return at[0] >= 'a' && at[0] <= 'h' && (at[1] == '3' || at[1] == '4');
+}
+
+/* Such a game is likely to be followed by another, which only its first move gives away. */
+static bool lacks_tags(const PgnCursor *cursor) { return *cursor->game != '['; }
+
 /* The closing brace or, for a comment that was left open, where the next game starts. */
-static const char *comment_end(const char *at, const char *end) {
+static const char *comment_end(const char *at, const char *end, bool next_may_lack_tags) {
     while (at < end) {
         const Bytes16 bytes = load_bytes16(at);
         const unsigned found = bytes16_mask((bytes == '}') | (bytes == '\n'));
         at += found ? __builtin_ctz(found) : 16;
         if (!found) continue;
         if (*at++ == '}') return at - 1;
-        if (pgn_is_tag_start(at) && pgn_tag_breaks_comment(at, end)) return at;
+        const bool may_start = pgn_is_tag_start(at) || (next_may_lack_tags && is_opening_move(at));
+        if (may_start && pgn_tag_breaks_comment(at, end)) return at;
     }
     return end;
 }
@@ -91,8 +105,6 @@ static const char *word_end(const char *at, const char *end) {
     return at;
 }
 
-bool pgn_is_first_number(const char *at) { return at[0] == '1' && at[1] == '.' && at[2] != '.'; }
-
 /* The end of "12", "12." or "12...", or `at` if no number stands there. */
 static const char *number_end(const char *at) {
     if (*at != '0')
@@ -106,8 +118,18 @@ static bool is_move_shaped(const char *at, const char *end) {
     return at < end && san_read_word(at, (size_t)(word_end(at, end) - at), &word);
 }
 
+/* "1. Sf3 e5 2." is a game, if a damaged one, and has to be counted. */
+static bool reaches_second_number(const char *at) {
+    enum { REACH = 24 };
+    if (!pgn_is_first_number(at)) return false;
+    for (const char *c = at; c < at + REACH && *c && *c != '\n'; c++)
+        if (memcmp(c, " 2.", 3) == 0) return true;
+    return false;
+}
+
 static bool at_game_without_tags(const PgnCursor *cursor) {
     const char *at = cursor->at;
+    if (reaches_second_number(at)) return true;
     if (is_digit(*at)) at = number_end(at);
     while (*at == ' ' || *at == '\t' || *at == '.') at++;
     /* A rule of dashes is not a null move. */
@@ -128,7 +150,7 @@ static bool find_game(PgnCursor *cursor) {
             cursor->at = line_end(cursor, at);
         else if (*at != '{')
             skip_prose_line(cursor);
-        else if (*(cursor->at = comment_end(at, cursor->end)) == '}')
+        else if (*(cursor->at = comment_end(at, cursor->end, false)) == '}')
             cursor->at++;
     }
     return false;
@@ -179,7 +201,7 @@ static PgnToken take_result(PgnCursor *cursor, const char *until) {
 }
 
 static PgnToken take_comment(PgnCursor *cursor) {
-    const char *close = comment_end(++cursor->at, cursor->end);
+    const char *close = comment_end(++cursor->at, cursor->end, lacks_tags(cursor));
     if (*close != '}') {
         cursor->open_comment = true;
         cursor->at = close;
@@ -224,6 +246,9 @@ PgnToken pgn_next_token(PgnCursor *cursor) {
     if (at_line_comment(cursor)) return take(cursor, TOKEN_OTHER, line_end(cursor, at));
     if (after_blank_line && cursor->saw_word && pgn_is_first_number(at) &&
         (cursor->depth == 0 || after_result))
+        return take(cursor, TOKEN_END, at);
+    if (cursor->saw_word && at[-1] == '\n' && cursor->depth == 0 && lacks_tags(cursor) &&
+        is_opening_move(at))
         return take(cursor, TOKEN_END, at);
     switch (*at) {
     case '{': return take_comment(cursor);

@@ -16,11 +16,17 @@ static char next_ascii(const unsigned char **at, const unsigned char *end) {
         *at += 2;
         return 'x';
     }
+    if (end - c >= 2 && c[0] == 0xc2 && c[1] == 0xb1) { /* "±" judges the position. */
+        *at += 2;
+        return '=';
+    }
     if (end - c < 3 || c[0] != 0xe2) return 0;
     *at += 3;
     if (c[1] == 0x99 && c[2] >= 0x94 && c[2] <= 0x9f) return "KQRBNP"[(c[2] - 0x94) % 6];
     if (c[1] == 0x80 && c[2] >= 0x90 && c[2] <= 0x95) return '-';   /* Dashes. */
     if (c[1] == 0x80 && (c[2] == 0xa0 || c[2] == 0xa1)) return '+'; /* Daggers mark checks. */
+    if (c[1] == 0x88 && (c[2] == 0x93 || c[2] == 0x9e)) return '='; /* Judgements: "∓", "∞", */
+    if (c[1] == 0xa9 && (c[2] == 0xb1 || c[2] == 0xb2)) return '='; /* "⩱" and "⩲". */
     return 0;
 }
 
@@ -39,7 +45,8 @@ static size_t plain_word(const char *text, size_t length, char plain[MAX_WORD + 
     while (at < end)
         if (!(plain[size++] = next_ascii(&at, end))) return 0;
     do {
-        while (size > 0 && strchr("+#!?.,= ", plain[size - 1])) size--;
+        /* Dashes and slashes end "+-" and "+/-", but "--" is a null move. */
+        while (size > 0 && strchr(size > 2 ? "+#!?.,= -/" : "+#!?.,= ", plain[size - 1])) size--;
         plain[size] = '\0';
     } while (size > 3 && plain[size - 1] == 'p' &&
              (drop_suffix(plain, &size, "e.p") || drop_suffix(plain, &size, "ep")));
