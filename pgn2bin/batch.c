@@ -113,6 +113,10 @@ static void judge_row(TextBatch *batch, Judge *judge, const TableRow *row, Judge
     row_open(row, &tags, &info, &cursor);
     const bool may_be_lone = !row->is_puzzle && row->field[TAG_FEN].length > 1;
     judgement->fate = read_game(judge, &cursor, &tags, &info, may_be_lone, &verdict);
+    PgnTags later_tags;
+    if (judgement->fate == FATE_KEPT && pgn_next_game(&cursor, &later_tags))
+        judgement->fate =
+            blame(&verdict, &cursor, FATE_BAD_ROW, "the cell holds more than one game");
     if (judgement->fate == FATE_KEPT && row_add_labels(row, judge->game, &verdict.cause) != OK)
         judgement->fate = FATE_BAD_ROW;
     if (judgement->fate == FATE_KEPT) {

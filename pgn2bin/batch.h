@@ -18,7 +18,9 @@ typedef struct {
 
 typedef struct {
     /* The input: a chunk of PGN, or else rows. */
-    const char *input_name;
+    char input_name[512];
+    bool is_only_input; /* Known at its end. */
+    Error refusal;      /* Why a zip's member is passed over, or empty. */
     PgnChunk chunk;
     Buffer rows;
     bool is_table, starts_input, ends_input, cut_short;

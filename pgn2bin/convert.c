@@ -78,10 +78,12 @@ static Status end_input(const Conversion *run, const TextBatch *batch, Error *er
         log_warning("%s: the file is cut short; its complete games were read", name);
     if (summary_games_read(&run->sink.summary) > run->games_before_input) return OK;
     error_set(err, ERR_FORMAT, "%s: holds no games; it is %s", name,
-              batch->is_table       ? "a table with no rows"
+              batch->cut_short      ? "cut short before the first"
+              : batch->is_table     ? "a table with no rows"
               : batch->starts_input ? "empty"
                                     : "text, but not PGN, CSV or EPD");
-    if (args.strict || run->sources.count == 1) return ERR_FORMAT;
+    if (batch->refusal.message[0]) *err = batch->refusal;
+    if (args.strict || batch->is_only_input) return ERR_FORMAT;
     log_warning("%s", err->message);
     return OK;
 }

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "chess/pgn.h"
 #include "pgn2bin/commands.h"
 #include "pgn2bin/dump_hdf5.h"
@@ -55,6 +56,15 @@ static Status dump(const Dataset *dataset, Split split, Error *err) {
     return status;
 }
 
+static Status print_json(const Dataset *dataset, Split split, Error *err) {
+    const DatasetCounts counts = dataset_counts(dataset, split);
+    return json_print_line(stdout,
+                           json_pack("{s:I, s:I, s:I}", "games", (json_int_t)counts.games,
+                                     "positions", (json_int_t)counts.positions, "evals",
+                                     (json_int_t)counts.evals),
+                           err);
+}
+
 static Status run_dump(Invocation *call, Error *err) {
     Split split;
     Dataset *dataset;
@@ -66,9 +76,12 @@ static Status run_dump(Invocation *call, Error *err) {
         return error_set(err, ERR_USAGE, "HDF5 needs a plain file: give -o FILE");
     if (args.format != FORMAT_HDF5 && args.model)
         return error_set(err, ERR_USAGE, "--model is for --format hdf5");
+    if (call->json && strcmp(args.out, "-") == 0)
+        return error_set(err, ERR_USAGE, "--json needs standard output for itself: give -o FILE");
     TRY(file_refuse_overwrite(args.out, call->force, err));
     TRY(dataset_open(call->operands[0], &dataset, err));
-    const Status status = dump(dataset, split, err);
+    Status status = dump(dataset, split, err);
+    if (status == OK && call->json) status = print_json(dataset, split, err);
     dataset_close(dataset);
     return status;
 }

@@ -1,4 +1,6 @@
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -196,8 +198,12 @@ static Status check_arguments(const char *source, Error *err) {
         return error_set(err, ERR_USAGE, "give one of --nodes and --depth");
     if (strcmp(args.out, "-") == 0)
         return error_set(err, ERR_USAGE, "label writes a folder, so that it can resume");
-    if (stat(source, &in) == 0 && stat(args.out, &out) == 0 && in.st_dev == out.st_dev &&
-        in.st_ino == out.st_ino)
+    Path folder;
+    TRY(path_format(&folder, err, "%s", source));
+    const bool is_shard_of_a_set =
+        fnmatch("*-[0-9]*[0-9].bin", source, 0) == 0 && !path_is_dir(source);
+    if (stat(is_shard_of_a_set ? dirname(folder.text) : source, &in) == 0 &&
+        stat(args.out, &out) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
         return error_set(err, ERR_USAGE, "label cannot write over the data set that it reads");
     return OK;
 }
@@ -209,6 +215,11 @@ static void note_interrupt(int signal_number) {
 
 static Status report(const Labelling *run, bool as_json, double seconds, Error *err) {
     const DatasetCounts counts = shard_writer_counts(run->writer, SPLIT_ALL);
+    if (counts.positions == 0)
+        return error_set(err, ERR_FORMAT,
+                         "no position of %" PRIu64
+                         " games was kept; see --quiet, --fraction and --skip-plies",
+                         run->games_done);
     const double rate = (double)run->searches / MAX(seconds, 1e-9);
     if (!as_json) {
         printf("%" PRIu64 " positions labelled, from %" PRIu64 " games; this run made %" PRIu64

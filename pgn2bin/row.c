@@ -38,7 +38,8 @@ static WhiteEval read_centipawns(TextSpan cell, Color side) {
             plain[size++] = *c;
         } else if (digits != 3 && strspn(c + 1, "0") == strlen(c + 1)) {
             break;
-        } else if (digits != 3 || size == 0 || (*c == '.' && c[4] != ',')) {
+        } else if (digits != 3 || strspn(cell.text, "+-−0") == (size_t)(c - cell.text) ||
+                   (*c == '.' && c[4] != ',')) {
             return EVAL_NONE;
         }
     }

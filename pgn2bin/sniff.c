@@ -47,7 +47,8 @@ static const char *describe_foreign(TextSpan text) {
         if (starts_with(trimmed, kinds[i].start)) return kinds[i].what;
     if (starts_with(head, "<") &&
         (span_contains(head, "<html") || span_contains(head, "<!doctype") ||
-         span_contains(head, "<?xml")))
+         span_contains(head, "<?xml") || span_contains(head, "<head") ||
+         span_contains(head, "<body")))
         return "an HTML or XML page, perhaps an error page from a failed download";
     if (text.length > 262 && memcmp(text.text + 257, "ustar", 5) == 0)
         return "a tar archive; pipe it through tar -xO";

@@ -10,7 +10,8 @@ typedef struct {
     int next;
     uint64_t earlier_bytes;
     Input *input;
-    PgnChunker *chunker; /* For the open input: this or the table. */
+    bool is_later_member; /* Of a zip. */
+    PgnChunker *chunker;  /* For the open input: this or the table. */
     Table *table;
 } Sources;
 

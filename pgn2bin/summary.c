@@ -101,6 +101,7 @@ Status summary_print(const Summary *summary, FILE *stream, bool as_json, Error *
 }
 
 Status summary_nothing_kept(const Summary *summary, Error *err) {
+    if (summary_games_read(summary) == 0) return error_set(err, ERR_FORMAT, "no input holds games");
     Buffer reasons = {0};
     for (Fate fate = FATE_KEPT + 1; fate < FATE_COUNT; fate++)
         if (summary->games[fate] > 0)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,6 +14,7 @@ enum {
     STAGE_BYTES = 1 << 14,
     HELD_BYTES = INPUT_MAX_LINE_BYTES + INPUT_PEEK_BYTES,
     PIPE_BYTES = 1 << 20,
+    MEMBER_SUFFIX_BYTES = sizeof((Source *)NULL)->member + 2,
     REPLACEMENT_CHARACTER = 0xfffd,
 };
 
@@ -20,11 +22,12 @@ typedef enum { ENCODING_UNKNOWN, ENCODING_BYTES, ENCODING_UTF16_LE, ENCODING_UTF
 
 struct Input {
     char *name;
+    size_t path_length; /* The name has room for a member's after it. */
     uint64_t total_bytes, line_number;
     const Unpacker *unpacker; /* NULL for plain text. */
     void *unpacker_state;
     Encoding encoding;
-    bool at_end, after_cr, told_cut_short;
+    bool at_end, after_cr, told_cut_short, gave_member;
     uint32_t high_surrogate;
     size_t staged_at, staged_size; /* UTF-8 that was decoded ahead of the reader. */
     size_t held_at, held_end;      /* Finished text that was peeked at, or read past a line. */
@@ -62,10 +65,13 @@ static Status open_source(Input *input, const char *path, Error *err) {
 Status input_open(const char *path, Input **out, Error *err) {
     Input *input = calloc(1, sizeof *input);
     *out = NULL;
-    if (!input || !(input->name = strdup(strcmp(path, "-") == 0 ? "standard input" : path))) {
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    if (!input || !(input->name = malloc(strlen(name) + MEMBER_SUFFIX_BYTES))) {
         free(input);
         return error_no_memory(err);
     }
+    input->path_length = strlen(name);
+    memcpy(input->name, name, input->path_length + 1);
     const Status status = error_prefix(err, open_source(input, path, err), "%s", input->name);
     if (status == OK)
         *out = input;
@@ -90,6 +96,26 @@ bool input_lost_line(const Input *input) { return input->told_cut_short; }
 uint64_t input_bytes_total(const Input *input) { return input->total_bytes; }
 uint64_t input_bytes_done(const Input *input) {
     return input->source.bytes_read - input->source.available;
+}
+
+Status input_next_member(Input *input, bool *found, Error *err) {
+    *found = !input->gave_member;
+    input->gave_member = true;
+    if (!input->unpacker || !input->unpacker->next_member) return OK;
+    char *suffix = input->name + input->path_length;
+    *suffix = '\0';
+    const Status status =
+        input->unpacker->next_member(input->unpacker_state, &input->source, found, err);
+    TRY(error_prefix(err, status, "%s", input->name));
+    if (!*found) return OK;
+    /* zip calls what it read from a pipe "-". */
+    if (strcmp(input->source.member, "-") != 0)
+        snprintf(suffix, MEMBER_SUFFIX_BYTES, "(%s)", input->source.member);
+    input->encoding = ENCODING_UNKNOWN;
+    input->at_end = input->after_cr = false;
+    input->line_number = input->high_surrogate = 0;
+    input->staged_at = input->staged_size = input->held_at = input->held_end = 0;
+    return OK;
 }
 
 /* Fills `capacity` unpacked bytes, or fewer at the end. */

@@ -19,6 +19,11 @@ void input_close(Input *input); /* Accepts NULL. */
 /* Lets up to `threads` threads unpack, where the container allows it. Call it before reading. */
 void input_set_threads(Input *input, int threads);
 
+/* A zip's members follow one another as one text, unless this is called before each, the first
+ * included. Each is then a text with its own name, encoding and line numbers. Any other input has
+ * one member. */
+MUST_CHECK Status input_next_member(Input *input, bool *found, Error *err);
+
 /* Fills `capacity` bytes, or fewer at the end. A container that stops early ends the text without
  * an error: see input_cut_short(). A damaged one is ERR_IO. Every message starts with the name. */
 MUST_CHECK Status input_read(Input *input, char *text, size_t capacity, size_t *size, Error *err);
@@ -29,7 +34,7 @@ MUST_CHECK Status input_peek(Input *input, const char **text, size_t *size, Erro
  * line in which a container stops early is ERR_FORMAT; the next call goes on after either. */
 MUST_CHECK Status input_read_line(Input *input, char **line, Error *err);
 
-const char *input_name(const Input *input);     /* The path, or "standard input". */
+const char *input_name(const Input *input);     /* "PATH", "PATH(MEMBER)" or "standard input". */
 uint64_t input_line_number(const Input *input); /* Of the line that input_read_line() gave last. */
 /* After the end: whether the container stopped early, as a partial download does. */
 bool input_cut_short(const Input *input);

@@ -14,6 +14,7 @@ typedef struct {
     int threads;
     bool at_end, cut_short;
     uint64_t bytes_read;
+    char member[96];     /* Of an archive: the name of the one being read, fit to print. */
     const uint8_t *next; /* The bytes that are buffered and not yet consumed. */
     size_t available;
     uint8_t buffer[SOURCE_BUFFER_BYTES];
@@ -38,6 +39,8 @@ typedef struct {
     Status (*read)(void *state, Source *source, uint8_t *out, size_t capacity, size_t *size,
                    Error *err);
     void (*close)(void *state);
+    /* Only archives have it. From its first call, `read` stops at the end of each member. */
+    Status (*next_member)(void *state, Source *source, bool *found, Error *err);
 } Unpacker;
 
 extern const Unpacker unpacker_zstd, unpacker_gzip, unpacker_bzip2, unpacker_zip;

@@ -20,12 +20,13 @@ enum {
     EXTRA_ZIP64 = 1,
 };
 
-typedef enum { HOLDS_NO_GAMES, HOLDS_TEXT, HOLDS_PGN, HOLDS_CSV, HOLDS_EPD } Holds;
+typedef enum { HOLDS_NO_GAMES, HOLDS_TEXT, HOLDS_PGN, HOLDS_CSV, HOLDS_EPD, HOLDS_PACKED } Holds;
 
 typedef struct {
     z_stream stream;
     Holds kind_so_far;
     bool at_end, in_member, is_wanted, is_stored, sizes_follow, is_zip64, needs_line_end;
+    bool stops_at_members;
     uint64_t stored_left;
     uint32_t crc, expected_crc;
 } Zip;
@@ -50,16 +51,24 @@ static Holds judge_name(const char *path, size_t length) {
     const char *slash = memrchr(path, '/', length), *name = slash ? slash + 1 : path;
     length -= (size_t)(name - path);
     if (length == 0 || name[0] == '.') return HOLDS_NO_GAMES;
-    if (length >= 6 && (!strncasecmp(name, "readme", 6) || !strncasecmp(name, "licens", 6)))
-        return HOLDS_NO_GAMES;
-    if (!memchr(name, '.', length)) return HOLDS_TEXT;
+    const bool is_notice =
+        length >= 6 && (!strncasecmp(name, "readme", 6) || !strncasecmp(name, "licens", 6));
+    const Holds text = is_notice ? HOLDS_NO_GAMES : HOLDS_TEXT;
+    const char *dot = memrchr(name, '.', length);
+    if (!dot) return text;
+    const size_t suffix_length = length - (size_t)(dot - name);
     static const struct {
         const char *suffix;
         Holds holds;
-    } kinds[] = {{".txt", HOLDS_TEXT}, {".pgn", HOLDS_PGN}, {".csv", HOLDS_CSV},
-                 {".tsv", HOLDS_CSV},  {".epd", HOLDS_EPD}, {".fen", HOLDS_EPD}};
-    for (size_t i = 0; length > 4 && i < COUNT_OF(kinds); i++)
-        if (!strncasecmp(name + length - 4, kinds[i].suffix, 4)) return kinds[i].holds;
+    } kinds[] = {{".txt", HOLDS_TEXT},   {".pgn", HOLDS_PGN},   {".csv", HOLDS_CSV},
+                 {".tsv", HOLDS_CSV},    {".epd", HOLDS_EPD},   {".fen", HOLDS_EPD},
+                 {".zst", HOLDS_PACKED}, {".gz", HOLDS_PACKED}, {".bz2", HOLDS_PACKED},
+                 {".zip", HOLDS_PACKED}, {".xz", HOLDS_PACKED}, {".7z", HOLDS_PACKED},
+                 {".rar", HOLDS_PACKED}, {".tar", HOLDS_PACKED}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strlen(kinds[i].suffix) == suffix_length &&
+            !strncasecmp(dot, kinds[i].suffix, suffix_length))
+            return kinds[i].holds == HOLDS_TEXT ? text : kinds[i].holds;
     return HOLDS_NO_GAMES;
 }
 
@@ -96,13 +105,21 @@ static Status accept_member(Zip *zip, const uint8_t *header, Holds holds, Error 
     if (zip->is_stored && zip->sizes_follow && zip->stored_left == 0 && zip->is_wanted)
         return error_set(err, ERR_UNSUPPORTED,
                          "the zip gives no size for a member; unzip it first");
-    if (holds > HOLDS_TEXT && zip->kind_so_far > HOLDS_TEXT && holds != zip->kind_so_far)
+    if (!zip->stops_at_members && holds > HOLDS_TEXT && zip->kind_so_far > HOLDS_TEXT &&
+        holds != zip->kind_so_far)
         return error_set(err, ERR_UNSUPPORTED,
                          "the zip mixes PGN, CSV or EPD files; unzip it first");
     zip->kind_so_far = MAX(zip->kind_so_far, holds);
     zip->in_member = true;
     inflateReset(&zip->stream);
     return OK;
+}
+
+static void name_member(Source *source, const uint8_t *name, size_t length) {
+    length = MIN(length, sizeof source->member - 1);
+    for (size_t i = 0; i < length; i++)
+        source->member[i] = name[i] >= ' ' && name[i] < 0x7f ? (char)name[i] : '?';
+    source->member[length] = '\0';
 }
 
 static Status begin_member(Zip *zip, Source *source, Error *err) {
@@ -124,7 +141,12 @@ static Status begin_member(Zip *zip, Source *source, Error *err) {
     zip->stored_left = load_u32(header + 22);
     read_extra_fields(zip, name + name_size, extra_size);
     source_consume(source, HEADER_BYTES + name_size + extra_size);
-    return accept_member(zip, header, judge_name((const char *)name, name_size), err);
+    name_member(source, name, name_size);
+    const Holds holds = judge_name((const char *)name, name_size);
+    if (holds == HOLDS_PACKED)
+        return error_set(err, ERR_UNSUPPORTED, "the zip holds the packed file %s; unzip it first",
+                         source->member);
+    return accept_member(zip, header, holds, err);
 }
 
 static Status end_member(Zip *zip, Source *source, Error *err) {
@@ -179,10 +201,27 @@ static Status zip_read(void *state, Source *source, uint8_t *out, size_t capacit
             if (*size > 0) zip->needs_line_end = out[*size - 1] != '\n' && out[*size - 1] != 0;
             continue;
         }
+        if (zip->stops_at_members) break;
         TRY(begin_member(zip, source, err));
         if (zip->in_member && zip->is_wanted && zip->needs_line_end) out[(*size)++] = '\n';
     }
     return OK;
 }
 
-const Unpacker unpacker_zip = {zip_recognises, zip_open, zip_read, zip_close};
+static Status zip_next_member(void *state, Source *source, bool *found, Error *err) {
+    Zip *zip = state;
+    zip->stops_at_members = true;
+    for (*found = false; !*found && !zip->at_end;) {
+        if (zip->in_member) {
+            uint8_t unread[1 << 14];
+            size_t size;
+            TRY(read_member(zip, source, unread, sizeof unread, &size, err));
+            continue;
+        }
+        TRY(begin_member(zip, source, err));
+        *found = zip->in_member && zip->is_wanted;
+    }
+    return OK;
+}
+
+const Unpacker unpacker_zip = {zip_recognises, zip_open, zip_read, zip_close, zip_next_member};

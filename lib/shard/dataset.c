@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -25,6 +26,7 @@ struct Dataset {
     size_t block_count, block_capacity;
     DatasetCounts counts[SPLIT_ALL + 1];
     uint64_t bytes, fingerprint;
+    FILE *spool; /* A nameless copy of standard input, or NULL. */
 };
 
 static const char *const split_names[] = {"train", "val", "all", NULL};
@@ -110,8 +112,9 @@ static Status read_shard(Dataset *dataset, int fd, const ManifestFile *expected,
     return OK;
 }
 
-static Status add_shard(Dataset *dataset, const char *path, const ManifestFile *expected,
-                        Error *err) {
+/* `name` is what messages call it. */
+static Status add_shard(Dataset *dataset, const char *path, const char *name,
+                        const ManifestFile *expected, Error *err) {
     TRY(array_reserve(&dataset->files, &dataset->file_capacity, dataset->file_count + 1,
                       sizeof *dataset->files, err));
     if (!(dataset->files[dataset->file_count] = strdup(path))) return error_no_memory(err);
@@ -119,10 +122,10 @@ static Status add_shard(Dataset *dataset, const char *path, const ManifestFile *
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return error_errno(
-            err, expected ? "%s: cannot open this shard of the data set" : "%s: cannot open", path);
+            err, expected ? "%s: cannot open this shard of the data set" : "%s: cannot open", name);
     const Status status = read_shard(dataset, fd, expected, err);
     close(fd);
-    return error_prefix(err, status, "%s", path);
+    return error_prefix(err, status, "%s", name);
 }
 
 static Status add_folder(Dataset *dataset, Error *err) {
@@ -131,18 +134,45 @@ static Status add_folder(Dataset *dataset, Error *err) {
         const ManifestFile file = manifest_file(dataset->manifest, i);
         Path path;
         TRY(path_format(&path, err, "%s/%s", dataset->path, file.name));
-        TRY(add_shard(dataset, path.text, &file, err));
+        TRY(add_shard(dataset, path.text, path.text, &file, err));
     }
     return OK;
+}
+
+/* The index is at the end and blocks are read in any order, so a pipe has to be copied. */
+static Status add_standard_input(Dataset *dataset, Error *err) {
+    if (isatty(STDIN_FILENO)) return error_set(err, ERR_USAGE, "no shard to read: pipe one in");
+    Path path;
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder) folder = "/tmp";
+    TRY(path_format(&path, err, "%s/plykiln-XXXXXX", folder));
+    const int fd = mkostemp(path.text, O_CLOEXEC);
+    if (fd < 0) return error_errno(err, "%s: cannot hold a copy of standard input", folder);
+    unlink(path.text);
+    if (!(dataset->spool = fdopen(fd, "w"))) {
+        close(fd);
+        return error_no_memory(err);
+    }
+    char bytes[1 << 14];
+    for (size_t size; !ferror(dataset->spool) && (size = fread(bytes, 1, sizeof bytes, stdin)) > 0;)
+        fwrite(bytes, 1, size, dataset->spool);
+    if (ferror(stdin) || ferror(dataset->spool) || fflush(dataset->spool) != 0)
+        return error_errno(err, "cannot copy standard input to %s", folder);
+    TRY(path_format(&path, err, "/proc/self/fd/%d", fd));
+    return add_shard(dataset, path.text, dataset->path, NULL, err);
 }
 
 Status dataset_open(const char *path, Dataset **out, Error *err) {
     Dataset *dataset = calloc(1, sizeof *dataset);
     Status status;
-    if (!dataset || !(dataset->path = strdup(path)))
+    const bool is_stdin = strcmp(path, "-") == 0;
+    if (!dataset || !(dataset->path = strdup(is_stdin ? "standard input" : path)))
         status = error_no_memory(err);
+    else if (is_stdin)
+        status = add_standard_input(dataset, err);
     else
-        status = path_is_dir(path) ? add_folder(dataset, err) : add_shard(dataset, path, NULL, err);
+        status = path_is_dir(path) ? add_folder(dataset, err)
+                                   : add_shard(dataset, path, path, NULL, err);
     if (status != OK) dataset_close(dataset);
     *out = status == OK ? dataset : NULL;
     return status;
@@ -154,6 +184,7 @@ void dataset_close(Dataset *dataset) {
     free(dataset->files);
     free(dataset->blocks);
     json_decref(dataset->manifest);
+    if (dataset->spool) fclose(dataset->spool);
     free(dataset->path);
     free(dataset);
 }

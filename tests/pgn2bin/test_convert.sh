@@ -29,6 +29,44 @@ test_containers_and_encodings_give_the_same_shards() {
     done
 }
 
+test_each_member_of_a_zip_is_read_on_its_own() {
+    game '1. e4 e5' >a.pgn
+    echo '1. d4 *' >readme-games.pgn
+    { game '1. c4 *' && game '1. e5 *'; } | iconv -t UTF-16 >wide.pgn
+    printf '%s\n' id,name 1,e4 >players.csv
+    printf '%s\n' 'moves;winner' 'Nf3;white' >table.csv
+    echo 'About these games' >about.txt
+    zip -q all.zip about.txt a.pgn readme-games.pgn wide.pgn players.csv table.csv
+    convert all.zip --threads 2
+    assert_equal "$(moves)" 'e2e4 e7e5,d2d4,c2c4,g1f3'
+    assert_json stdout '.skipped == {illegal_move: 1}'
+    assert_contains stderr 'all.zip(wide.pgn):7: illegal move'
+    assert_contains stderr 'all.zip(players.csv): no column holds games'
+    assert_contains stderr 'all.zip(about.txt): holds no games'
+    zip -q one.zip players.csv
+    expect_error 'one.zip(players.csv): no column' plykiln-pgn2bin one.zip -o out
+    zip -q two.zip players.csv about.txt
+    expect_error 'no input holds games' plykiln-pgn2bin two.zip -o out
+    gzip -k a.pgn
+    zip -q nested.zip a.pgn a.pgn.gz
+    expect_error 'holds the packed file a.pgn.gz' plykiln-pgn2bin nested.zip -o out
+}
+
+test_a_shard_can_be_piped_in() {
+    local shard=$FIXTURES/few/val-00000.bin
+    plykiln-pgn2bin dump "$shard" >want.csv
+    plykiln-pgn2bin merge "$shard" -o - | plykiln-pgn2bin dump - --json -o got.csv >counts
+    cmp want.csv got.csv
+    assert_json counts ".positions == $(wc -l <got.csv) - 1"
+    expect_exit 2 plykiln-pgn2bin dump "$shard" --json
+    expect_error 'standard input: the shard is cut short' plykiln-pgn2bin info - < <(head -c 100 "$shard")
+}
+
+test_a_closed_pipe_is_an_error_and_leaves_no_whole_shard() {
+    expect_error 'Broken pipe' bash -c "set -o pipefail; plykiln-pgn2bin '$SAMPLE' -o - | head -c 1000 >part"
+    expect_error 'cut short' plykiln-pgn2bin verify part
+}
+
 test_output_is_the_same_for_any_thread_count() {
     local threads
     pzstd -q -1 "$FIXTURES/all.pgn" -o frames.zst
@@ -61,6 +99,10 @@ test_what_is_not_games_is_named() {
     tail -c 5000 "$SAMPLE" >random
     echo 'Dear diary' >prose
     touch nothing
+    echo '<head><title>404</title></head>' >headless
+    echo '1. e4 *' | bzip2 | head -c 20 >stump || true
+    expect_error 'seems to be an HTML' plykiln-pgn2bin headless -o out
+    expect_error 'it is cut short before the first' plykiln-pgn2bin stump -o out
     expect_error 'page: seems to be an HTML' plykiln-pgn2bin page -o out
     expect_error 'Git LFS pointer' plykiln-pgn2bin pointer -o out
     expect_error 'binary data' plykiln-pgn2bin random -o out

@@ -31,6 +31,13 @@ test_quiet_positions_and_random_moves() {
     assert_json stdout '.games_kept == 3 and .evals == 4'
 }
 
+test_labelling_nothing_or_over_the_source_fails() {
+    game '1. e4 e5 *' | plykiln-pgn2bin --val-fraction 0 -o source
+    expect_error 'no position of 1 games' plykiln-pgn2bin label source --engine stockfish --threads 1 --depth 1 --skip-plies 9 -o none
+    expect_exit 2 plykiln-pgn2bin label source/train-00000.bin --engine stockfish --threads 1 --depth 1 --force -o source
+    plykiln-pgn2bin verify source
+}
+
 # flaky N: Stockfish, but its input ends at the Nth search.
 write_flaky_engine() {
     cat >flaky <<'ENGINE'
