@@ -4,9 +4,7 @@
 
 #include "base/embed.h"
 
-#if __has_include("data/nets/nnue.safetensors")
 EMBED_FILE(nnue_net, "data/nets/nnue.safetensors");
-#endif
 #if __has_include("data/nets/human.safetensors")
 EMBED_FILE(human_net, "data/nets/human.safetensors");
 #endif
@@ -16,9 +14,7 @@ typedef struct {
 } BuiltinNet;
 
 static const BuiltinNet builtins[] = {
-#if __has_include("data/nets/nnue.safetensors")
     {NET_DEFAULT, nnue_net, nnue_net_end},
-#endif
 #if __has_include("data/nets/human.safetensors")
     {NET_HUMAN, human_net, human_net_end},
 #endif

@@ -118,5 +118,8 @@ int model_choose_move(const Model *model, const Prediction *prediction, float te
 
 /* The value, in [-1, 1] for the mover, that this model is trained towards; false if none. */
 bool model_value_target(const Model *model, const Sample *sample, float *value);
+/* The centipawns for the mover that one unit of a `value` head's input stands for; 0 if the model
+ * has no such head, or if it or the encoder takes White's side. */
+float model_centipawn_unit(const Model *model);
 /* Undoes the squashing of evals in value targets. At most 3000 either way. */
 int model_centipawns(const Model *model, float value);

@@ -57,7 +57,8 @@ static void read_conv(ConfigReader *r, const Builder *builder, NodeSpec *spec) {
 
 static void read_embedding(ConfigReader *r, const Builder *builder, NodeSpec *spec) {
     spec->vocabulary = builder->origins[spec->in[0]].vocabulary;
-    if (spec->vocabulary == 0) config_fail(r, "", "embedding takes the encoder's tokens");
+    if (spec->vocabulary == 0) config_fail(r, "", "embedding takes the encoder's tokens or sparse");
+    spec->limited = config_bool(r, "limited", false);
     spec->channels = read_size(r, "channels");
     spec->bias = config_bool(r, "bias", false);
     read_deviation(r, spec);

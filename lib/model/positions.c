@@ -74,6 +74,13 @@ bool model_value_target(const Model *model, const Sample *sample, float *value) 
     return true;
 }
 
+float model_centipawn_unit(const Model *model) {
+    const Head *head = model->by_role[HEAD_VALUE];
+    if (!head || head->type != &head_value || head->from_white || model->encoder.from_white)
+        return 0;
+    return head->eval_scale;
+}
+
 int model_centipawns(const Model *model, float value) {
     const Head *head = model->by_role[HEAD_VALUE];
     if (!head) return 0;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "chess/zobrist.h"
+#include "search/nnue/stack.h"
 
 enum { CACHED_VALUES = 1 << 16 };
 
@@ -91,7 +92,8 @@ static Status plain_open(const Net *net, Evaluator *evaluator, const char *devic
 Status value_stack_open(const Net *net, Evaluator *evaluator, const char *device, ValueStack **out,
                         Error *err) {
     *out = NULL;
-    return plain_open(net, evaluator, device, out, err);
+    if (net) TRY(nnue_stack_open(net, cpu_level(), out, err));
+    return *out ? OK : plain_open(net, evaluator, device, out, err);
 }
 
 void value_stack_close(ValueStack *stack) {

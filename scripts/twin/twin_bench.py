@@ -20,6 +20,7 @@ GROUP_SIZES = {
     "features": dict(squares=832, turn=1, castling=4, en_passant=8, ratings=26),
 }
 PADDED_MOVES = 64
+TYPICAL_PIECES = 22
 WARM_UP_STEPS = 2
 
 
@@ -38,6 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def random_inputs(config: Config, batch: int, channels_last: bool) -> Inputs:
     inputs = {"tokens": torch.randint(13, (batch, 64))} if "tokens" in config.encoder else {}
+    if "sparse" in config.encoder:
+        inputs["sparse"] = torch.randint(768, (batch, 2, 32))
+        inputs["sparse"][..., TYPICAL_PIECES:] = -1
     for name, sizes in GROUP_SIZES.items():
         if name not in config.encoder:
             continue
@@ -62,6 +66,7 @@ def random_targets(batch: int) -> Targets:
         white_sign=torch.ones(batch),
         result=torch.randint(-1, 2, (batch,)).float(),
         centipawns=100 * torch.randn(batch),
+        quiet=torch.ones(batch, dtype=torch.bool),
     )
 
 

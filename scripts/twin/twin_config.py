@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 Section = dict[str, str]
-ENCODER_TENSORS = ("planes", "signed_planes", "features", "tokens")
+ENCODER_TENSORS = ("planes", "signed_planes", "features", "tokens", "sparse")
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class Targets:
     white_sign: Tensor  # [batch]: 1 if White moves, else -1
     result: Tensor  # [batch]: 1, 0 or -1 for the mover; NaN if unknown
     centipawns: Tensor  # [batch]: for the mover; infinite for a mate, NaN if unknown
+    quiet: Tensor  # [batch]: no check, and the move played neither captures nor promotes
 
     def of_played(self, by_move: Tensor) -> Tensor:
         return by_move.gather(1, self.played[:, None])[:, 0]
@@ -163,7 +164,8 @@ class ValueHead(Head):
         result, share = targets.result[:, None], float(self.keys.get("eval_share", 0.75))
         from_eval = torch.stack([win, 1 - win - loss, loss], 1).nan_to_num()
         from_result = torch.cat([result == 1, result == 0, result == -1], 1).to(value.dtype)
-        return F.normalize(share * from_eval + (1 - share) * from_result, p=1)
+        wanted = F.normalize(share * from_eval + (1 - share) * from_result, p=1)
+        return wanted * targets.quiet[:, None] if self.keys.get("positions") == "quiet" else wanted
 
 
 class WinDrawLoss(ValueHead):

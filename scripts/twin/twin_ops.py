@@ -45,15 +45,23 @@ class Parameter(nn.Module):
 
 
 class Embedding(nn.Embedding):
-    def __init__(self, node: Node) -> None:
-        super().__init__(13, node.integer("channels"))
+    """Of tokens, or of the sparse input: for each side, indices to sum, padded with -1."""
+
+    def __init__(self, node: Node, x: Tensor) -> None:
+        super().__init__(13 if x.dim() == 2 else 768, node.integer("channels"))
         self.bias = None
         if node.flag("bias", False):
             self.bias = nn.Parameter(torch.zeros(self.embedding_dim))
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = super().forward(x)
+        rows = super().forward(x) if x.dim() == 2 else self.summed(x)
         return rows if self.bias is None else rows + self.bias
+
+    def summed(self, x: Tensor) -> Tensor:
+        present = x >= 0
+        counts = present.sum(2).flatten()
+        sums = F.embedding_bag(x[present], self.weight, counts.cumsum(0) - counts, mode="sum")
+        return sums.reshape(*x.shape[:2], -1)
 
 
 class Polynomial(nn.Module):
@@ -140,7 +148,7 @@ def slice_of(node: Node, _: Tensor) -> nn.Module:
 OPS: dict[str, Callable[[Node, Tensor], nn.Module]] = {
     "conv": conv,
     "linear": lambda n, x: nn.Linear(x.shape[-1], n.integer("channels"), n.flag("bias", True)),
-    "embedding": lambda n, x: Embedding(n),
+    "embedding": Embedding,
     "parameter": lambda n, x: Parameter(n),
     "batchnorm": lambda n, x: scaled(BatchNorm(x.shape[-1]), n),
     "layernorm": lambda n, x: scaled(nn.LayerNorm(x.shape[-1]), n),

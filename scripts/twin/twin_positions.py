@@ -11,6 +11,7 @@ from twin_config import ENCODER_TENSORS, Section
 from twin_heads import Targets
 
 RATING_KNOTS = range(600, 3001, 200)
+QUEENSIDE = chess.BB_FILE_A | chess.BB_FILE_B | chess.BB_FILE_C | chess.BB_FILE_D
 
 
 @dataclass
@@ -21,6 +22,11 @@ class Position:
     centipawns: float = math.nan
     white_elo: int = 0
     black_elo: int = 0
+
+
+def is_quiet(position: Position) -> bool:
+    board, move = position.board, position.played
+    return not (board.is_check() or move and (move.promotion or board.is_capture(move)))
 
 
 class View:
@@ -60,6 +66,19 @@ class View:
     def tokens(self) -> list[int]:
         pieces = [self.board.piece_at(self.square(square)) for square in chess.SQUARES]
         return [1 + self.kinds.index((p.piece_type, p.color)) if p else 0 for p in pieces]
+
+    def sparse(self) -> list[list[int]]:
+        rows = []
+        for side in self.sides:
+            board = self.board if side == chess.WHITE else self.board.mirror()
+            if board.kings & board.occupied_co[chess.WHITE] & QUEENSIDE:
+                board = board.transform(chess.flip_horizontal)
+            indices = [
+                64 * (piece.piece_type - 1 + (0 if piece.color == chess.WHITE else 6)) + square
+                for square, piece in board.piece_map().items()
+            ]
+            rows.append(indices + [-1] * (32 - len(indices)))
+        return rows
 
     def ratings(self) -> list[float]:
         values = []
@@ -119,6 +138,8 @@ FEATURES: dict[str, Callable[[View], list[float]]] = {
 def encode_one(view: View, name: str, groups: list[str]) -> Tensor:
     if name == "tokens":
         return torch.tensor(view.tokens())
+    if name == "sparse":
+        return torch.tensor(view.sparse())
     if name == "features":
         values = [float(value) for group in groups for value in FEATURES[group](view)]
         return torch.tensor(values)
@@ -157,4 +178,5 @@ def targets(positions: Sequence[Position], encoder: Section) -> Targets:
         white_sign=sign,
         result=sign * torch.tensor([position.result for position in positions]),
         centipawns=sign * torch.tensor([position.centipawns for position in positions]),
+        quiet=torch.tensor([is_quiet(position) for position in positions]),
     )

@@ -170,7 +170,13 @@ static void survives_with_a_policy_net(void **state) {
     fuzz(path.text);
 }
 
+static void survives_with_the_built_in_net(void **state) {
+    (void)state;
+    fuzz("nnue");
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(survives_with_a_policy_net)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(survives_with_a_policy_net),
+                                       cmocka_unit_test(survives_with_the_built_in_net)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const InputKind *const kinds[] = {&input_planes, &input_signed_planes, &input_tokens,
-                                         &input_features};
+                                         &input_features, &input_sparse};
 static_assert(COUNT_OF(kinds) <= ENCODER_MAX_INPUTS, "an encoder may use every kind");
 
 static void read_input(Encoder *encoder, const InputKind *kind, ConfigReader *r) {

@@ -25,7 +25,8 @@ typedef struct {
     size_t group_count;
 } InputKind;
 
-extern const InputKind input_planes, input_signed_planes, input_features, input_tokens;
+extern const InputKind input_planes, input_signed_planes, input_features, input_tokens,
+    input_sparse;
 
 typedef struct {
     const InputKind *kind;

@@ -20,12 +20,14 @@ static const HeadType *read_type(ConfigReader *r) {
 static void read_targets(Head *head, ConfigReader *r) {
     static const char *const sources[] = {
         [TARGET_PLAYED] = "played", [TARGET_BEST] = "best", [TARGET_VISITS] = "visits", NULL};
+    static const char *const positions[] = {"all", "quiet", NULL};
     if (head->type->role == HEAD_POLICY) {
         head->source_count = config_choices(r, "target", sources, head->sources);
         if (head->source_count == 0) head->sources[head->source_count++] = TARGET_PLAYED;
     } else {
         head->eval_share = (float)config_double(r, "eval_share", 0.75, 0, 1);
         head->eval_scale = (float)config_double(r, "eval_scale", 400, 10, 10000);
+        head->quiet_only = config_choice(r, "positions", 0, positions) == 1;
     }
 }
 

@@ -33,7 +33,7 @@ typedef struct {
 
     /* Value heads. */
     float eval_share, eval_scale;
-    bool from_white;
+    bool from_white, quiet_only;
 } Head;
 
 /* What a policy head is trained towards. The shares sum to 1, unless there are none. */

@@ -45,10 +45,31 @@ static float value_of_eval(const Head *head, WhiteEval eval) {
     return tanhf((float)eval / head->eval_scale);
 }
 
+static bool is_in_check(const PackedBoard *board) {
+    const Color us = (Color)board->side;
+    const Square king = bb_first(packed_type(board, KING) & packed_color(board, us));
+    const Bitboard occupied = packed_occupied(board), queens = packed_type(board, QUEEN);
+    const Bitboard attackers =
+        (attacks_pawn(us, king) & packed_type(board, PAWN)) |
+        (attacks_knight(king) & packed_type(board, KNIGHT)) |
+        (attacks_bishop(king, occupied) & (packed_type(board, BISHOP) | queens)) |
+        (attacks_rook(king, occupied) & (packed_type(board, ROOK) | queens));
+    return (attackers & packed_color(board, color_other(us))) != 0;
+}
+
+/* On the packed board, because the loader asks this of every sample. */
+static bool is_quiet(const Sample *sample) {
+    const Move move = sample->best != MOVE_NONE ? sample->best : sample->move;
+    const Bitboard theirs = packed_color(&sample->board, color_other((Color)sample->board.side));
+    if (move != MOVE_NONE && (bb_square(move_to(move)) & theirs)) return false;
+    return move_kind(move) != MOVE_PROMOTION && move_kind(move) != MOVE_EN_PASSANT &&
+           !is_in_check(&sample->board);
+}
+
 bool target_wdl(const Head *head, const Sample *sample, float wdl[3]) {
     const bool has_eval = sample->eval != EVAL_NONE && head->eval_share > 0;
     const bool has_result = sample->outcome != OUTCOME_UNKNOWN && head->eval_share < 1;
-    if (!has_eval && !has_result) return false;
+    if ((!has_eval && !has_result) || (head->quiet_only && !is_quiet(sample))) return false;
     const float eval_share = !has_eval ? 0 : !has_result ? 1 : head->eval_share;
     const bool white_moves = sample->board.side == WHITE;
 

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# The engine as a GUI starts it: with no arguments, on the nets that are built in.
+# shellcheck source=tests/support/harness.sh
+. "$(dirname "$0")/../support/harness.sh"
+
+# best_move FEN DEPTH
+best_move() {
+    printf '%s\n' "position fen $1" "go depth $2" | plykiln-engine | awk '/^bestmove/ { print $2 }'
+}
+
+test_wins_material_for_either_side() {
+    assert_equal "$(best_move 'q3k3/5ppp/8/3N4/8/8/5PPP/6K1 w - -' 6)" d5c7
+    assert_equal "$(best_move '6k1/5ppp/8/8/3n4/8/5PPP/Q3K3 b - -' 6)" d4c2
+}
+
+test_bench_counts_the_same_nodes_on_every_instruction_set() {
+    expect_exit 0 plykiln-engine bench --depth 4 --json
+    assert_json stdout '.nodes > 1000'
+    assert_equal "$(PLYKILN_CPU=portable plykiln-engine bench --depth 4 --json | jq .nodes)" \
+        "$(jq .nodes stdout)"
+}
+
+run_tests

@@ -1,0 +1,204 @@
+/* The integer, incremental value against the trainer's own forward pass, over random games. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "search/nnue/stack.h"
+#include "tests/chess/support/positions.h"
+#include "tests/model/support/rig.h"
+#include "tests/support/test.h"
+
+/* In centipawns; docs/nets.md promises these. */
+static const double WORST_ERROR = 12, MEAN_ERROR = 2;
+
+enum { GAMES_PER_START = 8, MOVE_KINDS = 4 };
+
+static const char *const starts[] = {
+    "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -",
+    "r3k2r/pPppqpb1/bn2pnp1/3PN3/Pp2P3/2N2Q1p/2PBBP1P/R3K2R b KQkq a3",
+    "r3k2r/1P4P1/8/2pP4/5p2/8/1p2P1p1/R3K2R w KQkq c6",
+    /* Castling in which the king and rook trade places, and in which the king stays put. */
+    "r4kr1/pppppppp/8/8/8/8/PPPPPPPP/R5KR w HAga -",
+};
+
+typedef struct {
+    ValueStack *stack, *portable, *fresh;
+    Backend *backend;
+    Predictor *predictor;
+    double unit, worst, total;
+    int values, compared, passes, kinds[MOVE_KINDS];
+    Board line[VALUE_STACK_DEPTH + 1];
+} Trial;
+
+static void check_top(Trial *t, const Board *board) {
+    Sample sample;
+    sample_from_board(&sample, board);
+    const int got = t->stack->evaluate(t->stack);
+    assert_int_equal(got, t->portable->evaluate(t->portable));
+    t->fresh->reset(t->fresh, board, &sample);
+    assert_int_equal(got, t->fresh->evaluate(t->fresh));
+    t->values++;
+
+    Prediction prediction;
+    Error err;
+    ASSERT_OK(predictor_evaluate(t->predictor, &sample, 1, &prediction, &err), err);
+    /* Nearer to 1, a float no longer tells the centipawns. */
+    if (fabsf(prediction.value) > 0.9995f) return;
+    const double error = fabs(got - t->unit * atanh((double)prediction.value));
+    t->worst = MAX(t->worst, error);
+    t->total += error;
+    t->compared++;
+}
+
+/* Passes and the rare kinds of move come far more often than by chance. */
+static Move choose_move(const Board *board, const MoveList *legal, Rng *rng) {
+    if (!board_in_check(board) && rng_below(rng, 12) == 0) return MOVE_NONE;
+    Move move = MOVE_NONE;
+    for (int i = 0; i < 12 && move_kind(move) == MOVE_NORMAL; i++)
+        move = legal->moves[rng_below(rng, (uint64_t)legal->count)];
+    return move;
+}
+
+static void push_move(Trial *t, int top, Move move) {
+    Board *after = &t->line[top + 1];
+    *after = t->line[top];
+    if (move == MOVE_NONE) {
+        board_pass_turn(after);
+        t->passes++;
+    } else {
+        board_make(after, move);
+        t->kinds[move_kind(move)]++;
+    }
+    t->stack->push(t->stack, move, after);
+    t->portable->push(t->portable, move, after);
+}
+
+/* Takes moves back and skips values as a search does, so that stale sums would show. */
+static void play_game(Trial *t, const char *fen, Rng *rng) {
+    Sample sample;
+    t->line[0] = test_board(fen);
+    sample_from_board(&sample, &t->line[0]);
+    t->stack->reset(t->stack, &t->line[0], &sample);
+    t->portable->reset(t->portable, &t->line[0], &sample);
+    for (int top = 0, step = 0; top < VALUE_STACK_DEPTH && step < 400; step++) {
+        MoveList legal;
+        movegen_legal(&t->line[top], &legal);
+        if (legal.count == 0 || (top > 0 && rng_below(rng, 4) == 0)) {
+            t->stack->pop(t->stack);
+            t->portable->pop(t->portable);
+            top--;
+        } else {
+            push_move(t, top, choose_move(&t->line[top], &legal, rng));
+            top++;
+        }
+        if (rng_below(rng, 2)) check_top(t, &t->line[top]);
+    }
+}
+
+/* Frees the net. */
+static void check_net(Net *net) {
+    Trial t = {.unit = (double)model_centipawn_unit(net_model(net))};
+    Error err;
+    ASSERT_OK(value_stack_open(net, NULL, "cpu", &t.stack, &err), err);
+    ASSERT_OK(value_stack_open(net, NULL, "cpu", &t.fresh, &err), err);
+    ASSERT_OK(nnue_stack_open(net, CPU_PORTABLE, &t.portable, &err), err);
+    assert_true(t.stack->is_incremental);
+    ASSERT_OK(backend_open(&(BackendOptions){.device = "cpu", .threads = 1}, &t.backend, &err),
+              err);
+    ASSERT_OK(predictor_create(net, t.backend, 1, &t.predictor, &err), err);
+
+    Rng rng = rng_seeded(1, 0);
+    for (size_t i = 0; i < GAMES_PER_START * COUNT_OF(starts); i++)
+        play_game(&t, starts[i % COUNT_OF(starts)], &rng);
+    print_message("%d of %d values compared: mean error %.2f cp, worst %.2f\n", t.compared,
+                  t.values, t.total / t.compared, t.worst);
+    for (int kind = 0; kind < MOVE_KINDS; kind++) assert_true(t.kinds[kind] >= 5);
+    assert_true(t.passes >= 5 && t.compared > t.values * 3 / 4);
+    assert_true(t.worst <= WORST_ERROR && t.total / t.compared <= MEAN_ERROR);
+
+    predictor_free(t.predictor);
+    backend_close(t.backend);
+    value_stack_close(t.stack);
+    value_stack_close(t.fresh);
+    value_stack_close(t.portable);
+    net_free(net);
+}
+
+static Net *untrained_net(const char *override) {
+    Rig rig = rig_open(rig_config("configs/nnue.ini", (const char *[]){override, NULL}), "cpu", 1);
+    Net *net = rig_net(&rig);
+    rig_close(&rig);
+    return net;
+}
+
+static void the_shipped_net_matches_the_trainer(void **state) {
+    (void)state;
+    Net *net;
+    Error err;
+    ASSERT_OK(net_read("data/nets/nnue.safetensors", &net, &err), err);
+    check_net(net);
+}
+
+static void other_widths_and_missing_biases_match_too(void **state) {
+    (void)state;
+    check_net(untrained_net("define.width=72"));
+    check_net(untrained_net("net.sums=embedding(sparse, channels=8, deviation=0.2)"));
+    check_net(untrained_net("net.evaluation=linear(channels=1, bias=no)"));
+}
+
+static void nets_that_integers_cannot_hold_run_whole(void **state) {
+    (void)state;
+    static const char *const changes[] = {
+        "net.active=relu()",
+        "net.sums=embedding(sparse, channels=8, deviation=50)",
+        "encoder.view=white",
+        "head.value.side=white",
+    };
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        Net *net = untrained_net(changes[i]);
+        ValueStack *stack;
+        Error err;
+        ASSERT_OK(value_stack_open(net, NULL, "cpu", &stack, &err), err);
+        if (stack->is_incremental) fail_msg("%s", changes[i]);
+        value_stack_close(stack);
+        net_free(net);
+    }
+}
+
+static void only_quiet_positions_are_learned(void **state) {
+    (void)state;
+    static const struct {
+        const char *fen, *played, *best;
+        bool is_learned;
+    } cases[] = {
+        {"4k3/8/8/3p4/8/8/8/3RK3 w - -", "d1d2", NULL, true},
+        {"4k3/8/8/3p4/8/8/8/3RK3 w - -", "d1d5", NULL, false},
+        {"4k3/8/8/3p4/8/8/8/3RK3 w - -", "d1d2", "d1d5", false},
+        {"4k3/8/8/3p4/8/8/8/3RK3 w - -", "d1d5", "d1d2", true},
+        {"4k3/8/8/3pP3/8/8/8/4K3 w - d6", "e5d6", NULL, false},
+        {"4k3/P7/8/8/8/8/8/4K3 w - -", "a7a8q", NULL, false},
+        {"4k3/8/8/8/8/8/8/r3K3 w - -", "e1e2", NULL, false},
+        {"4k3/8/8/b7/8/8/8/4K3 w - -", "e1e2", NULL, false},
+        {"4k3/3P4/8/8/8/8/8/4K3 b - -", "e8e7", NULL, false},
+        {"4k3/8/5N2/8/8/8/8/4K3 b - -", "e8e7", NULL, false},
+        {"4k3/8/8/8/8/8/8/4K2R w K -", "e1g1", NULL, true},
+    };
+    Model *model = rig_model(rig_config("configs/nnue.ini", NULL), true);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Sample sample = rig_sample(cases[i].fen);
+        sample.eval = 100;
+        sample.move = rig_move(&sample, cases[i].played);
+        sample.best = cases[i].best ? rig_move(&sample, cases[i].best) : MOVE_NONE;
+        if (model_accepts(model, &sample) != cases[i].is_learned) fail_msg("case %zu", i);
+    }
+    model_free(model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_shipped_net_matches_the_trainer),
+        cmocka_unit_test(other_widths_and_missing_biases_match_too),
+        cmocka_unit_test(nets_that_integers_cannot_hold_run_whole),
+        cmocka_unit_test(only_quiet_positions_are_learned),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
