@@ -2,4 +2,4 @@
 #pragma once
 #include "base/options.h"
 
-extern const Command command_uci, command_bench, command_selfplay, command_serve;
+extern const Command command_uci, command_bench, command_selfplay, command_play, command_serve;

@@ -1,0 +1,31 @@
+/* table.h: a game between a person and the engine, told on standard output. */
+#pragma once
+#include "base/buffer.h"
+#include "engine/play/screen.h"
+#include "engine/player.h"
+
+/* Who the person plays. The first two are Colors. */
+typedef enum { SEAT_WHITE, SEAT_BLACK, SEAT_BOTH } Seat;
+
+typedef struct {
+    Player player;
+    const char *net_name;
+    Game game;
+    Seat seat;
+    int level;
+    ScreenStyle style;
+    Outcome resignation; /* OUTCOME_UNKNOWN unless the person has resigned. */
+    bool wants_quit;
+} Table;
+
+bool table_is_over(const Table *table);
+bool table_is_engines_turn(const Table *table);
+/* Draws the board, and says if there is a check or how the game has ended. */
+void table_show(const Table *table);
+/* Plays a legal move, and says who played what. */
+MUST_CHECK Status table_play(Table *table, Move move, Error *err);
+/* The engine's choice at the table's level. */
+MUST_CHECK Status table_think(Table *table, SearchResult *result, Error *err);
+MUST_CHECK Status table_write_pgn(const Table *table, Buffer *out, Error *err);
+/* "-" is standard output. */
+MUST_CHECK Status table_save(const Table *table, const char *path, Error *err);
