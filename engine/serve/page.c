@@ -2,6 +2,22 @@
 
 #include "base/embed.h"
 
+EMBED_FILE(api_js, "engine/serve/page/api.js");
+EMBED_FILE(board_css, "engine/serve/page/board.css");
+EMBED_FILE(board_js, "engine/serve/page/board.js");
+EMBED_FILE(dom_js, "engine/serve/page/dom.js");
+EMBED_FILE(hand_js, "engine/serve/page/hand.js");
+EMBED_FILE(icon_svg, "engine/serve/page/icon.svg");
+EMBED_FILE(index_html, "engine/serve/page/index.html");
+EMBED_FILE(main_js, "engine/serve/page/main.js");
+EMBED_FILE(moves_js, "engine/serve/page/moves.js");
+EMBED_FILE(opinion_js, "engine/serve/page/opinion.js");
+EMBED_FILE(opponent_js, "engine/serve/page/opponent.js");
+EMBED_FILE(pieces_svg, "engine/serve/page/pieces.svg");
+EMBED_FILE(review_js, "engine/serve/page/review.js");
+EMBED_FILE(score_js, "engine/serve/page/score.js");
+EMBED_FILE(style_css, "engine/serve/page/style.css");
+EMBED_FILE(table_js, "engine/serve/page/table.js");
 EMBED_FILE(openapi_yaml, "docs/openapi.yaml");
 
 typedef struct {
@@ -24,6 +40,22 @@ static Status get_asset(void *state, Request *request, Reply *reply, Error *err)
     }
 
 const Route page_routes[] = {
+    ASSET("/api.js", "text/javascript", api_js),
+    ASSET("/board.css", "text/css", board_css),
+    ASSET("/board.js", "text/javascript", board_js),
+    ASSET("/dom.js", "text/javascript", dom_js),
+    ASSET("/hand.js", "text/javascript", hand_js),
+    ASSET("/icon.svg", "image/svg+xml", icon_svg),
+    ASSET("/", "text/html", index_html),
+    ASSET("/main.js", "text/javascript", main_js),
+    ASSET("/moves.js", "text/javascript", moves_js),
+    ASSET("/opinion.js", "text/javascript", opinion_js),
+    ASSET("/opponent.js", "text/javascript", opponent_js),
+    ASSET("/pieces.svg", "image/svg+xml", pieces_svg),
+    ASSET("/review.js", "text/javascript", review_js),
+    ASSET("/score.js", "text/javascript", score_js),
+    ASSET("/style.css", "text/css", style_css),
+    ASSET("/table.js", "text/javascript", table_js),
     ASSET("/openapi.yaml", "application/yaml", openapi_yaml),
     {0},
 };
