@@ -20,6 +20,8 @@ LINT_PYTHON ?= /usr/bin/python3
 BLACK = $(LINT_PYTHON) -m black --quiet --line-length 100
 FLAKE8 = $(LINT_PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203,W503
 PRETTIER = node_modules/.bin/prettier --print-width 100 --log-level warn
+TSC = node_modules/.bin/tsc --allowJs --checkJs --strict --noEmit --skipLibCheck --target es2022 \
+    --module nodenext --lib es2022,dom,dom.iterable
 TIDY_FLAGS = $(BASE_CPPFLAGS) -std=c11 -fopenmp $(ARCH_FLAGS) \
     -Xclang -analyzer-config -Xclang max-nodes=8000
 
@@ -51,8 +53,7 @@ lint-python:
 lint-js:
 	@$(PRETTIER) --check mk/eslint.config.js $(WEB_FILES)
 	@node_modules/.bin/eslint --config mk/eslint.config.js mk/eslint.config.js $(JS_FILES)
-	@$(if $(TYPED_JS_FILES),node_modules/.bin/tsc --allowJs --checkJs --strict --noEmit \
-	    --skipLibCheck --target es2022 --module nodenext --lib es2022,dom,dom.iterable $(TYPED_JS_FILES))
+	@$(if $(TYPED_JS_FILES),$(TSC) $(TYPED_JS_FILES))
 
 lint-layers:
 	@scripts/check-layers
