@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/parse.h"
@@ -10,8 +11,10 @@
 void *memory_aligned(size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX) return NULL;
+    const size_t huge_page = 2 * MIB, alignment = bytes >= huge_page ? huge_page : CACHE_LINE_BYTES;
     void *block = NULL;
-    if (posix_memalign(&block, CACHE_LINE_BYTES, MAX(bytes, 1)) != 0) return NULL;
+    if (posix_memalign(&block, alignment, MAX(bytes, 1)) != 0) return NULL;
+    if (alignment == huge_page) madvise(block, bytes, MADV_HUGEPAGE);
     return memset(block, 0, bytes);
 }
 

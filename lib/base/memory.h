@@ -7,7 +7,8 @@
 
 enum { CACHE_LINE_BYTES = 64 };
 
-/* Zeroed and aligned to a cache line. NULL if memory is short or count * size overflows. */
+/* Zeroed, aligned to a cache line and, if large, on huge pages where the system gives them.
+ * NULL if memory is short or count * size overflows. */
 MUST_CHECK void *memory_aligned(size_t count, size_t size);
 
 /* Grows the array that items_ptr (a T **) points to until *capacity >= needed. New items are not

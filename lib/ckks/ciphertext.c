@@ -1,0 +1,92 @@
+#include "ckks/ciphertext.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "ckks/encoder.h"
+
+Status ciphertext_create(const CkksContext *context, int level, Ciphertext *out, Error *err) {
+    const size_t words = (size_t)(level + 1) * context->degree;
+    uint64_t *data = memory_aligned(2 * words, sizeof *data);
+    *out = (Ciphertext){0};
+    if (!data) return error_no_memory(err);
+    *out = (Ciphertext){.level = level, .scale = context->scale, .half = {data, data + words}};
+    return OK;
+}
+
+void ciphertext_free(Ciphertext *ciphertext) {
+    free(ciphertext->half[0]);
+    *ciphertext = (Ciphertext){0};
+}
+
+Status ciphertexts_create(const CkksContext *context, int level, int count, Ciphertext **out,
+                          Error *err) {
+    *out = calloc((size_t)count, sizeof **out);
+    Status status = *out ? OK : error_no_memory(err);
+    for (int i = 0; i < count && status == OK; i++)
+        status = ciphertext_create(context, level, *out + i, err);
+    if (status == OK) return OK;
+    ciphertexts_free(*out, count);
+    *out = NULL;
+    return status;
+}
+
+void ciphertexts_free(Ciphertext *ciphertexts, int count) {
+    for (int i = 0; ciphertexts && i < count; i++) ciphertext_free(&ciphertexts[i]);
+    free(ciphertexts);
+}
+
+void ciphertext_copy(const CkksContext *context, Ciphertext *to, const Ciphertext *from,
+                     int level) {
+    assert(level <= from->level);
+    for (int h = 0; h < 2; h++)
+        memcpy(to->half[h], from->half[h],
+               (size_t)(level + 1) * context->degree * sizeof(uint64_t));
+    to->level = level;
+    to->scale = from->scale;
+}
+
+static void add_runs(const CkksContext *context, int level, uint64_t *sum, const uint64_t *other) {
+    for (int run = 0; run <= level; run++, sum += context->degree, other += context->degree)
+        context->primes[run].kernels->add(&context->primes[run], sum, sum, other);
+}
+
+void ciphertext_add(const CkksContext *context, Ciphertext *sum, const Ciphertext *other) {
+    assert(other->level >= sum->level && fabs(other->scale / sum->scale - 1) < 1e-12);
+    for (int h = 0; h < 2; h++) add_runs(context, sum->level, sum->half[h], other->half[h]);
+}
+
+void ciphertext_add_plain(const CkksContext *context, Ciphertext *sum, const Plaintext *plaintext) {
+    assert(plaintext->level >= sum->level);
+    add_runs(context, sum->level, sum->half[0], plaintext->runs);
+}
+
+Status plaintext_create(const CkksContext *context, const double *values, int level, double scale,
+                        Plaintext *out, Error *err) {
+    *out = (Plaintext){.level = level};
+    for (size_t i = 0; i < context->slots; i++)
+        if (!(fabs(values[i] * scale) < 0x1p62))
+            return error_set(err, ERR_NUMERIC, "the value %g is too large to encode", values[i]);
+    const size_t degree = context->degree;
+    Complex *work = malloc(context->slots * sizeof *work);
+    int64_t *coefficients = malloc(degree * sizeof *coefficients);
+    if (work && coefficients) out->runs = memory_aligned((level + 1) * degree, sizeof(uint64_t));
+    if (out->runs) {
+        ckks_encode(context, values, scale, work, coefficients);
+        for (int run = 0; run <= level; run++) {
+            const CkksPrime *prime = &context->primes[run];
+            ckks_transform_signed(prime, prime->kernels, coefficients, out->runs + run * degree);
+        }
+    }
+    free(work);
+    free(coefficients);
+    return out->runs ? OK : error_no_memory(err);
+}
+
+void plaintext_free(Plaintext *plaintext) {
+    free(plaintext->runs);
+    plaintext->runs = NULL;
+}
