@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/commands.h"
+#include "engine/fhe/routes.h"
 #include "engine/player.h"
 #include "engine/serve/http.h"
 #include "engine/serve/page.h"
@@ -10,7 +11,7 @@
 enum { SERVER_HASH_MB = 16, PATROL_INTERVAL_NS = 50 * 1000 * 1000 };
 
 static struct {
-    const char *host;
+    const char *host, *fhe_net, *fhe_parameters;
     OptionList nets, settings;
     int64_t port, max_time_ms, queue, connections;
     double max_wait_s, timeout_s;
@@ -33,11 +34,13 @@ static Status announce(int port, bool as_json, Error *err) {
     return fflush(stdout) == 0 ? OK : error_errno(err, "standard output");
 }
 
-static Status serve(Service *service, const sigset_t *stop_signals, bool as_json, Error *err) {
+static Status serve(Service *service, FheRoutes *fhe, const sigset_t *stop_signals, bool as_json,
+                    Error *err) {
     const RouteTable tables[] = {
         {engine_routes, service},
         {game_routes, service},
         {page_routes, NULL},
+        fhe_routes_table(fhe),
     };
     const HttpOptions options = {flags.host,      (int)flags.port, (int)flags.connections,
                                  flags.timeout_s, tables,          COUNT_OF(tables)};
@@ -69,7 +72,11 @@ static Status run_serve(Invocation *call, Error *err) {
 
     Service service = {0};
     Status status = service_open(&service, &options, &flags.nets, err);
-    if (status == OK) status = serve(&service, &stop_signals, call->json, err);
+    FheRoutes *fhe = NULL;
+    if (status == OK && flags.fhe_net)
+        status = fhe_routes_create(flags.fhe_net, flags.fhe_parameters, call->threads, &fhe, err);
+    if (status == OK) status = serve(&service, fhe, &stop_signals, call->json, err);
+    fhe_routes_free(fhe);
     service_close(&service);
     return status;
 }
@@ -81,6 +88,9 @@ static const Option options[] = {
      OPTION_INT(&flags.port, 0, 65535)},
     {"net", 0, "[NAME=]NET", "Serve this net too; may be repeated, and the first is the default",
      OPTION_LIST(&flags.nets)},
+    {"fhe", 0, "NET", "Also answer encrypted queries, with this net", OPTION_TEXT(&flags.fhe_net)},
+    {"fhe-parameters", 0, "SET", "Its parameters, as `fhe keygen` takes them",
+     OPTION_TEXT(&flags.fhe_parameters)},
     {"option", 0, "NAME=VALUE", "Set a UCI option for every search; may be repeated",
      OPTION_LIST(&flags.settings)},
     {"max-time", 0, "MS", "The longest search (default 10000)",

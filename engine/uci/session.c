@@ -24,17 +24,26 @@ struct UciSession {
     bool may_ponder; /* The GUI's to act on: it sends `go ponder` or does not. */
     uint64_t seed;
     char *first_net; /* What an empty EvalFile goes back to. */
+    const UciRemote *remote;
 };
 
-Status uci_session_create(const char *net_name, const SearchOptions *options, uint64_t seed,
-                          UciSession **out, Error *err) {
+static Status open_player(UciSession *s, const SearchOptions *options, Error *err) {
+    if (!s->remote) return player_open(&s->player, s->first_net, options, err);
+    TRY(search_create(NULL, s->remote->evaluator, &s->player.search, err));
+    search_set_options(s->player.search, options);
+    return OK;
+}
+
+static Status create(const char *net_name, const UciRemote *remote, const SearchOptions *options,
+                     uint64_t seed, UciSession **out, Error *err) {
     *out = NULL;
     UciSession *s = calloc(1, sizeof *s);
     if (!s) return error_no_memory(err);
     s->seed = seed;
+    s->remote = remote;
     s->first_net = strdup(net_name);
     Status status = s->first_net ? game_reset(&s->game, NULL, err) : error_no_memory(err);
-    if (status == OK) status = player_open(&s->player, net_name, options, err);
+    if (status == OK) status = open_player(s, options, err);
     if (status == OK) status = thinker_create(&s->thinker, err);
     if (status != OK) {
         uci_session_free(s);
@@ -43,6 +52,16 @@ Status uci_session_create(const char *net_name, const SearchOptions *options, ui
     search_new_game(s->player.search, seed);
     *out = s;
     return OK;
+}
+
+Status uci_session_create(const char *net_name, const SearchOptions *options, uint64_t seed,
+                          UciSession **out, Error *err) {
+    return create(net_name, NULL, options, seed, out, err);
+}
+
+Status uci_session_create_remote(const UciRemote *remote, const SearchOptions *options,
+                                 uint64_t seed, UciSession **out, Error *err) {
+    return create("", remote, options, seed, out, err);
 }
 
 void uci_session_free(UciSession *s) {
@@ -84,16 +103,21 @@ static Status on_uci(UciSession *s, char *arguments, Error *err) {
     return OK;
 }
 
+static Status prepare(UciSession *s, Error *err) {
+    if (s->remote) TRY(s->remote->prepare(s->remote->evaluator, err));
+    return search_prepare(s->player.search, err);
+}
+
 static Status on_isready(UciSession *s, char *arguments, Error *err) {
     (void)arguments;
-    if (thinker_is_idle(s->thinker) && search_prepare(s->player.search, err) != OK)
-        uci_note("error: %s", err->message);
+    if (thinker_is_idle(s->thinker) && prepare(s, err) != OK) uci_note("error: %s", err->message);
     uci_say("readyok");
     return OK;
 }
 
 static Status load_net(UciSession *s, const char *name, Error *err) {
     if (!*name || strcmp(name, "<empty>") == 0) name = s->first_net;
+    if (s->remote) return *name ? error_set(err, ERR_USAGE, "the server chooses the net") : OK;
     Player player;
     TRY(player_open(&player, name, search_options(s->player.search), err));
     player_close(&s->player);
@@ -124,6 +148,7 @@ static Status on_setoption(UciSession *s, char *arguments, Error *err) {
 
 static Status on_ucinewgame(UciSession *s, char *arguments, Error *err) {
     (void)arguments;
+    if (s->remote) s->remote->new_game(s->remote->evaluator);
     search_new_game(s->player.search, ++s->seed);
     return game_reset(&s->game, NULL, err);
 }

@@ -1,0 +1,177 @@
+#include "engine/fhe/key_folder.h"
+
+#include <fcntl.h>
+#include <sodium.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/private_file.h"
+#include "engine/fhe/eval_key.h"
+
+enum { PASSPHRASE_MAX_BYTES = 1024 };
+
+static Status ask_terminal(const char *prompt, SecretBytes *passphrase, Error *err) {
+    char *typed = getpass(prompt);
+    if (!typed) return error_errno(err, "cannot read a passphrase");
+    const size_t length = strlen(typed);
+    const Status status = secret_bytes_create(length, passphrase, err);
+    if (status == OK) memcpy(passphrase->bytes, typed, length);
+    sodium_memzero(typed, length);
+    return status;
+}
+
+static Status read_passphrase_file(const char *path, SecretBytes *passphrase, Error *err) {
+    TRY(secret_bytes_create(PASSPHRASE_MAX_BYTES + 1, passphrase, err));
+    const int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return error_errno(err, "%s: cannot open", path);
+    uint8_t *bytes = passphrase->bytes;
+    size_t length = 0;
+    while (length <= PASSPHRASE_MAX_BYTES && read(fd, bytes + length, 1) == 1 &&
+           bytes[length] != '\n')
+        length++;
+    close(fd);
+    if (length > 0 && bytes[length - 1] == '\r') length--;
+    passphrase->size = length;
+    if (length > 0 && length <= PASSPHRASE_MAX_BYTES) return OK;
+    return error_set(err, ERR_FORMAT, "%s: its first line must be a passphrase of 1 to %d bytes",
+                     path, PASSPHRASE_MAX_BYTES);
+}
+
+static Status choose_passphrase(const KeyFolder *folder, SecretBytes *passphrase, Error *err) {
+    if (folder->passphrase_file)
+        return read_passphrase_file(folder->passphrase_file, passphrase, err);
+    if (!folder->ask_passphrase) return OK;
+    SecretBytes again = {0};
+    Status status = ask_terminal("Passphrase: ", passphrase, err);
+    if (status == OK) status = ask_terminal("The same again: ", &again, err);
+    if (status == OK && (again.size == 0 || again.size != passphrase->size ||
+                         sodium_memcmp(again.bytes, passphrase->bytes, again.size) != 0))
+        status = error_set(err, ERR_FORMAT, "the passphrases are empty or differ");
+    secret_bytes_free(&again);
+    return status;
+}
+
+static Status write_key(const KeyFolder *folder, const char *name, const void *bytes, size_t size,
+                        Error *err) {
+    Path path;
+    TRY(path_format(&path, err, "%s/%s", folder->dir, name));
+    return private_file_write(path.text, bytes, size, err);
+}
+
+Status public_key_generate(const FheClient *client, Buffer *file, Error *err) {
+    const FheDescription *description = client->description;
+    const CkksContext *context = description->context;
+    CkksKey key = {0};
+    const Status made =
+        ckks_make_public_key(context, client->secret, fhe_input_level(description), &key, err);
+    envelope_begin(file);
+    if (made == OK) ckks_pack_key(context, &key, file);
+    ckks_key_free(&key);
+    TRY(made);
+    const Envelope envelope = envelope_for(description, FHE_PUBLIC_KEY, client->key_id);
+    return envelope_end(&envelope, file, err);
+}
+
+static Status write_public_files(const KeyFolder *folder, const FheClient *client, Buffer *file,
+                                 Error *err) {
+    const FheDescription *description = client->description;
+    TRY(eval_key_generate(description, client->secret, client->key_id, file, err));
+    TRY(write_key(folder, "eval.key", file->data, file->size, err));
+
+    TRY(public_key_generate(client, file, err));
+    TRY(write_key(folder, "public.key", file->data, file->size, err));
+
+    Path path;
+    TRY(path_format(&path, err, "%s/net.json", folder->dir));
+    return json_write_file(path.text, fhe_description_to_json(description), err);
+}
+
+Status key_folder_generate(const KeyFolder *folder, const FheDescription *description,
+                           FheId *key_id, Error *err) {
+    static const char *const names[] = {"secret.key", "public.key", "eval.key", "net.json"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        Path path;
+        TRY(path_format(&path, err, "%s/%s", folder->dir, names[i]));
+        TRY(file_refuse_overwrite(path.text, folder->force, err));
+    }
+    SecretBytes passphrase = {0}, secret_file = {0};
+    FheClient client = {0};
+    Buffer file = {0};
+    Status status = choose_passphrase(folder, &passphrase, err);
+    if (status == OK) status = private_dir_make(folder->dir, err);
+    if (status == OK) status = fhe_client_generate(description, &client, err);
+    if (status == OK) status = secret_file_write(&client, passphrase, &secret_file, err);
+    /* The secret goes last, so that a full disk cannot cost an older one that --force would
+     * replace. */
+    if (status == OK) status = write_public_files(folder, &client, &file, err);
+    if (status == OK)
+        status = write_key(folder, "secret.key", secret_file.bytes, secret_file.size, err);
+    *key_id = client.key_id;
+    buffer_free(&file);
+    fhe_client_free(&client);
+    secret_bytes_free(&secret_file);
+    secret_bytes_free(&passphrase);
+    return status;
+}
+
+static Status open_secret(const KeyFolder *folder, const char *path, FheClient *client,
+                          Error *err) {
+    SecretBytes file = {0}, passphrase = {0};
+    TRY(private_dir_check(folder->dir, err));
+    TRY(secret_bytes_create(secret_file_limit(client->description), &file, err));
+    Status status = private_file_read(path, file.bytes, file.size, &file.size, err);
+    if (status == OK && secret_file_is_wrapped(file)) {
+        if (folder->passphrase_file)
+            status = read_passphrase_file(folder->passphrase_file, &passphrase, err);
+        else if (isatty(STDIN_FILENO))
+            status = ask_terminal("Passphrase: ", &passphrase, err);
+    }
+    if (status == OK)
+        status = error_prefix(err, secret_file_parse(file, passphrase, client, err), "%s", path);
+    secret_bytes_free(&passphrase);
+    secret_bytes_free(&file);
+    return status;
+}
+
+Status public_key_parse(const void *file, size_t size, FheClient *client, Error *err) {
+    const FheDescription *description = client->description;
+    Envelope envelope;
+    ByteReader payload;
+    TRY(envelope_open(file, size, FHE_PUBLIC_KEY, &envelope, &payload, err));
+    TRY(envelope_match(&envelope, description, NULL, err));
+    client->key_id = envelope.key_id;
+    TRY(ckks_unpack_key(description->context, &payload, fhe_input_level(description), 1,
+                        &client->public_key, err));
+    return envelope_expect_end(&payload, err);
+}
+
+static Status open_public(const char *path, FheClient *client, Error *err) {
+    const FheDescription *description = client->description;
+    const size_t limit =
+        ENVELOPE_BYTES + ckks_key_bytes(description->context, fhe_input_level(description), 1);
+    Buffer file = {0};
+    Status status = file_read_all(path, limit, &file, err);
+    if (status == OK)
+        status = error_prefix(err, public_key_parse(file.data, file.size, client, err), "%s", path);
+    buffer_free(&file);
+    return status;
+}
+
+Status key_folder_open(const KeyFolder *folder, bool needs_secret, FheDescription **description,
+                       FheClient *client, Error *err) {
+    Path path;
+    json_t *json = NULL;
+    *description = NULL;
+    *client = (FheClient){0};
+    TRY(path_format(&path, err, "%s/net.json", folder->dir));
+    TRY(json_read_file(path.text, FHE_DESCRIPTION_MAX_BYTES, &json, err));
+    const Status status = fhe_description_from_json(json, path.text, description, err);
+    json_decref(json);
+    TRY(status);
+    client->description = *description;
+    TRY(path_format(&path, err, "%s/secret.key", folder->dir));
+    if (needs_secret || path_exists(path.text)) return open_secret(folder, path.text, client, err);
+    TRY(path_format(&path, err, "%s/public.key", folder->dir));
+    return open_public(path.text, client, err);
+}

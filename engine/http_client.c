@@ -1,0 +1,95 @@
+#include "engine/http_client.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+
+struct HttpClient {
+    CURL *curl;
+    struct curl_slist *headers;
+    Buffer url;
+    size_t server_length;
+};
+
+typedef struct {
+    Buffer *reply;
+    size_t limit_bytes;
+} Sink;
+
+Status http_client_open(const char *url, HttpClient **out, Error *err) {
+    *out = NULL;
+    if (strncmp(url, "http://", 7) != 0 && strncmp(url, "https://", 8) != 0)
+        return error_set(err, ERR_USAGE, "%s: a server's URL starts with http:// or https://", url);
+    HttpClient *client = calloc(1, sizeof *client);
+    if (!client) return error_no_memory(err);
+    client->server_length = strlen(url) - (url[strlen(url) - 1] == '/');
+    buffer_append(&client->url, url, client->server_length);
+    client->curl = curl_easy_init();
+    client->headers = curl_slist_append(NULL, "Content-Type: application/octet-stream");
+    /* An empty Expect saves waiting for leave to send a large body. */
+    if (!client->curl || !client->headers || !curl_slist_append(client->headers, "Expect:") ||
+        client->url.failed) {
+        http_client_close(client);
+        return error_no_memory(err);
+    }
+    *out = client;
+    return OK;
+}
+
+void http_client_close(HttpClient *client) {
+    if (!client) return;
+    curl_easy_cleanup(client->curl);
+    curl_slist_free_all(client->headers);
+    buffer_free(&client->url);
+    free(client);
+}
+
+static size_t receive(char *bytes, size_t size, size_t count, void *context) {
+    const Sink *sink = context;
+    if (size * count > sink->limit_bytes - sink->reply->size) return 0;
+    buffer_append(sink->reply, bytes, size * count);
+    return sink->reply->failed ? 0 : size * count;
+}
+
+static Status report_refusal(const char *url, long code, const Buffer *reply, Error *err) {
+    json_t *json = json_loadb(buffer_text(reply), reply->size, 0, NULL);
+    const char *cause = json_string_value(json_object_get(json, "error"));
+    error_set(err, ERR_IO, "%s: HTTP status %ld%s%.300s", url, code, cause ? ": " : "",
+              cause ? cause : "");
+    json_decref(json);
+    for (char *at = err ? err->message : ""; *at; at++)
+        if ((unsigned char)*at < ' ') *at = ' ';
+    return ERR_IO;
+}
+
+Status http_client_call(HttpClient *client, const HttpCall *call, Buffer *reply, long *code,
+                        Error *err) {
+    CURL *curl = client->curl;
+    Sink sink = {reply, call->reply_limit_bytes};
+    *code = 0;
+    buffer_truncate(reply, 0);
+    buffer_truncate(&client->url, client->server_length);
+    buffer_puts(&client->url, call->path);
+    TRY(buffer_status(&client->url, err));
+    const char *url = client->url.data;
+    curl_easy_reset(curl);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)call->timeout_s);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
+    if (call->body) {
+        curl_easy_setopt(curl, CURLOPT_HTTPHEADER, client->headers);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body->size);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, buffer_text(call->body));
+    }
+    const CURLcode result = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, code);
+    if (result == CURLE_WRITE_ERROR)
+        return error_set(err, ERR_LIMIT, "%s: the reply is over %zu bytes", url, sink.limit_bytes);
+    if (result != CURLE_OK)
+        return error_set(err, ERR_IO, "%s: %s", url, curl_easy_strerror(result));
+    return *code == 200 ? OK : report_refusal(url, *code, reply, err);
+}
