@@ -110,4 +110,20 @@ test_a_passphrase_locks_the_secret_key() {
     assert_json answer ".move == \"$(clear_move)\""
 }
 
+# A throwaway key, kept so that every later build must read files of this version.
+test_files_of_version_1_still_open() {
+    cp -r "$ROOT/tests/engine/fhe/version-1/." .
+    chmod -R go= keys
+    local position=(--fen '4k3/8/8/8/8/8/4P3/4K3 w - -') file
+    mkdir asker && cp keys/{net.json,public.key} asker
+    fhe encrypt --keys asker "${position[@]}" -o public-query
+    for file in query public-query; do
+        fhe infer --net net.safetensors --eval-key keys/eval.key $file -o $file-reply
+    done
+    for file in reply query-reply public-query-reply; do
+        fhe decrypt --keys keys "${position[@]}" $file --passphrase-file - --json <<<'version one' >answer
+        assert_json answer '.move == "e2e4"'
+    done
+}
+
 run_tests
