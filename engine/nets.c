@@ -5,9 +5,7 @@
 #include "base/embed.h"
 
 EMBED_FILE(nnue_net, "data/nets/nnue.safetensors");
-#if __has_include("data/nets/human.safetensors")
 EMBED_FILE(human_net, "data/nets/human.safetensors");
-#endif
 
 typedef struct {
     const char *name, *bytes, *end;
@@ -15,9 +13,7 @@ typedef struct {
 
 static const BuiltinNet builtins[] = {
     {NET_DEFAULT, nnue_net, nnue_net_end},
-#if __has_include("data/nets/human.safetensors")
     {NET_HUMAN, human_net, human_net_end},
-#endif
     {0},
 };
 

@@ -12,9 +12,12 @@ typedef struct {
     const float *table, *bias, *output, *output_bias;
 } FloatNet;
 
-static const float *values_of(const Net *net, const Node *node, int slot) {
-    const ParamId id = node->params[slot];
-    return id ? net_weights(net) + graph_param(net_graph(net), id)->offset : NULL;
+static const float *values_of(const Net *net, ParamId id) {
+    return net_weights(net) + graph_param(net_graph(net), id)->offset;
+}
+
+static const float *bias_of(const Net *net, const Node *node) {
+    return node->params[1] ? values_of(net, node->params[1]) : NULL;
 }
 
 /* The node before this one, if there is one and it is that op. */
@@ -33,14 +36,14 @@ static bool find_layers(const Net *net, FloatNet *out) {
     if (!first || last->spec.op != OP_LINEAR || first->spec.vocabulary != SPARSE_FEATURES ||
         activation->spec.activation != ACT_CLIPPED_SQUARE || first->shape.c > MAX_WIDTH)
         return false;
-    *out = (FloatNet){first->shape.c, values_of(net, first, 0), values_of(net, first, 1),
-                      values_of(net, last, 0), values_of(net, last, 1)};
+    *out = (FloatNet){first->shape.c, values_of(net, first->params[0]), bias_of(net, first),
+                      values_of(net, last->params[0]), bias_of(net, last)};
     return true;
 }
 
 static double largest_size(const float *values, int count) {
     double largest = 0;
-    for (int i = 0; values && i < count; i++) largest = MAX(largest, fabs((double)values[i]));
+    for (int i = 0; i < count; i++) largest = MAX(largest, fabs((double)values[i]));
     return largest;
 }
 
@@ -48,7 +51,7 @@ static double largest_size(const float *values, int count) {
 static int choose_bits(const FloatNet *net) {
     const double reach =
         SPARSE_MAX_ACTIVE * largest_size(net->table, SPARSE_FEATURES * net->width) +
-        largest_size(net->bias, net->width);
+        (net->bias ? largest_size(net->bias, net->width) : 0);
     int bits = NNUE_CLIPPED_BITS;
     while (bits >= MIN_BITS && ldexp(reach, bits) + SPARSE_MAX_ACTIVE + 1 > INT16_MAX) bits--;
     return bits;
@@ -66,7 +69,7 @@ static double choose_output_scale(const FloatNet *net) {
 
 static void round_rows(const float *in, int count, int width, double scale, int16_t *out,
                        int out_width) {
-    for (int row = 0; in && row < count; row++)
+    for (int row = 0; row < count; row++)
         for (int i = 0; i < width; i++)
             out[row * out_width + i] = (int16_t)lrint((double)in[row * width + i] * scale);
 }
@@ -91,7 +94,7 @@ Status quantised_create(const Net *net, QuantisedNet *out, Error *err) {
 
     const double one = ldexp(1, out->bits), output_scale = choose_output_scale(&from);
     round_rows(from.table, SPARSE_FEATURES, from.width, one, out->rows, width);
-    round_rows(from.bias, 1, from.width, one, out->bias, width);
+    if (from.bias) round_rows(from.bias, 1, from.width, one, out->bias, width);
     round_rows(from.output, COLOR_COUNT, from.width, output_scale, out->output, width);
     const float unit = model_centipawn_unit(net_model(net));
     out->centipawns_per_unit = (float)((double)unit / ldexp(output_scale, NNUE_SQUARE_BITS));
