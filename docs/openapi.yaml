@@ -254,8 +254,9 @@ components:
       name: rating
       in: query
       description: >-
-        Imitate a player of this rating, with no search. A net that sees no ratings hands over to
-        `human`.
+        Imitate a player of this rating, with no search, so the search's limits have no effect.
+        Add `temperature=1` for human mistakes. A net that sees no ratings hands over to `human`,
+        whose evaluation is not to be trusted: it can miss a lost queen.
       schema: { type: integer, minimum: 600, maximum: 3000 }
     search:
       name: search

@@ -96,7 +96,10 @@ static Status set_table(Table *table, const Invocation *call, Error *err) {
     SearchOptions options = search_options_default();
     if (call->threads_given) options.threads = call->threads;
     options.limit_strength = flags.rating > 0;
-    if (flags.rating) options.elo = (int)flags.rating;
+    if (flags.rating) {
+        options.elo = (int)flags.rating;
+        options.temperature = 1; /* The likeliest move alone is nearly the same at every rating. */
+    }
     TRY(player_flag_options(&options, err));
     TRY(player_open(&table->player, player_flag_net(), &options, err));
     search_new_game(table->player.search, call->seed_given ? call->seed : (uint64_t)time(NULL));

@@ -53,6 +53,11 @@ static SearchLimits limits_of(Task *task, const Search *search) {
     return limits;
 }
 
+static SearchLine ending_line(const Game *game) {
+    if (game_ending(game) != GAME_CHECKMATE) return (SearchLine){.wdl = {0, 1, 0}};
+    return (SearchLine){.score = {true, 0}, .wdl = {0, 0, 1}};
+}
+
 static Status search_position(void *context, int worker, Error *err) {
     Task *task = context;
     const Game *game = &task->question.game;
@@ -61,14 +66,11 @@ static Status search_position(void *context, int worker, Error *err) {
     const SearchLimits limits = limits_of(task, search);
     SearchResult result;
     TRY(search_run(search, game, &limits, NULL, &result, err));
+    /* A drawn game may still have legal moves, but its value is settled. */
+    const SearchLine verdict = game_ending(game) == GAME_ONGOING ? result.line : ending_line(game);
     task->answer = describe_both(describe_line(game_board(game), &result.line),
-                                 describe_verdict(task, &result.line, &result.stats));
+                                 describe_verdict(task, &verdict, &result.stats));
     return OK;
-}
-
-static SearchLine ending_line(const Game *game) {
-    if (game_ending(game) != GAME_CHECKMATE) return (SearchLine){.wdl = {0, 1, 0}};
-    return (SearchLine){.score = {true, 0}, .wdl = {0, 0, 1}};
 }
 
 /* One pass of the net, overruled by a mate in one. */

@@ -66,7 +66,7 @@ export class Opponent {
       ...lineOf(game),
       net: control("opponent").value,
       [rating ? "rating" : "level"]: rating || control("level").value,
-      temperature: game.history.length < SAMPLED_PLIES ? 0.5 : 0,
+      temperature: rating ? 1 : game.history.length < SAMPLED_PLIES ? 0.5 : 0,
       seed: Math.floor(Math.random() * 2 ** 31),
     };
     return (await get("move", question, signal)).move;
