@@ -67,7 +67,7 @@ test_bad_arguments_leave_no_folder() {
     expect_error "nowhere" plykiln-train "$TINY" --data nowhere --out run
     expect_error "none.ini" plykiln-train none.ini --data "$SHARDS" --out run
     expect_error "none.h5" "${TRAIN[@]}" --out run --init-from none.h5
-    CUDA_VISIBLE_DEVICES='' expect_error "cuda" "${TRAIN[@]}" --out run --device cuda
+    CUDA_VISIBLE_DEVICES='' expect_error "no usable GPU" "${TRAIN[@]}" --out run --device cuda
     printf '1. e4 e5 2. Nf3 *\n' | plykiln-pgn2bin --val-fraction 0 -o no-evals
     expect_error "targets" plykiln-train "$ROOT/configs/evaluator.ini" --data no-evals --out run --device cpu
     expect_error "such as best.h5" plykiln-train info "$FIXTURES/run"
