@@ -24,8 +24,10 @@ static Status reserve(Game *game, size_t positions, Error *err) {
 
 Status game_reset(Game *game, const Board *start, Error *err) {
     Board first; /* A copy, as `start` may lie inside the game. */
-    if (start) first = *start;
-    else board_start(&first);
+    if (start)
+        first = *start;
+    else
+        board_start(&first);
     TRY(reserve(game, 1, err));
     game->boards[0] = first;
     game->hashes[0] = zobrist_hash(&first);

@@ -14,8 +14,8 @@ typedef struct PgnReader PgnReader;
 MUST_CHECK Status pgn_reader_open(Input *input, PgnReader **out, Error *err);
 void pgn_reader_close(PgnReader *reader); /* Accepts NULL. */
 /* *game is the main line, valid until the next call, and NULL at the end; it may have no moves.
- * A damaged game, or one of another variant, is ERR_FORMAT with its file and line, and the next call
- * goes on with the game after it. After any other error the reader is at its end. */
+ * A damaged game, or one of another variant, is ERR_FORMAT with its file and line, and the next
+ * call goes on with the game after it. After any other error the reader is at its end. */
 MUST_CHECK Status pgn_read(PgnReader *reader, const GameRecord **game, Error *err);
 
 typedef struct {

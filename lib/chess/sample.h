@@ -1,4 +1,5 @@
-/* sample.h: one training position, as the loader hands it to a model. Plain data: copy it freely. */
+/* sample.h: one training position, as the loader hands it to a model. Plain data: copy it freely.
+ */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -42,15 +43,15 @@ typedef struct {
 } Visit;
 
 typedef struct {
-    PackedBoard board;  /* packed_to_board() makes a Board of it. */
-    Move previous[2];   /* [0] led to this position, [1] came before it; MOVE_NONE if unknown. */
-    Move move;          /* The move played; MOVE_NONE for a lone position. */
-    Move best;          /* An engine's choice, or MOVE_NONE. */
-    WhiteEval eval;     /* Of this position. */
-    uint16_t elo[2];    /* By Color; ELO_UNKNOWN if not given. */
-    uint16_t clock_s;   /* The mover's clock after the move, or CLOCK_UNKNOWN. */
-    uint8_t outcome;    /* An Outcome. */
-    uint8_t speed;      /* A Speed (chess/record.h). */
+    PackedBoard board; /* packed_to_board() makes a Board of it. */
+    Move previous[2];  /* [0] led to this position, [1] came before it; MOVE_NONE if unknown. */
+    Move move;         /* The move played; MOVE_NONE for a lone position. */
+    Move best;         /* An engine's choice, or MOVE_NONE. */
+    WhiteEval eval;    /* Of this position. */
+    uint16_t elo[2];   /* By Color; ELO_UNKNOWN if not given. */
+    uint16_t clock_s;  /* The mover's clock after the move, or CLOCK_UNKNOWN. */
+    uint8_t outcome;   /* An Outcome. */
+    uint8_t speed;     /* A Speed (chess/record.h). */
     uint8_t visit_count;
     uint8_t starts_game; /* 1 for the first sample that its game yields. */
     uint8_t reserved[4];

@@ -30,5 +30,6 @@ const float *net_weights(const Net *net);
 MUST_CHECK Status net_write(const Net *net, const char *path, Error *err);
 
 /* Tensors to start training from, for weights_overlay: those of an exported net with its batch
- * norms unfolded again, or those of any other safetensors file (F32, F16, BF16 or F64) as they are. */
+ * norms unfolded again, or those of any other safetensors file (F32, F16, BF16 or F64) as they are.
+ */
 MUST_CHECK Status net_read_training_weights(const char *path, Weights *out, Error *err);

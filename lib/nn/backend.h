@@ -43,7 +43,8 @@ enum { GROUP_ID_BYTES = 128 };
 typedef struct {
     Status (*make_id)(Backend *be, uint8_t id[GROUP_ID_BYTES], Error *err);
     Status (*join)(Backend *be, const uint8_t id[GROUP_ID_BYTES], int rank, int ranks, Error *err);
-    /* Sums in place, after the work so far and beside the work to come. Allowed within Device.run. */
+    /* Sums in place, after the work so far and beside the work to come. Allowed within Device.run.
+     */
     void (*sum_start)(Backend *be, float *device, size_t count);
     void (*sum_finish)(Backend *be); /* Later work waits for every sum started. */
 } Collectives;
@@ -52,7 +53,8 @@ struct Backend {
     const char *name;      /* "portable", "avx2", "avx512" or "cuda" */
     char description[128]; /* For logs: "NVIDIA H100, bf16" */
     ElementType activation_type;
-    bool host_memory; /* Device pointers are ordinary pointers, and kernels finish before returning. */
+    bool host_memory; /* Device pointers are ordinary pointers, and kernels finish before returning.
+                       */
     int threads;
     Device device;
     Kernels kernels;
@@ -65,7 +67,8 @@ MUST_CHECK Status backend_open(const BackendOptions *options, Backend **out, Err
 void backend_close(Backend *be); /* Accepts NULL. Free its nets first. */
 
 /* The CUDA back end is a shared object: $PLYKILN_CUDA_LIBRARY, or else CUDA_LIBRARY_NAME beside the
- * program or in ../lib/plykiln from there. It exports one BackendPlugin named BACKEND_PLUGIN_SYMBOL. */
+ * program or in ../lib/plykiln from there. It exports one BackendPlugin named
+ * BACKEND_PLUGIN_SYMBOL. */
 #define CUDA_LIBRARY_NAME "libplykiln-cuda.so"
 #define BACKEND_PLUGIN_SYMBOL "plykiln_backend_plugin"
 /* Raise the first term with any change to this header, kernels.h or the structs of formulas.h. */

@@ -103,7 +103,8 @@ FORMULA float init_from_bits(Init init, Philox bits) {
 typedef struct {
     uint64_t seed;
     uint32_t step;
-    uint32_t first_sample; /* Of this batch within the step, over all ranks and accumulated parts. */
+    uint32_t
+        first_sample; /* Of this batch within the step, over all ranks and accumulated parts. */
 } Noise;
 
 /* The words for elements 4 * quad to 4 * quad + 3 of one sample. */
@@ -159,7 +160,8 @@ FORMULA float weight_update(const OptimizerConfig *config, const UpdateScalars *
     if (config->kind == OPTIMIZER_ADAMW) {
         *first = config->beta1 * *first + (1.0f - config->beta1) * g;
         *second = config->beta2 * *second + (1.0f - config->beta2) * g * g;
-        w -= s->rate * s->correction1 * *first / (sqrtf(*second * s->correction2) + config->epsilon);
+        w -=
+            s->rate * s->correction1 * *first / (sqrtf(*second * s->correction2) + config->epsilon);
     } else {
         *first = config->beta1 * *first + g;
         w -= s->rate * (config->nesterov ? g + config->beta1 * *first : *first);

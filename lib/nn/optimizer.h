@@ -14,8 +14,8 @@ MUST_CHECK Status optimizer_create(Network *net, const OptimizerConfig *config, 
                                    Error *err);
 void optimizer_free(Optimizer *optimizer); /* Accepts NULL. */
 
-/* Applies and clears the gradients, which are the sum over `batches` calls of network_backprop, counting
- * all ranks. `step` is 1 for a run's first update. The arrays are the only other state. */
+/* Applies and clears the gradients, which are the sum over `batches` calls of network_backprop,
+ * counting all ranks. `step` is 1 for a run's first update. The arrays are the only other state. */
 void optimizer_step(Optimizer *optimizer, uint64_t step, float rate, int batches);
 /* Waits for the device. */
 MUST_CHECK Status optimizer_status(Optimizer *optimizer, UpdateStatus *status, Error *err);

@@ -9,7 +9,7 @@ typedef enum { SPLIT_TRAIN, SPLIT_VAL, SPLIT_ALL } Split;
 
 typedef struct {
     uint64_t games;
-    uint64_t positions; /* Those that readers deliver. */
+    uint64_t positions;                                 /* Those that readers deliver. */
     uint64_t moves, evals, results, best_moves, visits; /* How many of the positions have each. */
 } DatasetCounts;
 
