@@ -6,6 +6,7 @@ enum { LANES = 16, VECTORS = NNUE_BLOCK / LANES };
 
 static inline __m256i load(const int16_t *p) { return _mm256_load_si256((const __m256i *)p); }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name that it declares. */
 #define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (int v = 0; v < VECTORS; v++)
 
 static void update(const int16_t *in, const NnueChange *change, int width, int16_t *out) {
