@@ -1,3 +1,5 @@
+#include <errno.h>
+#include <fcntl.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
@@ -22,14 +24,21 @@ static struct {
 } flags = {.fen = FEN_START, .level = LEVEL_DEFAULT};
 
 static volatile sig_atomic_t is_interrupted;
+static int empty_input = -1;
 
+/* The input is swapped for an empty one, since a signal that comes just before a read begins would
+ * not end that read. */
 static void on_signal(int number) {
     (void)number;
+    const int saved_errno = errno;
     is_interrupted = 1;
+    dup2(empty_input, STDIN_FILENO);
+    errno = saved_errno;
 }
 
 /* Without SA_RESTART, so that a read ends and the game is still saved. */
 static void catch_signals(void) {
+    empty_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
     const struct sigaction action = {.sa_handler = on_signal};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);

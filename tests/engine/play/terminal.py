@@ -2,7 +2,9 @@
 import os
 import pty
 import select
+import signal
 import sys
+import time
 
 
 class Terminal:
@@ -27,9 +29,15 @@ class Terminal:
         screen = self.read_to_prompt()
         assert expected in screen, f"{line}: no {expected!r} in {screen!r}"
 
-    def leave(self, key):
+    def wait_for_exit(self, key):
         os.write(self.fd, key)
-        assert os.waitpid(self.pid, 0)[1] == 0
+        signal.alarm(120)
+        status = os.waitpid(self.pid, 0)[1]
+        signal.alarm(0)
+        return status
+
+    def leave(self, key):
+        assert self.wait_for_exit(key) == 0
 
 
 game = Terminal("--pgn", "left.pgn")
@@ -53,3 +61,13 @@ assert "\x1b" not in game.first_screen and "White plays 1. " in game.first_scree
 game.type("undo", "no move to take back")
 game.type("resign", "White wins by resignation")
 game.leave(b"\x04")
+
+# Ctrl-S holds the program in the writing of its prompt, so the signal comes before the read.
+game = Terminal("--side", "both", "--pgn", "held.pgn")
+game.type("e4", "Black> ")
+os.write(game.fd, b"\x13\n")
+time.sleep(0.3)
+os.kill(game.pid, signal.SIGTERM)
+game.wait_for_exit(b"\x11")
+with open("held.pgn") as saved:
+    assert "1. e4 *" in saved.read()
