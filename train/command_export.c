@@ -4,13 +4,16 @@
 #include "base/format.h"
 #include "base/json.h"
 #include "model/checkpoint.h"
+#include "model/nnue.h"
 #include "train/commands.h"
 
 static const char *out_path;
+static bool keeps_floats;
 
 static const Option options[] = {
     {"out", 'o', "FILE", "Where to write: .safetensors or .onnx", OPTION_TEXT(&out_path),
      .required = true},
+    {"float", 0, NULL, "Do not round an nnue to 16-bit integers", OPTION_FLAG(&keeps_floats)},
     {0},
 };
 
@@ -37,6 +40,7 @@ static Status run(Invocation *call, Error *err) {
     Net *net;
     int64_t step;
     TRY(checkpoint_or_net_read(call->operands[0], &net, &step, err));
+    if (!keeps_floats && path_has_suffix(out_path, ".safetensors")) nnue_quantise(net);
     Status status = net_write(net, out_path, err);
     if (status == OK) status = report(net, step, call->json, err);
     net_free(net);
@@ -47,7 +51,9 @@ const Command command_export = {
     .name = "export",
     .synopsis = "CHECKPOINT -o OUT.safetensors|OUT.onnx",
     .summary = "Write a checkpoint's net for the engine, or for ONNX runtimes",
-    .details = "Batch norm is folded in. A run that keeps an average of its weights exports that.",
+    .details =
+        "Batch norm is folded in, and an nnue is quantised for the engine. A run that keeps\n"
+        "an average of its weights exports that.",
     .example = "plykiln-train export run/best.h5 -o net.safetensors",
     .options = options,
     .min_operands = 1,

@@ -2,6 +2,11 @@
 #pragma once
 #include "model/net.h"
 
+typedef struct {
+    ParamId id;
+    int fraction_bits;
+} FixedTensor;
+
 struct Net {
     Model *model;
     Graph *folded;
@@ -9,6 +14,8 @@ struct Net {
     /* The tensors of the batch norms that were folded away, under their own names. Playing needs
      * none of them, but with them a net can be unfolded and trained further. */
     Weights norms;
+    FixedTensor fixed[3]; /* The tensors that nnue_quantise has rounded. */
+    int fixed_count;
 };
 
 /* From an exported file's tensors, whose norms are named NET_NORM_PREFIX + their own name. */

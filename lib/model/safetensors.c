@@ -5,8 +5,21 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/parse.h"
 
-enum { LENGTH_BYTES = 8, MAX_HEADER_BYTES = 16 << 20 };
+enum { LENGTH_BYTES = 8, MAX_HEADER_BYTES = 16 << 20, MAX_FRACTION_BITS = 64 };
+
+/* -1 unless the metadata makes this a tensor in fixed point. */
+static int fraction_bits_of(const json_t *metadata, const char *name) {
+    char key[sizeof SAFETENSORS_FRACTION_BITS + WEIGHT_MAX_NAME];
+    snprintf(key, sizeof key, SAFETENSORS_FRACTION_BITS "%s", name);
+    const char *text = json_string_value(json_object_get(metadata, key));
+    int64_t bits;
+    return text && parse_i64(text, &bits) && bits >= 0 && bits <= MAX_FRACTION_BITS ? (int)bits
+                                                                                    : -1;
+}
+
+static float read_i16(const uint8_t *bytes) { return (int16_t)(bytes[0] | bytes[1] << 8); }
 
 static float read_f32(const uint8_t *bytes) {
     float value;
@@ -36,10 +49,12 @@ typedef struct {
     const char *name;
     size_t bytes;
     float (*read)(const uint8_t *bytes);
-} FloatType;
+} NumberType;
 
-static const FloatType *find_float_type(const char *name) {
-    static const FloatType types[] = {
+static const NumberType *find_number_type(const char *name, bool is_fixed) {
+    static const NumberType fixed = {"I16", 2, read_i16};
+    if (is_fixed) return strcmp(fixed.name, name) == 0 ? &fixed : NULL;
+    static const NumberType types[] = {
         {"F32", 4, read_f32}, {"F16", 2, read_f16}, {"BF16", 2, read_bf16}, {"F64", 8, read_f64}};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (strcmp(types[i].name, name) == 0) return &types[i];
@@ -50,6 +65,7 @@ typedef struct {
     const uint8_t *bytes;
     size_t size;
     size_t claimed; /* By the tensors so far. Bounds our memory even if their ranges overlap. */
+    const json_t *metadata;
 } Data;
 
 /* False unless the shape's elements take exactly that many bytes. */
@@ -81,7 +97,9 @@ static Status read_tensor(const char *name, json_t *entry, Data *data, Weights *
     if (data->claimed > data->size)
         return error_set(err, ERR_FORMAT, "damaged: tensor '%s' overlaps another", name);
 
-    const FloatType *type = find_float_type(type_name);
+    const int fraction_bits = fraction_bits_of(data->metadata, name);
+    const float unit = ldexpf(1, -MAX(fraction_bits, 0));
+    const NumberType *type = find_number_type(type_name, fraction_bits >= 0);
     if (!type || json_array_size(shape) > WEIGHT_MAX_RANK) return OK;
     int64_t dims[WEIGHT_MAX_RANK] = {0};
     if (!read_dims(shape, type->bytes, bytes, dims))
@@ -90,7 +108,7 @@ static Status read_tensor(const char *name, json_t *entry, Data *data, Weights *
     float *values = NULL;
     TRY(weights_add(out, name, (int)json_array_size(shape), dims, &values, err));
     for (size_t at = 0; at < bytes; at += type->bytes)
-        *values++ = type->read(data->bytes + begin + at);
+        *values++ = unit * type->read(data->bytes + begin + at);
     return OK;
 }
 
@@ -123,52 +141,66 @@ Status safetensors_parse(const void *bytes, size_t size, Weights *out, json_t **
         return error_set(err, ERR_FORMAT, "damaged: the header is not JSON at byte %d",
                          problem.position + LENGTH_BYTES);
     *metadata = json_incref(json_object_get(header, "__metadata__"));
-    const Data data = {file + LENGTH_BYTES + length, size - LENGTH_BYTES - length, 0};
+    const Data data = {file + LENGTH_BYTES + length, size - LENGTH_BYTES - length, 0, *metadata};
     const Status status = read_tensors(header, data, out, err);
     json_decref(header);
     return status;
 }
 
-static json_t *describe(const Weight *weight, size_t offset) {
-    const size_t end = offset + weight->count * sizeof(float);
+/* Moves *offset past the tensor. */
+static json_t *describe(const Weight *weight, bool is_fixed, size_t *offset) {
+    const size_t begin = *offset;
+    *offset += weight->count * (is_fixed ? sizeof(int16_t) : sizeof(float));
     json_t *shape = json_array();
     for (int i = 0; i < weight->rank; i++)
         if (json_array_append_new(shape, json_integer(weight->dims[i])) != 0) {
             json_decref(shape);
             return NULL;
         }
-    return json_pack("{s:s, s:o, s:[II]}", "dtype", "F32", "shape", shape, "data_offsets",
-                     (json_int_t)offset, (json_int_t)end);
+    return json_pack("{s:s, s:o, s:[II]}", "dtype", is_fixed ? "I16" : "F32", "shape", shape,
+                     "data_offsets", (json_int_t)begin, (json_int_t)*offset);
 }
 
 /* NULL if memory ran out. */
 static char *header_text(const Weights *weights, json_t *metadata) {
-    json_t *header = json_pack("{s:o}", "__metadata__", metadata);
+    json_t *header = json_pack("{s:O}", "__metadata__", metadata);
     bool whole = header != NULL;
     for (size_t i = 0, offset = 0; whole && i < weights->count; i++) {
         const Weight *weight = &weights->items[i];
-        whole = json_object_set_new(header, weight->name, describe(weight, offset)) == 0;
-        offset += weight->count * sizeof(float);
+        const bool is_fixed = fraction_bits_of(metadata, weight->name) >= 0;
+        whole = json_object_set_new(header, weight->name, describe(weight, is_fixed, &offset)) == 0;
     }
     char *text = whole ? json_dumps(header, JSON_COMPACT) : NULL;
     json_decref(header);
     return text;
 }
 
+static void write_values(const Weight *weight, int fraction_bits, FILE *stream) {
+    if (fraction_bits < 0) {
+        fwrite(weight->values, sizeof(float), weight->count, stream);
+        return;
+    }
+    for (size_t i = 0; i < weight->count; i++) {
+        const int16_t value = (int16_t)ldexpf(weight->values[i], fraction_bits);
+        fwrite(&value, sizeof value, 1, stream);
+    }
+}
+
 Status safetensors_write(const char *path, const Weights *weights, json_t *metadata, Error *err) {
     char *header = header_text(weights, metadata);
-    if (!header) return error_no_memory(err);
     AtomicFile file;
-    Status status = atomic_file_open(&file, path, err);
-    if (status == OK) {
+    Status status = header ? atomic_file_open(&file, path, err) : error_no_memory(err);
+    if (header && status == OK) {
         /* Padded with spaces, so that readers which map the file get aligned data. */
         const uint64_t length = ROUND_UP(strlen(header), LENGTH_BYTES);
         fwrite(&length, LENGTH_BYTES, 1, file.stream);
         fprintf(file.stream, "%-*s", (int)length, header);
         for (size_t i = 0; i < weights->count; i++)
-            fwrite(weights->items[i].values, sizeof(float), weights->items[i].count, file.stream);
+            write_values(&weights->items[i], fraction_bits_of(metadata, weights->items[i].name),
+                         file.stream);
         status = atomic_file_commit(&file, err);
     }
     free(header);
+    json_decref(metadata);
     return status;
 }

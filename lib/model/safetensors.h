@@ -5,8 +5,13 @@
 
 #include "model/weights.h"
 
-/* Appends the floating-point tensors of at most four axes to out, as fp32, and skips the others.
- * *metadata is the header's object of strings, or NULL; the caller releases it even on failure. */
+/* Metadata under this prefix and a tensor's name, in decimal, makes it an I16 tensor in fixed
+ * point. To be written so, its values must be exact in that form. */
+#define SAFETENSORS_FRACTION_BITS "fraction_bits:"
+
+/* Appends the floating- and fixed-point tensors of at most four axes to out, as fp32, and skips the
+ * others. *metadata is the header's object of strings, or NULL; the caller releases it even on
+ * failure. */
 MUST_CHECK Status safetensors_parse(const void *bytes, size_t size, Weights *out, json_t **metadata,
                                     Error *err);
 /* Takes over the caller's reference to metadata. */

@@ -1,7 +1,9 @@
 /* The integer, incremental value against the trainer's own forward pass, over random games. */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "model/nnue.h"
 #include "search/nnue/stack.h"
 #include "tests/chess/support/positions.h"
 #include "tests/model/support/rig.h"
@@ -94,11 +96,30 @@ static void play_game(Trial *t, const char *fen, Rng *rng) {
     }
 }
 
-/* Frees the net. */
+static Net *quantised_export(const Net *floats) {
+    const Path file = test_path("nnue.safetensors");
+    const char *path = file.text;
+    Net *net;
+    Error err;
+    ASSERT_OK(net_write(floats, path, &err), err);
+    ASSERT_OK(net_read(path, &net, &err), err);
+    struct stat before, after;
+    assert_int_equal(stat(path, &before), 0);
+    assert_true(nnue_quantise(net));
+    ASSERT_OK(net_write(net, path, &err), err);
+    net_free(net);
+    assert_int_equal(stat(path, &after), 0);
+    assert_true(after.st_size < before.st_size * 6 / 10);
+    ASSERT_OK(net_read(path, &net, &err), err);
+    return net;
+}
+
+/* The exported integers against the floats, which must also round to the same. Frees the net. */
 static void check_net(Net *net) {
+    Net *exported = quantised_export(net);
     Trial t = {.unit = (double)model_centipawn_unit(net_model(net))};
     Error err;
-    ASSERT_OK(value_stack_open(net, NULL, "cpu", &t.stack, &err), err);
+    ASSERT_OK(value_stack_open(exported, NULL, "cpu", &t.stack, &err), err);
     ASSERT_OK(value_stack_open(net, NULL, "cpu", &t.fresh, &err), err);
     ASSERT_OK(nnue_stack_open(net, CPU_PORTABLE, &t.portable, &err), err);
     assert_true(t.stack->is_incremental);
@@ -120,6 +141,7 @@ static void check_net(Net *net) {
     value_stack_close(t.stack);
     value_stack_close(t.fresh);
     value_stack_close(t.portable);
+    net_free(exported);
     net_free(net);
 }
 

@@ -2,13 +2,12 @@
 #pragma once
 #include <stdint.h>
 
+#include "model/nnue.h"
 #include "model/sparse.h"
 
 enum {
-    NNUE_BLOCK = 64,        /* Widths are padded to a multiple of this. */
-    NNUE_ALIGNMENT = 64,    /* Of every row, in bytes. */
-    NNUE_CLIPPED_BITS = 14, /* A clipped sum is shifted until 1.0 is 2^14, */
-    NNUE_SQUARE_BITS = 13,  /* so that a rounding 15-bit multiply leaves its square's at 2^13. */
+    NNUE_BLOCK = 64,     /* Widths are padded to a multiple of this. */
+    NNUE_ALIGNMENT = 64, /* Of every row, in bytes. */
 };
 
 typedef struct {

@@ -1,5 +1,5 @@
-/* quantised.h: a net of the form of configs/nnue.ini, at any width, as 16-bit integers. The scales
- * are the finest at which no position can overflow, and depend on the weights alone. */
+/* quantised.h: an nnue's weights as the kernels read them. An exported net is already rounded; a
+ * checkpoint's floats are rounded here in the same way. */
 #pragma once
 #include "model/net.h"
 #include "search/nnue/kernels.h"
@@ -13,7 +13,7 @@ typedef struct {
     float centipawns_per_unit, centipawn_bias; /* From the kernels' output. */
 } QuantisedNet;
 
-/* Leaves out->rows NULL if the net has another form, or weights too large to quantise well. */
+/* Leaves out->rows NULL if the net is not one that nnue_layout takes. */
 MUST_CHECK Status quantised_create(const Net *net, QuantisedNet *out, Error *err);
 void quantised_free(QuantisedNet *net);
 
