@@ -61,6 +61,6 @@ bench: all
 clean:
 	rm -rf build bin dist
 
-include mk/test.mk mk/lint.mk
+include mk/test.mk mk/lint.mk mk/install.mk
 include $(call find_files,lib $(PROGRAM_DIRS) tests,build.mk)
 -include $(call find_files,$(BUILD),*.d)

@@ -1,7 +1,7 @@
 # Formatters, linters and type checkers. clang-tidy leaves a stamp a file, so a rerun checks only
 # what changed.
 
-CODE_DIRS := lib $(PROGRAM_DIRS) tests scripts .ci
+CODE_DIRS := lib $(PROGRAM_DIRS) tests scripts packaging .ci
 code_files = $(call find_files,$(CODE_DIRS),$(1))
 scripts_run_by = $(shell find $(CODE_DIRS) -name node_modules -prune -o -type f ! -name '*.*' \
     -exec awk 'FNR == 1 && /^\#!.*$(1)/ { print FILENAME } { nextfile }' {} +)

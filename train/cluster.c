@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/cpu.h"
-#include "base/file.h"
 #include "base/parse.h"
+#include "base/shipped.h"
 
 /* How many processes the launcher says that it started. sbatch alone sets none of these. */
 static int64_t launched_ranks(void) {
@@ -21,12 +21,8 @@ static int64_t launched_ranks(void) {
 }
 
 static Status load_plugin(const MpiPlugin **plugin, Error *err) {
-    Path dir, path;
-    TRY(path_of_program_dir(&dir, err));
-    TRY(path_format(&path, err, "%s/" MPI_PLUGIN_NAME, dir.text));
-    if (!path_exists(path.text))
-        TRY(path_format(&path, err, "%s/../lib/plykiln/" MPI_PLUGIN_NAME, dir.text));
-    if (!path_exists(path.text))
+    Path path;
+    if (!shipped_find_plugin(MPI_PLUGIN_NAME, &path))
         return error_set(err, ERR_UNSUPPORTED,
                          "started as several ranks, but built without MPI: install libopenmpi-dev "
                          "and run make again");

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/shipped.h"
 #include "model/checkpoint.h"
 #include "train/freeze.h"
 
@@ -11,7 +11,9 @@ enum { SHORTHAND_COUNT = 4 };
 
 static Status read_config(const char *path, const char *const *overrides, size_t count,
                           Setup *setup, Error *err) {
-    if (!checkpoint_or_net_is_file(path) && !path_is_dir(path))
+    Path found;
+    TRY(shipped_resolve(SHIPPED_CONFIG, path, &found, err));
+    if (!checkpoint_or_net_is_file(path) && !path_is_dir(found.text))
         return config_read(path, overrides, count, &setup->config, err);
     Net *net;
     TRY(checkpoint_or_net_read(path, &net, &setup->step, err));

@@ -1,8 +1,7 @@
 #include "base/help.h"
 
+#include <assert.h>
 #include <string.h>
-
-#include "base/buffer.h"
 
 enum { HELP_COLUMN = 28, PAGE_COLUMNS = 100 };
 
@@ -21,40 +20,55 @@ static void print_entry(FILE *out, const char *term, const char *text) {
     fputc('\n', out);
 }
 
-static void print_option(FILE *out, const Option *option) {
-    Buffer term = {0};
-    if (option->letter) buffer_printf(&term, "-%c, ", option->letter);
-    buffer_printf(&term, "--%s", option->name);
+void help_spell_option(Buffer *out, const Option *option) {
+    if (option->letter) buffer_printf(out, "-%c, ", option->letter);
+    buffer_printf(out, "--%s", option->name);
     if (option->kind == OPTION_KIND_CHOICE)
         for (const char *const *word = option->choices; *word; word++)
-            buffer_printf(&term, "%c%s", word == option->choices ? ' ' : '|', *word);
+            buffer_printf(out, "%c%s", word == option->choices ? ' ' : '|', *word);
     else if (option->value_name)
-        buffer_printf(&term, " %s", option->value_name);
-    print_entry(out, buffer_text(&term), option->help);
-    buffer_free(&term);
+        buffer_printf(out, " %s", option->value_name);
 }
 
-static bool table_has(const Option *table, const char *name) {
-    for (; table && table->name; table++)
-        if (strcmp(table->name, name) == 0) return true;
-    return false;
+void help_spell_usage(Buffer *out, const Program *program, const Command *command) {
+    buffer_puts(out, program->name);
+    if (command->name) buffer_printf(out, " %s", command->name);
+    if (command->synopsis && *command->synopsis) buffer_printf(out, " %s", command->synopsis);
+    buffer_puts(out, " [OPTION...]");
+}
+
+/* An earlier option of the same name hides a later one. */
+static void list_table(const Command *command, const Option *table, CommandOptions *out) {
+    for (; table && table->name; table++) {
+        bool is_hidden = command->refuses_seed && strcmp(table->name, "seed") == 0;
+        for (int i = 0; i < out->count; i++)
+            is_hidden |= strcmp(out->items[i]->name, table->name) == 0;
+        assert(out->count < (int)COUNT_OF(out->items));
+        if (!is_hidden) out->items[out->count++] = table;
+    }
+}
+
+void help_list_options(const Command *command, CommandOptions *out) {
+    static const Option about[] = {
+        {"help", 'h', NULL, "Show this text"}, {"version", 0, NULL, "Show the version"}, {0}};
+    out->count = 0;
+    options_common(&out->unused_call, &out->unused_threads, out->common);
+    list_table(command, command->options, out);
+    list_table(command, command->shared_options, out);
+    list_table(command, out->common, out);
+    list_table(command, about, out);
 }
 
 static void print_options(FILE *out, const Command *command) {
     fputs("\nOptions:\n", out);
-    for (const Option *o = command->options; o && o->name; o++) print_option(out, o);
-    for (const Option *o = command->shared_options; o && o->name; o++) print_option(out, o);
-    Invocation unused_call;
-    int64_t unused_threads = 0;
-    Option common[COMMON_OPTION_COUNT + 1];
-    options_common(&unused_call, &unused_threads, common);
-    for (const Option *o = common; o->name; o++) {
-        if (table_has(command->options, o->name) || table_has(command->shared_options, o->name))
-            continue;
-        if (!command->refuses_seed || strcmp(o->name, "seed") != 0) print_option(out, o);
+    CommandOptions options;
+    help_list_options(command, &options);
+    for (int i = 0; i < options.count; i++) {
+        Buffer term = {0};
+        help_spell_option(&term, options.items[i]);
+        print_entry(out, buffer_text(&term), options.items[i]->help);
+        buffer_free(&term);
     }
-    print_entry(out, "-h, --help", "Show this text");
-    print_entry(out, "--version", "Show the version");
 }
 
 static void print_commands(FILE *out, const Program *program, const char *prefix) {
@@ -77,10 +91,10 @@ static void print_example(FILE *out, const char *lines) {
 }
 
 void help_print_command(FILE *out, const Program *program, const Command *command) {
-    fprintf(out, "Usage: %s", program->name);
-    if (command->name) fprintf(out, " %s", command->name);
-    if (command->synopsis && *command->synopsis) fprintf(out, " %s", command->synopsis);
-    fprintf(out, " [OPTION...]\n\n%s\n", command->summary);
+    Buffer usage = {0};
+    help_spell_usage(&usage, program, command);
+    fprintf(out, "Usage: %s\n\n%s\n", buffer_text(&usage), command->summary);
+    buffer_free(&usage);
     if (command->details) fprintf(out, "\n%s\n", command->details);
     print_options(out, command);
     if (!command->name) print_commands(out, program, "");

@@ -77,7 +77,12 @@ int program_main(const Program *program, int argc, char **argv) {
     Error err = {"failed"};
     Invocation call = {0};
     Status status = OK;
-    if (has_argument(argc, argv, "--version")) {
+    if (argc > 1 && strcmp(argv[0], "--complete") == 0) {
+        help_print_completions(stdout, program, find_command(program, argc - 2, argv + 1, &words),
+                               argc - 1, argv + 1);
+    } else if (argc == 1 && strcmp(argv[0], "--manual") == 0) {
+        help_print_manual(stdout, program);
+    } else if (has_argument(argc, argv, "--version")) {
         printf("%s %s\n", program->name, PLYKILN_VERSION);
     } else if (!command) {
         status = run_without_command(program, argc, argv, wants_help, &err);

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/shipped.h"
 #include "model/config_internal.h"
 
 bool config_is_name(const char *text) {
@@ -240,8 +240,10 @@ Status config_parse(const char *text, const char *origin, const char *const *ove
 Status config_read(const char *path, const char *const *overrides, size_t override_count,
                    Config **out, Error *err) {
     *out = NULL;
+    Path found;
+    TRY(shipped_resolve(SHIPPED_CONFIG, path, &found, err));
     Buffer file = {0};
-    Status status = file_read_all(path, CONFIG_MAX_BYTES, &file, err);
+    Status status = file_read_all(found.text, CONFIG_MAX_BYTES, &file, err);
     if (status == OK && strlen(buffer_text(&file)) != file.size)
         status =
             error_set(err, ERR_FORMAT, "%s: not a config; one is INI text in ASCII or UTF-8", path);

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "base/file.h"
 #include "base/parse.h"
+#include "base/shipped.h"
 #include "model/net_internal.h"
 #include "model/onnx/onnx.h"
 #include "model/safetensors.h"
@@ -129,10 +129,16 @@ Status net_parse(const void *bytes, size_t size, const char *origin, Net **out, 
     return error_prefix(err, status, "%s", origin);
 }
 
+static Status read_file(const char *name, Buffer *out, Error *err) {
+    Path path;
+    TRY(shipped_resolve(SHIPPED_NET, name, &path, err));
+    return file_read_all(path.text, MAX_FILE_BYTES, out, err);
+}
+
 Status net_read(const char *path, Net **out, Error *err) {
     *out = NULL;
     Buffer file = {0};
-    Status status = file_read_all(path, MAX_FILE_BYTES, &file, err);
+    Status status = read_file(path, &file, err);
     if (status == OK) status = net_parse(buffer_text(&file), file.size, path, out, err);
     buffer_free(&file);
     return status;
@@ -155,7 +161,7 @@ static Status parse_training_weights(const Buffer *file, Weights *out, Error *er
 Status net_read_training_weights(const char *path, Weights *out, Error *err) {
     *out = (Weights){0};
     Buffer file = {0};
-    Status status = file_read_all(path, MAX_FILE_BYTES, &file, err);
+    Status status = read_file(path, &file, err);
     if (status == OK)
         status = error_prefix(err, parse_training_weights(&file, out, err), "%s", path);
     buffer_free(&file);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/cpu.h"
-#include "base/file.h"
+#include "base/shipped.h"
 #include "nn/cpu/portable/portable.h"
 #include "nn/cpu/tuned.h"
 
@@ -36,12 +36,7 @@ static Status open_cpu(const BackendOptions *options, CpuLevel level, Backend **
 static Status find_cuda_library(Path *path, Error *err) {
     const char *chosen = getenv("PLYKILN_CUDA_LIBRARY");
     if (chosen && *chosen) return path_format(path, err, "%s", chosen);
-    Path dir;
-    TRY(path_of_program_dir(&dir, err));
-    TRY(path_format(path, err, "%s/" CUDA_LIBRARY_NAME, dir.text));
-    if (path_exists(path->text)) return OK;
-    TRY(path_format(path, err, "%s/../lib/plykiln/" CUDA_LIBRARY_NAME, dir.text));
-    if (path_exists(path->text)) return OK;
+    if (shipped_find_plugin(CUDA_LIBRARY_NAME, path)) return OK;
     return error_set(err, ERR_DEVICE,
                      "this build has no " CUDA_LIBRARY_NAME ", which make builds where nvcc is "
                      "installed");
