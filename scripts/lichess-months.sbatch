@@ -8,6 +8,7 @@
 # A task of the array converts one month into $OUT/MONTH, unless that is already done. Outside an
 # array the job merges the months into $OUT/all. Arguments go to plykiln-pgn2bin. The %2 keeps to
 # two downloads at a time, as Lichess serves them for free.
+# With an installed plykiln, set PLYKILN_SCRIPTS to PREFIX/share/plykiln/scripts.
 #SBATCH --job-name=lichess-months
 #SBATCH --cpus-per-task=4
 #SBATCH --mem=2G
@@ -26,5 +27,5 @@ month=${months[SLURM_ARRAY_TASK_ID]:?the array has more tasks than MONTHS has mo
 if [[ -f $OUT/$month/manifest.json ]]; then
     echo "$OUT/$month is already done"
 else
-    scripts/lichess-month "$month" --force -o "$OUT/$month" "$@"
+    "${PLYKILN_SCRIPTS:-scripts}/lichess-month" "$month" --force -o "$OUT/$month" "$@"
 fi
