@@ -33,7 +33,8 @@ Status layer_create(const CkksContext *context, const Stage *stage, const Term *
     *out = (Layer){.schedule = layout_schedule(context, stage, term), .level = level};
     const Diagonals source = {&out->schedule, term, stage->channels, (int)context->slots / CELLS};
     const CkksMatrixSpec spec = {.rows = out->schedule.giants,
-                                 .columns = schedule_columns(&out->schedule),
+                                 .inputs = schedule_inputs(&out->schedule),
+                                 .taps = out->schedule.taps,
                                  .level = level,
                                  .scale = scale,
                                  .entry = fill_diagonal,
@@ -46,42 +47,67 @@ void layer_free(Layer *layer) {
     layer->diagonals = NULL;
 }
 
+void workspace_reserve(LayerWorkspace *w, const Layer *layer) {
+    const Schedule *s = &layer->schedule;
+    w->input_count = MAX(w->input_count, schedule_inputs(s));
+    w->digits_count = MAX(w->digits_count, s->taps > 1 ? schedule_inputs(s) : 1);
+    w->row_count = MAX(w->row_count, s->giants);
+}
+
+Status workspace_allocate(LayerWorkspace *w, int level, Error *err) {
+    TRY(ciphertexts_create(w->context, level, w->input_count, &w->inputs, err));
+    TRY(digits_create(w->context, level, w->digits_count, &w->digits, err));
+    TRY(ciphertexts_create(w->context, level + 1, w->row_count, &w->rows, err)); /* Extended. */
+    return ckks_evaluator_create(w->context, level, w->threads, &w->evaluator, err);
+}
+
+void workspace_free(LayerWorkspace *w) {
+    ciphertexts_free(w->inputs, w->input_count);
+    digits_free(w->digits, w->digits_count);
+    ciphertexts_free(w->rows, w->row_count);
+    ckks_evaluator_free(w->evaluator);
+}
+
 /* Each channel shift is split into digits once, which serves its taps and the next shift. */
 static void take_baby_steps(const Layer *layer, const LayerWorkspace *w, const EvalKey *key,
-                            const Ciphertext *in, Ciphertext *columns) {
+                            const Ciphertext *pieces) {
     const Schedule *s = &layer->schedule;
-    const int centre = s->taps / 2;
-    ciphertext_copy(w->context, &columns[centre], in, layer->level);
-    for (int baby = 0; baby < s->babies; baby++, columns += s->taps) {
-        const bool has_next = baby + 1 < s->babies;
-        if (has_next || s->taps > 1) ckks_hoist(w->evaluator, &columns[centre]);
-        for (int tap = 0; tap < s->taps; tap++)
-            if (tap != centre)
-                ckks_rotate_hoisted(w->evaluator,
-                                    eval_key_rotation(key, schedule_tap_steps(s, tap)),
-                                    &columns[tap]);
+    for (int i = 0; i < schedule_inputs(s); i++) {
+        Ciphertext *input = &w->inputs[i];
+        Digits *digits = &w->digits[s->taps > 1 ? i : 0];
+        const bool has_next = (i + 1) % s->babies != 0;
+        if (i % s->babies == 0)
+            ciphertext_copy(w->context, input, &pieces[i / s->babies], layer->level);
+        if (has_next || s->taps > 1) ckks_hoist(w->evaluator, input, digits);
         if (has_next)
-            ckks_rotate_hoisted(w->evaluator, eval_key_rotation(key, CELLS),
-                                &columns[s->taps + centre]);
+            ckks_rotate_hoisted(w->evaluator, input, digits, eval_key_rotation(key, CELLS),
+                                input + 1);
     }
 }
 
-const Ciphertext *layer_apply(const Layer *layer, const LayerWorkspace *workspace,
-                              const EvalKey *key, const Ciphertext *in) {
+/* By Horner's rule, so that every step uses the same key. The sum ends in the first row. */
+static void take_giant_steps(const Schedule *s, const LayerWorkspace *w, const EvalKey *key) {
+    for (Ciphertext *row = w->rows + s->giants - 1; row > w->rows; row--) {
+        ckks_rotate_extended(w->evaluator, row, eval_key_rotation(key, CELLS * s->babies));
+        ciphertext_add(w->context, row - 1, row);
+    }
+    ckks_drop_special(w->evaluator, w->rows);
+}
+
+const Ciphertext *layer_apply(const Layer *layer, const LayerWorkspace *w, const EvalKey *key,
+                              const Ciphertext *in) {
     const Schedule *s = &layer->schedule;
-    Ciphertext *rows = workspace->rows, *columns = workspace->columns;
-    for (int piece = 0; piece < s->pieces; piece++)
-        take_baby_steps(layer, workspace, key, &in[piece], columns + piece * s->babies * s->taps);
-    ckks_matrix_apply(workspace->context, layer->diagonals, columns, rows, workspace->threads);
-    /* Horner's rule, so that every giant step uses the same key. */
-    for (int giant = s->giants - 1; giant > 0; giant--) {
-        ckks_rotate(workspace->evaluator, &rows[giant], eval_key_rotation(key, CELLS * s->babies),
-                    &rows[giant]);
-        ciphertext_add(workspace->context, &rows[giant - 1], &rows[giant]);
+    const RotationKey *taps[FHE_PLAN_MAX_KERNEL * FHE_PLAN_MAX_KERNEL];
+    for (int tap = 0; tap < s->taps; tap++) {
+        const int steps = schedule_tap_steps(s, tap);
+        taps[tap] = steps ? eval_key_rotation(key, steps) : NULL;
     }
+    take_baby_steps(layer, w, key, in);
+    ckks_matrix_apply(layer->diagonals, &(CkksMatrixOperands){w->inputs, taps, w->digits}, w->rows);
+    take_giant_steps(s, w, key);
     for (int blocks = s->out_period; blocks < s->in_period; blocks *= 2) {
-        ckks_rotate(workspace->evaluator, rows, eval_key_rotation(key, CELLS * blocks), columns);
-        ciphertext_add(workspace->context, rows, columns);
+        ckks_rotate(w->evaluator, w->rows, eval_key_rotation(key, CELLS * blocks), w->inputs);
+        ciphertext_add(w->context, w->rows, w->inputs);
     }
-    return rows;
+    return w->rows;
 }

@@ -12,10 +12,17 @@ typedef struct {
 
 typedef struct {
     const CkksContext *context;
+    int threads, input_count, digits_count, row_count;
     CkksEvaluator *evaluator;
-    int threads;
-    Ciphertext *columns, *rows; /* As many as any layer's matrix has. */
+    Ciphertext *inputs, *rows;
+    Digits *digits;
 } LayerWorkspace;
+
+/* Set the context and threads, reserve room for every layer, then allocate for the highest level.
+ */
+void workspace_reserve(LayerWorkspace *workspace, const Layer *layer);
+MUST_CHECK Status workspace_allocate(LayerWorkspace *workspace, int level, Error *err);
+void workspace_free(LayerWorkspace *workspace);
 
 /* Works at `level`, and multiplies its input's scale by `scale`. */
 MUST_CHECK Status layer_create(const CkksContext *context, const Stage *stage, const Term *term,

@@ -78,7 +78,7 @@ static void note_term(const CkksContext *context, const Schedule *s, int level, 
     const int diagonals = s->giants * schedule_columns(s);
     needs->rotations_run += schedule_rotations(s);
     needs->diagonals += diagonals;
-    needs->diagonal_bytes += context->degree * sizeof(uint64_t) * (level + 1) * diagonals;
+    needs->diagonal_bytes += ckks_matrix_entry_bytes(context, level) * diagonals;
 }
 
 static Status check_stage(const CkksContext *context, const FhePlan *plan, const Stage *stage,

@@ -25,8 +25,12 @@ Schedule layout_schedule(const CkksContext *context, const Stage *stage, const T
 /* The rotation that brings a tap's cell into line. */
 int schedule_tap_steps(const Schedule *schedule, int tap);
 
+static inline int schedule_inputs(const Schedule *schedule) {
+    return schedule->pieces * schedule->babies;
+}
+
 static inline int schedule_columns(const Schedule *schedule) {
-    return schedule->pieces * schedule->babies * schedule->taps;
+    return schedule_inputs(schedule) * schedule->taps;
 }
 
 enum { LAYOUT_MAX_KEYS = 64 };

@@ -5,7 +5,7 @@
 
 #include "engine/fhe/clear.h"
 
-enum { MAX_WEIGHTS = 1 << 22, MAX_KERNEL = 5 };
+enum { MAX_WEIGHTS = 1 << 22 };
 
 /* Below this a polynomial's curvature is rounded up, since its root divides the value. */
 static const double least_curvature = 1e-5;
@@ -66,8 +66,8 @@ static Status add_input(Compiler *c, NodeId id, Affine *sum) {
 static Status compile_product(Compiler *c, const Node *node, Affine *out) {
     const int kernel = node->spec.op == OP_CONV ? node->spec.kernel : 1;
     if (node->spec.op == OP_CONV &&
-        (node->spec.stride != 1 || kernel > MAX_KERNEL || (kernel > 1 && node->shape.h == 1) ||
-         2 * node->spec.padding + 1 != kernel))
+        (node->spec.stride != 1 || kernel > FHE_PLAN_MAX_KERNEL ||
+         (kernel > 1 && node->shape.h == 1) || 2 * node->spec.padding + 1 != kernel))
         return refuse(c, "a convolution must keep the board's size, with a kernel of 1, 3 or 5");
     Affine *x = NULL;
     TRY(fetch(c, node->spec.in[0], &x));
@@ -164,36 +164,33 @@ static Status name_node(const Compiler *c, NodeId id, Status status) {
                         graph_node(c->graph, id)->spec.name);
 }
 
-/* The one node from which the client can finish every head by itself. */
-static Status find_last_encrypted(const Compiler *c, NodeId *last) {
-    *last = 0;
-    for (NodeId head = 1; head <= graph_node_count(c->graph); head++) {
-        if (!graph_node(c->graph, head)->output) continue;
-        NodeId id = head;
-        while (clear_can_finish(graph_node(c->graph, id)))
-            id = graph_node(c->graph, id)->spec.in[0];
-        *last = MAX(*last, id);
-    }
-    return *last ? OK : refuse(c, "the net has no output");
+/* The earliest node from which the client can work this one out by itself. */
+static NodeId handover_for(const Graph *graph, NodeId id) {
+    while (clear_can_finish(graph_node(graph, id))) id = graph_node(graph, id)->spec.in[0];
+    return id;
 }
 
-static Status check_heads_share(const Compiler *c, NodeId last) {
-    for (NodeId head = 1; head <= graph_node_count(c->graph); head++) {
-        NodeId id = head;
-        while (id != last && clear_can_finish(graph_node(c->graph, id)))
-            id = graph_node(c->graph, id)->spec.in[0];
-        if (graph_node(c->graph, head)->output && id != last)
-            return name_node(c, id, refuse(c, "the heads must read slices of one last layer"));
+/* All heads must have the same handover. If they do not, *stray is an earlier one. */
+static NodeId find_last_encrypted(const Graph *graph, NodeId *stray) {
+    NodeId last = 0;
+    for (NodeId head = 1; head <= graph_node_count(graph); head++) {
+        if (!graph_node(graph, head)->output) continue;
+        const NodeId own = handover_for(graph, head);
+        if (last && own != last) *stray = MIN(own, last);
+        last = MAX(last, own);
     }
-    return OK;
+    return last;
 }
 
 static Status compile_nodes(Compiler *c) {
-    NodeId last = 0;
-    TRY(find_last_encrypted(c, &last));
+    NodeId stray = 0;
+    const NodeId last = find_last_encrypted(c->graph, &stray);
+    if (!last) return refuse(c, "the net has no output");
+    /* A stray head comes second, since a node with no encrypted form is the deeper fault. */
     for (NodeId id = 1; id <= last; id++)
         if (!is_before_weights(c->graph, id)) TRY(name_node(c, id, compile_node(c, id)));
-    TRY(check_heads_share(c, last));
+    if (stray)
+        return name_node(c, stray, refuse(c, "the heads must read slices of one last layer"));
     if (!c->values[last].bias) return name_node(c, last, refuse(c, "the net has no weights"));
     return name_node(c, last, add_stage(c, STAGE_LINEAR, last, &c->values[last]));
 }

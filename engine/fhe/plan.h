@@ -7,7 +7,7 @@
 #include "engine/fhe/affine.h"
 #include "nn/graph.h"
 
-enum { FHE_PLAN_MAX_STAGES = 128, FHE_PLAN_MAX_CHANNELS = 2048 };
+enum { FHE_PLAN_MAX_STAGES = 128, FHE_PLAN_MAX_CHANNELS = 2048, FHE_PLAN_MAX_KERNEL = 5 };
 
 typedef enum { STAGE_INPUT, STAGE_LINEAR, STAGE_PRODUCT } StageKind;
 
@@ -16,8 +16,8 @@ typedef struct {
     NodeId node; /* The node that it serves. */
     int channels;
     int depth; /* Levels used up to and including it. */
-    Affine
-        affine; /* A linear stage's function. A product's is u (u + bias), of the stage before. */
+    /* A linear stage's function. A product's is u (u + bias), of the stage before. */
+    Affine affine;
 } Stage;
 
 typedef struct {

@@ -20,7 +20,6 @@ struct FheServer {
     FhePlan plan; /* With weights, and without its graph once the server is made. */
     ReadyStage stages[FHE_PLAN_MAX_STAGES];
     LayerWorkspace workspace;
-    int column_count, row_count;
     double *slots;
 };
 
@@ -36,8 +35,7 @@ static Status prepare_layers(FheServer *server, int index, int level, Error *err
         TRY(layer_create(context, stage, term, level,
                          sum_scale / server->stages[term->source].scale, server->workspace.threads,
                          layer, err));
-        server->column_count = MAX(server->column_count, schedule_columns(&layer->schedule));
-        server->row_count = MAX(server->row_count, layer->schedule.giants);
+        workspace_reserve(&server->workspace, layer);
     }
     return OK;
 }
@@ -72,11 +70,7 @@ static Status prepare(FheServer *server, const Net *net, Error *err) {
         TRY(error_prefix(err, prepare_stage(server, i, err), "node '%s'",
                          graph_node(net_graph(net), server->plan.stages[i].node)->spec.name));
     server->plan.graph = NULL;
-    LayerWorkspace *w = &server->workspace;
-    const int level = fhe_input_level(description);
-    TRY(ciphertexts_create(context, level, server->column_count, &w->columns, err));
-    TRY(ciphertexts_create(context, level, server->row_count, &w->rows, err));
-    return ckks_evaluator_create(context, level, w->threads, &w->evaluator, err);
+    return workspace_allocate(&server->workspace, fhe_input_level(description), err);
 }
 
 Status fhe_server_create(const FheDescription *description, const Net *net, int threads,
@@ -99,9 +93,7 @@ void fhe_server_free(FheServer *server) {
         plaintext_free(&ready->constant);
         ciphertexts_free(ready->pieces, ready->piece_count);
     }
-    ciphertexts_free(server->workspace.columns, server->column_count);
-    ciphertexts_free(server->workspace.rows, server->row_count);
-    ckks_evaluator_free(server->workspace.evaluator);
+    workspace_free(&server->workspace);
     fhe_plan_free(&server->plan);
     free(server->slots);
     free(server);
@@ -136,7 +128,7 @@ static void run_product(FheServer *server, int index, const EvalKey *key) {
 /* A fresh encryption of zero keeps the reply's mask from being a function of the weights. */
 static Status refresh(FheServer *server, const EvalKey *key, Ciphertext *result, Error *err) {
     const CkksContext *context = server->description->context;
-    Ciphertext *zero = server->workspace.columns;
+    Ciphertext *zero = server->workspace.inputs;
     zero->level = 0;
     zero->scale = result->scale;
     for (size_t i = 0; i < context->slots; i++) server->slots[i] = 0;

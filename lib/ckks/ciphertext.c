@@ -41,49 +41,41 @@ void ciphertexts_free(Ciphertext *ciphertexts, int count) {
 
 void ciphertext_copy(const CkksContext *context, Ciphertext *to, const Ciphertext *from,
                      int level) {
-    assert(level <= from->level);
+    assert(level <= from->level && !from->extended);
     for (int h = 0; h < 2; h++)
         memcpy(to->half[h], from->half[h],
                (size_t)(level + 1) * context->degree * sizeof(uint64_t));
     to->level = level;
     to->scale = from->scale;
+    to->extended = false;
 }
 
-static void add_runs(const CkksContext *context, int level, uint64_t *sum, const uint64_t *other) {
-    for (int run = 0; run <= level; run++, sum += context->degree, other += context->degree)
-        context->primes[run].kernels->add(&context->primes[run], sum, sum, other);
+static void add_to_half(const CkksContext *context, Ciphertext *sum, int h, const uint64_t *other) {
+    for (int run = 0; run <= sum->level + sum->extended; run++) {
+        const CkksPrime *prime = ckks_prime(context, sum->level, run);
+        const size_t at = run * context->degree;
+        prime->kernels->add(prime, sum->half[h] + at, sum->half[h] + at, other + at);
+    }
 }
 
 void ciphertext_add(const CkksContext *context, Ciphertext *sum, const Ciphertext *other) {
     assert(other->level >= sum->level && fabs(other->scale / sum->scale - 1) < 1e-12);
-    for (int h = 0; h < 2; h++) add_runs(context, sum->level, sum->half[h], other->half[h]);
+    assert(other->extended == sum->extended && (!sum->extended || other->level == sum->level));
+    for (int h = 0; h < 2; h++) add_to_half(context, sum, h, other->half[h]);
 }
 
 void ciphertext_add_plain(const CkksContext *context, Ciphertext *sum, const Plaintext *plaintext) {
-    assert(plaintext->level >= sum->level);
-    add_runs(context, sum->level, sum->half[0], plaintext->runs);
+    assert(plaintext->level >= sum->level && !sum->extended);
+    add_to_half(context, sum, 0, plaintext->runs);
 }
 
 Status plaintext_create(const CkksContext *context, const double *values, int level, double scale,
                         Plaintext *out, Error *err) {
-    *out = (Plaintext){.level = level};
-    for (size_t i = 0; i < context->slots; i++)
-        if (!(fabs(values[i] * scale) < 0x1p62))
-            return error_set(err, ERR_NUMERIC, "the value %g is too large to encode", values[i]);
-    const size_t degree = context->degree;
-    Complex *work = malloc(context->slots * sizeof *work);
-    int64_t *coefficients = malloc(degree * sizeof *coefficients);
-    if (work && coefficients) out->runs = memory_aligned((level + 1) * degree, sizeof(uint64_t));
-    if (out->runs) {
-        ckks_encode(context, values, scale, work, coefficients);
-        for (int run = 0; run <= level; run++) {
-            const CkksPrime *prime = &context->primes[run];
-            ckks_transform_signed(prime, prime->kernels, coefficients, out->runs + run * degree);
-        }
-    }
-    free(work);
-    free(coefficients);
-    return out->runs ? OK : error_no_memory(err);
+    *out = (Plaintext){level, memory_aligned((level + 1) * context->degree, sizeof(uint64_t))};
+    if (!out->runs) return error_no_memory(err);
+    const Status status = ckks_encode_public(context, values, scale, level, false, out->runs, err);
+    if (status != OK) plaintext_free(out);
+    return status;
 }
 
 void plaintext_free(Plaintext *plaintext) {

@@ -6,6 +6,9 @@ typedef struct {
     int level; /* Lowering it drops primes, which is always allowed. */
     double scale;
     uint64_t *half[2];
+    /* Multiplied by the special prime, whose run follows the others: it needs room for a level
+     * more. Only functions that say so take or give such a ciphertext. */
+    bool extended;
 } Ciphertext;
 
 /* Zero, at this level, which is also the highest that it has room for. */
@@ -19,7 +22,8 @@ void ciphertexts_free(Ciphertext *ciphertexts, int count); /* Accepts NULL. */
 
 /* `level` is at most that of from. */
 void ciphertext_copy(const CkksContext *context, Ciphertext *to, const Ciphertext *from, int level);
-/* The two must have the same scale, and `other` a level no lower. */
+/* The two must have the same scale, and `other` a level no lower. Both may be extended, at one
+ * level. */
 void ciphertext_add(const CkksContext *context, Ciphertext *sum, const Ciphertext *other);
 
 /* Public values, encoded to be added to ciphertexts of one level and scale. */

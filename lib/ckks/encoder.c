@@ -4,6 +4,7 @@
 #include "ckks/encoder.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static Complex times(Complex a, Complex b) {
     return (Complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
@@ -66,9 +67,39 @@ void ckks_decode(const CkksContext *context, const int64_t *coefficients, double
     }
 }
 
-void ckks_transform_signed(const CkksPrime *prime, const CkksKernels *kernels,
-                           const int64_t *coefficients, uint64_t *run) {
-    for (size_t i = 0; i < prime->degree; i++)
-        run[i] = mod_from_signed(coefficients[i], &prime->modulus);
-    kernels->forward(prime, run, run, prime->modulus.p);
+/* Real values give c[N - k] = -c[k], but rounding may not have kept it so. */
+static void make_symmetric(const CkksContext *context, int64_t *coefficients) {
+    coefficients[context->slots] = 0;
+    for (size_t k = 1; k < context->slots; k++)
+        coefficients[context->degree - k] = -coefficients[k];
+}
+
+/* Makes them residues of the least odd modulus that holds them, from which any kernel can lift. */
+static uint64_t wrap_negatives(const CkksContext *context, int64_t *coefficients) {
+    int64_t largest = 0;
+    for (size_t k = 0; k < context->slots; k++) largest = MAX(largest, llabs(coefficients[k]));
+    const int64_t modulus = 2 * largest + 1;
+    for (size_t k = 0; k < context->degree; k++)
+        coefficients[k] += modulus & (coefficients[k] >> 63);
+    return (uint64_t)modulus;
+}
+
+Status ckks_encode_public(const CkksContext *context, const double *values, double scale, int level,
+                          bool extended, uint64_t *runs, Error *err) {
+    for (size_t i = 0; i < context->slots; i++)
+        if (!(fabs(values[i] * scale) < 0x1p61))
+            return error_set(err, ERR_NUMERIC, "the value %g is too large to encode", values[i]);
+    Complex *work = calloc(context->slots, sizeof *work);
+    if (!work) return error_no_memory(err);
+    /* The first run holds the coefficients, so it is transformed last. */
+    int64_t *coefficients = (int64_t *)runs;
+    ckks_encode(context, values, scale, work, coefficients);
+    free(work);
+    make_symmetric(context, coefficients);
+    const uint64_t modulus = wrap_negatives(context, coefficients);
+    for (int run = level + extended; run >= 0; run--) {
+        const CkksPrime *prime = ckks_prime(context, level, run);
+        prime->kernels->forward(prime, runs + run * context->degree, runs, modulus);
+    }
+    return OK;
 }

@@ -1,5 +1,5 @@
 /* encoder.h: between N / 2 real values and the N coefficients of a polynomial. Slot j is the
- * polynomial's value at exp(i pi 3^j / N). Neither direction branches on the values. */
+ * polynomial's value at exp(i pi 3^j / N). Only ckks_encode_public branches on the values. */
 #pragma once
 #include "ckks/context.h"
 
@@ -10,6 +10,7 @@ void ckks_encode(const CkksContext *context, const double *values, double scale,
 void ckks_decode(const CkksContext *context, const int64_t *coefficients, double scale,
                  Complex *work, Complex *slots);
 
-/* One run of the transformed polynomial with these coefficients, by the given kernels. */
-void ckks_transform_signed(const CkksPrime *prime, const CkksKernels *kernels,
-                           const int64_t *coefficients, uint64_t *run);
+/* Public values as the runs of a polynomial, extended or not. Each run reads the same from both
+ * ends, exactly. Refuses a value that is too large. */
+MUST_CHECK Status ckks_encode_public(const CkksContext *context, const double *values, double scale,
+                                     int level, bool extended, uint64_t *runs, Error *err);

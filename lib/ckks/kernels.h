@@ -22,7 +22,11 @@ typedef struct {
     const uint64_t *factor, *pair[2];
 } DotTerm;
 
-enum { CKKS_DOT_STEP = 32 };
+enum { CKKS_DOT_STEP = 32, CKKS_LINE = 8, CKKS_BUNDLE = 4 };
+
+/* A cache line of residues, and several lines that are multiplied by the same factors. */
+typedef uint64_t ResidueLine[CKKS_LINE];
+typedef ResidueLine ResidueBundle[CKKS_BUNDLE];
 
 struct CkksKernels {
     /* Lifts residues modulo from_p to their centred values and transforms them. May be in place. */
@@ -32,6 +36,10 @@ struct CkksKernels {
      * a multiple of CKKS_DOT_STEP. The sums may replace the operands. */
     void (*dot)(const CkksPrime *prime, uint64_t *const sums[2], const DotTerm *terms, int count,
                 size_t length);
+    /* sums[row] = the sum over columns of bundles[column] times a line of the entries, which are
+     * [row][column][CKKS_LINE]. */
+    void (*multiply_matrix)(const CkksPrime *prime, ResidueBundle *sums, const uint64_t *entries,
+                            ResidueBundle *bundles, int rows, int columns);
     /* to = (a - b) * factor */
     void (*scale_difference)(const CkksPrime *prime, uint64_t *to, const uint64_t *a,
                              const uint64_t *b, Factor factor);

@@ -8,6 +8,7 @@ enum { LANES = 8 };
 #define vector_fma _mm512_fmadd_pd
 #define vector_fms _mm512_fmsub_pd
 #define vector_fnma _mm512_fnmadd_pd
+#define vector_from_whole(bits) _mm512_cvtepu64_pd((__m512i)(bits))
 
 /* The first `width` values, over and over. */
 static ALWAYS_INLINE Vector vector_repeat(const double *from, int width) {

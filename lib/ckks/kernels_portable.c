@@ -42,9 +42,10 @@ static void inverse(const CkksPrime *prime, uint64_t *to, const uint64_t *from) 
     for (size_t i = 0; i < degree; i++) to[i] = mod_scale(to[i], prime->inverse_degree, p);
 }
 
+enum { TERMS_THAT_FIT = 128 }; /* Products are below 2^120. */
+
 static void dot(const CkksPrime *prime, uint64_t *const sums[2], const DotTerm *terms, int count,
                 size_t length) {
-    enum { TERMS_THAT_FIT = 128 }; /* Products are below 2^120. */
     for (size_t i = 0; i < length; i++) {
         Wide first = 0, second = 0;
         for (int start = 0; start < count; start += TERMS_THAT_FIT) {
@@ -60,6 +61,22 @@ static void dot(const CkksPrime *prime, uint64_t *const sums[2], const DotTerm *
     }
 }
 
+static void multiply_matrix(const CkksPrime *prime, ResidueBundle *sums, const uint64_t *entries,
+                            ResidueBundle *bundles, int rows, int columns) {
+    for (int row = 0; row < rows; row++, entries += columns * CKKS_LINE) {
+        for (int at = 0; at < CKKS_BUNDLE * CKKS_LINE; at++) {
+            const int line = at / CKKS_LINE, i = at % CKKS_LINE;
+            Wide sum = 0;
+            for (int start = 0; start < columns; start += TERMS_THAT_FIT) {
+                for (int c = start; c < MIN(columns, start + TERMS_THAT_FIT); c++)
+                    sum += (Wide)entries[c * CKKS_LINE + i] * bundles[c][line][i];
+                sum = mod_reduce_wide(sum, &prime->modulus);
+            }
+            sums[row][line][i] = (uint64_t)sum;
+        }
+    }
+}
+
 static void scale_difference(const CkksPrime *prime, uint64_t *to, const uint64_t *a,
                              const uint64_t *b, Factor factor) {
     const uint64_t p = prime->modulus.p;
@@ -71,4 +88,5 @@ static void add(const CkksPrime *prime, uint64_t *to, const uint64_t *a, const u
     for (size_t i = 0; i < prime->degree; i++) to[i] = mod_add(a[i], b[i], p);
 }
 
-const CkksKernels ckks_kernels_portable = {forward, inverse, dot, scale_difference, add};
+const CkksKernels ckks_kernels_portable = {forward,         inverse,          dot,
+                                           multiply_matrix, scale_difference, add};

@@ -33,7 +33,11 @@ static ALWAYS_INLINE Vector load(const void *from) {
 static ALWAYS_INLINE void store(void *to, Vector x) { memcpy(to, &x, sizeof x); }
 
 static ALWAYS_INLINE Vector load_residues(const uint64_t *from) {
+#ifdef vector_from_whole
+    return vector_from_whole((Bits)load(from));
+#else
     return (Vector)((Bits)load(from) | (Bits)splat(ROUNDER)) - ROUNDER;
+#endif
 }
 
 /* To within about p / 2 of zero. */
@@ -46,10 +50,14 @@ static ALWAYS_INLINE Vector multiply(Vector a, Vector b, Field f) {
     return reduce(rounded, f) + vector_fms(a, b, rounded);
 }
 
-static ALWAYS_INLINE void store_residues(uint64_t *to, Vector x, Field f) {
-    x = reduce(x, f);
+/* For x between -p and p. */
+static ALWAYS_INLINE void store_reduced(uint64_t *to, Vector x, Field f) {
     x += (Vector)((Bits)(x < 0) & (Bits)f.p);
     store(to, (Vector)((Bits)(x + ROUNDER) ^ (Bits)splat(ROUNDER)));
+}
+
+static ALWAYS_INLINE void store_residues(uint64_t *to, Vector x, Field f) {
+    store_reduced(to, reduce(x, f), f);
 }
 
 static ALWAYS_INLINE void butterfly(Vector *low, Vector *high, Vector root, Field f) {
@@ -218,36 +226,97 @@ static void inverse(const CkksPrime *prime, uint64_t *to, const uint64_t *from) 
         store_residues(to + i, multiply(load(to + i), scale, f), f);
 }
 
-/* The operands are many streams a power of two apart, which defeats the cache's own prefetching. */
+/* The operands are more streams than the cache's own prefetching follows. */
 static ALWAYS_INLINE Vector load_streamed(const uint64_t *from, int vector) {
-    enum { LINE = 8, AHEAD = 4 * CKKS_DOT_STEP };
-    if (vector * LANES % LINE == 0) __builtin_prefetch(from + vector * LANES + AHEAD, 0, 2);
+    if (vector * LANES % CKKS_LINE == 0)
+        __builtin_prefetch(from + vector * LANES + CKKS_DOT_STEP, 0, 2);
     return load_residues(from + vector * LANES);
+}
+
+/* An exact sum of products in four operations a term. `high` starts at a power of two above any
+ * such sum, so each addition rounds at one known place, and `low` collects what is rounded off. */
+typedef struct {
+    Vector high, low;
+} LongSum;
+
+enum { TERMS_THAT_FIT = 32 };
+
+static ALWAYS_INLINE Vector long_sum_start(const CkksPrime *prime) {
+    const Vector above_p = splat((double)((uint64_t)1 << prime->modulus.bits));
+    return above_p * above_p * (double)TERMS_THAT_FIT;
+}
+
+static ALWAYS_INLINE void long_sum_add(LongSum *sum, Vector a, Vector b) {
+    const Vector high = vector_fma(a, b, sum->high);
+    sum->low += vector_fms(a, b, high - sum->high);
+    sum->high = high;
+}
+
+/* Leaves the whole sum, reduced, in `low`. */
+static ALWAYS_INLINE void long_sum_fold(LongSum *sum, Vector start, Field f) {
+    *sum = (LongSum){start, reduce(reduce(sum->high - start, f) + sum->low, f)};
 }
 
 static void dot(const CkksPrime *prime, uint64_t *const sums[2], const DotTerm *terms, int count,
                 size_t length) {
-    enum { TERMS_THAT_FIT = 32, VECTORS = 4 };
+    enum { VECTORS = LANES / 2 };
     const Field f = field_of(prime->modulus.p);
+    const Vector start = long_sum_start(prime);
     for (size_t i = 0; i < length; i += VECTORS * LANES) {
-        Vector first[VECTORS] = {0}, second[VECTORS] = {0};
-        for (int t = 0; t < count; t++) {
-            const bool full = t % TERMS_THAT_FIT == TERMS_THAT_FIT - 1;
+        LongSum first[VECTORS], second[VECTORS];
 #pragma GCC unroll 4
-            for (int v = 0; v < VECTORS; v++) {
-                if (UNLIKELY(full))
-                    first[v] = reduce(first[v], f), second[v] = reduce(second[v], f);
-                const Vector factor = load_streamed(terms[t].factor + i, v);
-                first[v] += multiply(factor, load_streamed(terms[t].pair[0] + i, v), f);
-                second[v] += multiply(factor, load_streamed(terms[t].pair[1] + i, v), f);
+        for (int v = 0; v < VECTORS; v++) first[v] = second[v] = (LongSum){start, splat(0)};
+        for (int t = 0; t < count;) {
+            for (const int end = MIN(count, t + TERMS_THAT_FIT); t < end; t++) {
+#pragma GCC unroll 4
+                for (int v = 0; v < VECTORS; v++) {
+                    const Vector factor = load_streamed(terms[t].factor + i, v);
+                    long_sum_add(&first[v], factor, load_streamed(terms[t].pair[0] + i, v));
+                    long_sum_add(&second[v], factor, load_streamed(terms[t].pair[1] + i, v));
+                }
             }
+#pragma GCC unroll 4
+            for (int v = 0; v < VECTORS; v++)
+                long_sum_fold(&first[v], start, f), long_sum_fold(&second[v], start, f);
         }
 #pragma GCC unroll 4
         for (int v = 0; v < VECTORS; v++) {
-            store_residues(sums[0] + i + v * LANES, first[v], f);
-            store_residues(sums[1] + i + v * LANES, second[v], f);
+            store_reduced(sums[0] + i + v * LANES, first[v].low, f);
+            store_reduced(sums[1] + i + v * LANES, second[v].low, f);
         }
     }
+}
+
+/* One row, for the vector of each line that starts at residue `i`. */
+static ALWAYS_INLINE void multiply_row(ResidueBundle out, const uint64_t *entries,
+                                       ResidueBundle *bundles, int columns, int i, Vector start,
+                                       Field f) {
+    enum { PREFETCH_AHEAD = 64 * CKKS_LINE }; /* The entries of all calls are one long stream. */
+    LongSum sums[CKKS_BUNDLE];
+#pragma GCC unroll 4
+    for (int line = 0; line < CKKS_BUNDLE; line++) sums[line] = (LongSum){start, splat(0)};
+    for (int c = 0; c < columns;) {
+        for (const int end = MIN(columns, c + TERMS_THAT_FIT); c < end; c++) {
+            __builtin_prefetch(entries + c * CKKS_LINE + PREFETCH_AHEAD, 0, 2);
+            const Vector entry = load_residues(entries + c * CKKS_LINE + i);
+#pragma GCC unroll 4
+            for (int line = 0; line < CKKS_BUNDLE; line++)
+                long_sum_add(&sums[line], entry, load_residues(bundles[c][line] + i));
+        }
+#pragma GCC unroll 4
+        for (int line = 0; line < CKKS_BUNDLE; line++) long_sum_fold(&sums[line], start, f);
+    }
+#pragma GCC unroll 4
+    for (int line = 0; line < CKKS_BUNDLE; line++) store_reduced(out[line] + i, sums[line].low, f);
+}
+
+static void multiply_matrix(const CkksPrime *prime, ResidueBundle *sums, const uint64_t *entries,
+                            ResidueBundle *bundles, int rows, int columns) {
+    const Field f = field_of(prime->modulus.p);
+    const Vector start = long_sum_start(prime);
+    for (int row = 0; row < rows; row++, entries += columns * CKKS_LINE)
+        for (int i = 0; i < CKKS_LINE; i += LANES)
+            multiply_row(sums[row], entries, bundles, columns, i, start, f);
 }
 
 static void scale_difference(const CkksPrime *prime, uint64_t *to, const uint64_t *a,
@@ -264,4 +333,4 @@ static void add(const CkksPrime *prime, uint64_t *to, const uint64_t *a, const u
         store_residues(to + i, load_residues(a + i) + load_residues(b + i), f);
 }
 
-const CkksKernels KERNELS = {forward, inverse, dot, scale_difference, add};
+const CkksKernels KERNELS = {forward, inverse, dot, multiply_matrix, scale_difference, add};

@@ -13,7 +13,7 @@ void ckks_expand_mask(const CkksContext *context, const uint8_t seed[CKKS_SEED_B
 
 Status ckks_key_create(const CkksContext *context, int level, int rows,
                        const uint8_t seed[CKKS_SEED_BYTES], CkksKey *out, Error *err) {
-    const size_t words = (size_t)rows * (size_t)(level + 2) * context->degree;
+    const size_t words = (size_t)rows * (size_t)(level + 2) * ckks_padded_run(context);
     *out = (CkksKey){.level = level, .rows = rows};
     memcpy(out->seed, seed, CKKS_SEED_BYTES);
     out->bodies = memory_aligned(2 * words, sizeof(uint64_t));

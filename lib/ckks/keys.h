@@ -31,11 +31,17 @@ MUST_CHECK Status rotation_key_start(const CkksContext *context, int steps, Rota
                                      Error *err);
 void rotation_key_free(RotationKey *key); /* Accepts one that is all zeros. */
 
+/* The runs of keys and digits are read side by side, and a power of two apart they would compete
+ * for a few sets of the cache. */
+static inline size_t ckks_padded_run(const CkksContext *context) {
+    return context->degree + 9 * CKKS_DOT_STEP;
+}
+
 /* Where a row's residues for a prime start, in bodies and in masks. */
 static inline size_t ckks_key_offset(const CkksContext *context, const CkksKey *key, int row,
                                      int prime_index) {
     const int run = prime_index > key->level ? key->level + 1 : prime_index;
-    return ((size_t)row * (size_t)(key->level + 2) + (size_t)run) * context->degree;
+    return ((size_t)row * (size_t)(key->level + 2) + (size_t)run) * ckks_padded_run(context);
 }
 
 /* Fills one run of a mask from its seed. */

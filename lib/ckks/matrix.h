@@ -1,7 +1,8 @@
-/* matrix.h: a grid of plaintexts that multiplies a list of ciphertexts: the diagonals of a linear
- * layer. They are far larger than any cache, so they lie in the order in which they are read. */
+/* matrix.h: a grid of plaintexts that multiplies rotations of a list of ciphertexts: the diagonals
+ * of a linear layer. Column `input * taps + tap` multiplies that input, rotated by that tap. */
 #pragma once
 #include "ckks/ciphertext.h"
+#include "ckks/digits.h"
 
 typedef struct CkksMatrix CkksMatrix;
 
@@ -11,17 +12,24 @@ enum { CKKS_MATRIX_MAX_COLUMNS = 256 };
 typedef void (*CkksMatrixEntry)(const void *source, int row, int column, double *values);
 
 typedef struct {
-    int rows, columns, level;
+    int rows, inputs, taps, level;
     double scale;
     CkksMatrixEntry entry;
     const void *source;
 } CkksMatrixSpec;
 
+typedef struct {
+    const Ciphertext *inputs;       /* At the matrix's level. */
+    const RotationKey *const *taps; /* NULL for a tap that does not rotate. */
+    const Digits *digits;           /* Each input's, from ckks_hoist, if any tap rotates. */
+} CkksMatrixOperands;
+
+/* `threads` both encode it and apply it. The context must outlive it. */
 MUST_CHECK Status ckks_matrix_create(const CkksContext *context, const CkksMatrixSpec *spec,
                                      int threads, CkksMatrix **out, Error *err);
 void ckks_matrix_free(CkksMatrix *matrix); /* Accepts NULL. */
+size_t ckks_matrix_entry_bytes(const CkksContext *context, int level);
 
-/* out[row] = the sum over columns of plaintext * in[column], at the matrix's level, not rescaled.
- */
-void ckks_matrix_apply(const CkksContext *context, const CkksMatrix *matrix, const Ciphertext *in,
-                       Ciphertext *out, int threads);
+/* out[row] = the sum over columns of plaintext * rotated input: extended, and not rescaled.
+ * One call at a time. */
+void ckks_matrix_apply(CkksMatrix *matrix, const CkksMatrixOperands *operands, Ciphertext *out);

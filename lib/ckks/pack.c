@@ -92,7 +92,8 @@ void ckks_pack_key(const CkksContext *context, const CkksKey *key, Buffer *out) 
     const int runs = key->level + 2;
     buffer_append(out, key->seed, CKKS_SEED_BYTES);
     for (int i = 0; i < key->rows * runs; i++)
-        pack_run(ckks_prime(context, key->level, i % runs), key->bodies + i * context->degree, out);
+        pack_run(ckks_prime(context, key->level, i % runs),
+                 key->bodies + i * ckks_padded_run(context), out);
 }
 
 Status ckks_unpack_key(const CkksContext *context, ByteReader *reader, int level, int rows,
@@ -103,7 +104,7 @@ Status ckks_unpack_key(const CkksContext *context, ByteReader *reader, int level
     TRY(ckks_key_create(context, level, rows, seed, key, err));
     for (int i = 0; i < rows * (level + 2); i++)
         TRY(unpack_run(ckks_prime(context, level, i % (level + 2)), reader,
-                       key->bodies + i * context->degree, err));
+                       key->bodies + i * ckks_padded_run(context), err));
     return OK;
 }
 

@@ -34,6 +34,12 @@ static Status scratch_open(const CkksContext *context, Scratch *scratch, Error *
 
 static void scratch_close(Scratch *scratch) { sodium_free(scratch->small[0]); }
 
+static void transform_signed(const CkksPrime *prime, const int64_t *coefficients, uint64_t *run) {
+    for (size_t i = 0; i < prime->degree; i++)
+        run[i] = mod_from_signed(coefficients[i], &prime->modulus);
+    constant_time->forward(prime, run, run, prime->modulus.p);
+}
+
 static SecretKey *secret_allocate(const CkksContext *context) {
     const size_t run_words = (size_t)(context->top_level + 2) * context->degree;
     SecretKey *secret =
@@ -44,8 +50,8 @@ static SecretKey *secret_allocate(const CkksContext *context) {
 
 static void secret_transform(const CkksContext *context, SecretKey *secret) {
     for (int i = 0; i <= context->top_level + 1; i++)
-        ckks_transform_signed(&context->primes[i], constant_time, secret->coefficients,
-                              secret->runs + i * context->degree);
+        transform_signed(&context->primes[i], secret->coefficients,
+                         secret->runs + i * context->degree);
 }
 
 Status secret_key_generate(const CkksContext *context, SecretKey **out, Error *err) {
@@ -76,7 +82,7 @@ void secret_key_free(SecretKey *secret) { sodium_free(secret); }
 /* body = small - mask * secret */
 static void hide(const CkksPrime *prime, const int64_t *small, const uint64_t *mask,
                  const uint64_t *secret, uint64_t *body) {
-    ckks_transform_signed(prime, constant_time, small, body);
+    transform_signed(prime, small, body);
     for (size_t i = 0; i < prime->degree; i++)
         body[i] = mod_sub(body[i], mod_mul(mask[i], secret[i], &prime->modulus), prime->modulus.p);
 }
@@ -160,8 +166,8 @@ Status ckks_encrypt_secret(const CkksContext *context, const SecretKey *secret,
 /* result = key_run * the ternary polynomial in small[0] + the error in small[1] */
 static void blind(const CkksPrime *prime, const uint64_t *key_run, const Scratch *scratch,
                   uint64_t *result) {
-    ckks_transform_signed(prime, constant_time, scratch->small[0], scratch->run[0]);
-    ckks_transform_signed(prime, constant_time, scratch->small[1], result);
+    transform_signed(prime, scratch->small[0], scratch->run[0]);
+    transform_signed(prime, scratch->small[1], result);
     for (size_t i = 0; i < prime->degree; i++)
         result[i] = mod_add(result[i], mod_mul(key_run[i], scratch->run[0][i], &prime->modulus),
                             prime->modulus.p);
@@ -197,7 +203,7 @@ Status ckks_encrypt_public(const CkksContext *context, const CkksKey *public_key
     for (int run = 0; run <= out->level; run++) {
         const CkksPrime *prime = &context->primes[run];
         uint64_t *body = out->half[0] + run * context->degree;
-        ckks_transform_signed(prime, constant_time, scratch.small[2], scratch.run[0]);
+        transform_signed(prime, scratch.small[2], scratch.run[0]);
         constant_time->add(prime, body, body, scratch.run[0]);
     }
     scratch_close(&scratch);

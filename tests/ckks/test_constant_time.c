@@ -1,6 +1,7 @@
 /* Runs under valgrind with every secret random byte marked undefined, so that a branch or an
  * address that depends on a secret is reported as an error. */
 #include <sodium.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <valgrind/memcheck.h>
@@ -89,8 +90,11 @@ static void a_lookup_by_a_secret_would_be_caught(void **state) {
 int main(int argc, char **argv) {
     /* Valgrind cannot run a sanitized program, whose tests are therefore skipped. */
 #ifndef __SANITIZE_ADDRESS__
-    if (argc == 1 && !RUNNING_ON_VALGRIND)
+    if (argc == 1 && !RUNNING_ON_VALGRIND) {
         execlp("valgrind", "valgrind", "--quiet", argv[0], "inner", NULL);
+        perror("valgrind (scripts/install-deps test installs it)");
+        return 1;
+    }
 #endif
     (void)argc, (void)argv;
     const struct CMUnitTest tests[] = {

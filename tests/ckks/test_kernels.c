@@ -5,7 +5,7 @@
 #include "ckks/context.h"
 #include "tests/support/test.h"
 
-enum { MAX_DEGREE = 32768, TERMS = 300 };
+enum { MAX_DEGREE = 32768, TERMS = 300, KERNELS = 6 };
 static uint64_t a[MAX_DEGREE], b[MAX_DEGREE], want[2][MAX_DEGREE], got[2][MAX_DEGREE];
 
 static CkksContext *open_context(const char *name) {
@@ -54,14 +54,17 @@ static void run_kernel(const CkksKernels *kernels, int which, const CkksPrime *p
     if (which == 2) kernels->dot(prime, (uint64_t *[]){out[0], out[1]}, terms, TERMS, 64);
     if (which == 3) kernels->scale_difference(prime, out[0], a, b, prime->inverse_degree);
     if (which == 4) kernels->add(prime, out[0], a, b);
+    if (which == 5)
+        kernels->multiply_matrix(prime, (ResidueBundle *)out[0], a, (ResidueBundle *)b, 3,
+                                 (int)prime->degree / 32);
 }
 
 static void compare_tables(const CkksKernels *kernels, const CkksPrime *prime, uint64_t other_p) {
     Rng rng = rng_seeded(2, prime->modulus.p);
     for (int pattern = 0; pattern < 4; pattern++) {
-        for (int which = 0; which < 5; which++) {
+        for (int which = 0; which < KERNELS; which++) {
             fill(a, prime->degree, which == 0 ? other_p : prime->modulus.p, pattern, &rng);
-            fill(b, prime->degree, prime->modulus.p, pattern / 2, &rng);
+            fill(b, prime->degree, prime->modulus.p, which == 5 ? pattern : pattern / 2, &rng);
             run_kernel(&ckks_kernels_portable, which, prime, other_p, want);
             run_kernel(kernels, which, prime, other_p, got);
             if (memcmp(want[0], got[0], prime->degree * 8) != 0 ||

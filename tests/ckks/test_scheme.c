@@ -13,6 +13,7 @@ static CkksContext *context;
 static SecretKey *secret;
 static CkksEvaluator *evaluator;
 static Ciphertext *scratch;
+static Digits *digits;
 static double values[SLOTS], want[SLOTS];
 static Error err;
 
@@ -23,7 +24,8 @@ static int set_up(void **state) {
     ASSERT_OK(ckks_context_create(&parameters, &context, &err), err);
     ASSERT_OK(secret_key_generate(context, &secret, &err), err);
     ASSERT_OK(ckks_evaluator_create(context, LEVEL, 2, &evaluator, &err), err);
-    ASSERT_OK(ciphertexts_create(context, LEVEL, 4, &scratch, &err), err);
+    ASSERT_OK(ciphertexts_create(context, LEVEL + 1, 4, &scratch, &err), err);
+    ASSERT_OK(digits_create(context, LEVEL, 2, &digits, &err), err);
     Rng rng = rng_seeded(3, 0);
     for (int i = 0; i < SLOTS; i++) values[i] = 4 * rng_uniform(&rng) - 2;
     return 0;
@@ -32,6 +34,7 @@ static int set_up(void **state) {
 static int tear_down(void **state) {
     (void)state;
     ciphertexts_free(scratch, 4);
+    digits_free(digits, 2);
     ckks_evaluator_free(evaluator);
     secret_key_free(secret);
     ckks_context_free(context);
@@ -39,6 +42,7 @@ static int tear_down(void **state) {
 }
 
 static Ciphertext *encrypt_values(int index, uint8_t seed[CKKS_SEED_BYTES]) {
+    scratch[index].extended = false;
     scratch[index].level = LEVEL;
     scratch[index].scale = context->scale;
     ASSERT_OK(ckks_encrypt_secret(context, secret, values, seed, &scratch[index], &err), err);
@@ -92,12 +96,13 @@ static void hoisted_rotations_share_one_split(void **state) {
     (void)state;
     static const int steps[] = {1, -9, 2048};
     uint8_t seed[CKKS_SEED_BYTES];
-    ckks_hoist(evaluator, encrypt_values(0, seed));
+    const Ciphertext *x = encrypt_values(0, seed);
+    ckks_hoist(evaluator, x, digits);
     for (size_t s = 0; s < COUNT_OF(steps); s++) {
         RotationKey key;
         ASSERT_OK(ckks_make_rotation_key(context, secret, steps[s], LEVEL + s % 2, &key, &err),
                   err);
-        ckks_rotate_hoisted(evaluator, &key, &scratch[1]);
+        ckks_rotate_hoisted(evaluator, x, digits, &key, &scratch[1]);
         for (int i = 0; i < SLOTS; i++) want[i] = values[(i + steps[s] + SLOTS) % SLOTS];
         assert_true(worst_error(secret, &scratch[1], want) < 2e-5);
         rotation_key_free(&key);
@@ -109,20 +114,32 @@ static void ramp(const void *source, int row, int column, double *entry) {
     for (int i = 0; i < SLOTS; i++) entry[i] = row + (column + 1.0) * i / SLOTS;
 }
 
-static void a_matrix_sums_products(void **state) {
+/* Columns 0 and 2 are the two inputs as they are, and columns 1 and 3 the same rotated. */
+static void a_matrix_sums_products_of_rotations(void **state) {
     (void)state;
+    enum { STEPS = -9 };
     uint8_t seed[CKKS_SEED_BYTES];
-    const CkksMatrixSpec spec = {2, 2, 1, context->scale, ramp, NULL};
+    RotationKey key;
     CkksMatrix *matrix = NULL;
+    const CkksMatrixSpec spec = {2, 2, 2, LEVEL, context->scale, ramp, NULL};
+    ASSERT_OK(ckks_make_rotation_key(context, secret, STEPS, LEVEL, &key, &err), err);
     ASSERT_OK(ckks_matrix_create(context, &spec, 2, &matrix, &err), err);
-    encrypt_values(0, seed), encrypt_values(1, seed);
-    ckks_matrix_apply(context, matrix, scratch, scratch + 2, 2);
+    for (int i = 0; i < 2; i++) ckks_hoist(evaluator, encrypt_values(i, seed), &digits[i]);
+    const CkksMatrixOperands operands = {scratch, (const RotationKey *[]){NULL, &key}, digits};
+    ckks_matrix_apply(matrix, &operands, scratch + 2);
+    ckks_rotate_extended(evaluator, &scratch[3], &key);
     for (int row = 0; row < 2; row++) {
+        ckks_drop_special(evaluator, &scratch[2 + row]);
         ckks_rescale(evaluator, &scratch[2 + row]);
-        for (int i = 0; i < SLOTS; i++) want[i] = values[i] * (2 * row + 3.0 * i / SLOTS);
-        assert_true(worst_error(secret, &scratch[2 + row], want) < 1e-5);
+        for (int slot = 0; slot < SLOTS; slot++) {
+            const int i = (slot + row * STEPS + SLOTS) % SLOTS;
+            want[slot] = values[i] * (2 * row + 4.0 * i / SLOTS) +
+                         values[(i + STEPS + SLOTS) % SLOTS] * (2 * row + 6.0 * i / SLOTS);
+        }
+        assert_true(worst_error(secret, &scratch[2 + row], want) < 2e-4);
     }
     ckks_matrix_free(matrix);
+    rotation_key_free(&key);
 }
 
 static void packed_ciphertexts_come_back_and_bad_ones_do_not(void **state) {
@@ -137,7 +154,8 @@ static void packed_ciphertexts_come_back_and_bad_ones_do_not(void **state) {
         if (!seeded) assert_int_equal(bytes.size, ckks_ciphertext_bytes(context, LEVEL));
         ByteReader reader = {(uint8_t *)bytes.data, bytes.size};
         ASSERT_OK(ckks_unpack_ciphertext(context, &reader, copy, &err), err);
-        assert_memory_equal(copy->half[0], original->half[0], 2 * (LEVEL + 1) * 2 * SLOTS * 8);
+        for (int h = 0; h < 2; h++)
+            assert_memory_equal(copy->half[h], original->half[h], (LEVEL + 1) * 2 * SLOTS * 8);
         reader = (ByteReader){(uint8_t *)bytes.data, bytes.size - 1};
         ASSERT_ERROR(ckks_unpack_ciphertext(context, &reader, copy, &err), err, "cut short");
         memset(bytes.data + 100, 0xFF, 16);
@@ -152,7 +170,7 @@ int main(void) {
         cmocka_unit_test(only_the_right_key_decrypts),
         cmocka_unit_test(squares_twice),
         cmocka_unit_test(hoisted_rotations_share_one_split),
-        cmocka_unit_test(a_matrix_sums_products),
+        cmocka_unit_test(a_matrix_sums_products_of_rotations),
         cmocka_unit_test(packed_ciphertexts_come_back_and_bad_ones_do_not),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

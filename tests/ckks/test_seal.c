@@ -52,8 +52,8 @@ static void put_parameters(void) {
     buffer_putc(&out, SCHEME_CKKS);
     put_word(DEGREE);
     put_word(TOP + 2);
-    for (int i = 0; i <= TOP + 2;
-         i++) { /* The last is the plain modulus, which CKKS leaves at 0. */
+    /* The last is the plain modulus, which CKKS leaves at 0. */
+    for (int i = 0; i <= TOP + 2; i++) {
         const size_t modulus = begin_object();
         put_word(context->primes[i].modulus.p);
         end_object(modulus);
@@ -61,48 +61,48 @@ static void put_parameters(void) {
     end_object(start);
 }
 
-static void put_array(const uint64_t *const *parts, int count, int primes,
+static void put_array(const uint64_t *const *parts, int count, int primes, size_t stride,
                       const uint32_t *sources) {
     const size_t start = begin_object();
     put_word((uint64_t)count * primes * DEGREE);
     for (int part = 0; part < count; part++)
         for (int run = 0; run < primes; run++)
             for (size_t i = 0; i < DEGREE; i++)
-                put_word(parts[part][run * DEGREE + (sources ? sources[i] : i)]);
+                put_word(parts[part][run * stride + (sources ? sources[i] : i)]);
     end_object(start);
 }
 
-static void put_pair(const uint64_t *body, const uint64_t *mask, int primes, double scale,
-                     const uint32_t *sources) {
+static void put_pair(const uint64_t *body, const uint64_t *mask, int primes, size_t stride,
+                     double scale, const uint32_t *sources) {
     const size_t start = begin_object();
     put_parameters_id(primes);
     buffer_putc(&out, 1); /* Transformed. */
     put_word(2), put_word(DEGREE), put_word(primes);
     buffer_append(&out, &scale, sizeof scale);
     put_word(1); /* A correction factor, for another scheme. */
-    put_array((const uint64_t *[]){body, mask}, 2, primes, sources);
+    put_array((const uint64_t *[]){body, mask}, 2, primes, stride, sources);
     end_object(start);
 }
 
 static void save_ciphertext(const char *name, const Ciphertext *c) {
-    put_pair(c->half[0], c->half[1], c->level + 1, c->scale, NULL);
+    put_pair(c->half[0], c->half[1], c->level + 1, DEGREE, c->scale, NULL);
     save(name);
 }
 
 static void save_secret(const SecretKey *secret) {
     static uint8_t bytes[DEGREE];
-    static int64_t coefficients[DEGREE];
+    static uint64_t modulo_three[DEGREE];
     static uint64_t runs[(TOP + 2) * DEGREE];
     secret_key_export(context, secret, bytes);
-    for (int i = 0; i < DEGREE; i++) coefficients[i] = bytes[i] - 1;
+    for (int i = 0; i < DEGREE; i++) modulo_three[i] = (bytes[i] + 2) % 3;
     for (int i = 0; i < TOP + 2; i++)
-        ckks_transform_signed(&context->primes[i], context->primes[i].kernels, coefficients,
-                              runs + i * DEGREE);
+        context->primes[i].kernels->forward(&context->primes[i], runs + i * DEGREE, modulo_three,
+                                            3);
     const size_t start = begin_object();
     put_parameters_id(TOP + 2);
     put_word(COUNT_OF(runs));
     buffer_append(&out, &(double){1}, sizeof(double));
-    put_array((const uint64_t *[]){runs}, 1, TOP + 2, NULL);
+    put_array((const uint64_t *[]){runs}, 1, TOP + 2, DEGREE, NULL);
     end_object(start);
     save("secret");
 }
@@ -117,7 +117,7 @@ static void save_switching_key(const char *name, const CkksKey *key, size_t inde
     put_word(key->rows);
     for (int row = 0; row < key->rows; row++) {
         const size_t at = ckks_key_offset(context, key, row, 0);
-        put_pair(key->bodies + at, key->masks + at, TOP + 2, 1, sources);
+        put_pair(key->bodies + at, key->masks + at, TOP + 2, ckks_padded_run(context), 1, sources);
     }
     end_object(start);
     save(name);
@@ -155,7 +155,7 @@ static void save_keys_and_ciphertexts(const SecretKey *secret) {
     ASSERT_OK(ckks_make_rotation_key(context, secret, STEPS, TOP, &rotation, &err), err);
     ASSERT_OK(ckks_evaluator_create(context, TOP, 1, &evaluator, &err), err);
     ASSERT_OK(ciphertext_create(context, TOP, &c, &err), err);
-    put_pair(public_key.bodies, public_key.masks, TOP + 2, 1, NULL);
+    put_pair(public_key.bodies, public_key.masks, TOP + 2, ckks_padded_run(context), 1, NULL);
     save("public");
     save_switching_key("relin", &relinearization, 0, NULL);
     save_switching_key("galois", &rotation.key, ckks_galois_element(context, STEPS) / 2,
