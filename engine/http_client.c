@@ -8,7 +8,7 @@
 
 struct HttpClient {
     CURL *curl;
-    struct curl_slist *headers;
+    struct curl_slist *binary_headers, *json_headers;
     Buffer url;
     size_t server_length;
 };
@@ -17,6 +17,14 @@ typedef struct {
     Buffer *reply;
     size_t limit_bytes;
 } Sink;
+
+static struct curl_slist *make_headers(const char *content_type) {
+    struct curl_slist *headers = curl_slist_append(NULL, content_type);
+    /* An empty Expect saves waiting for leave to send a large body. */
+    if (!headers || curl_slist_append(headers, "Expect:")) return headers;
+    curl_slist_free_all(headers);
+    return NULL;
+}
 
 Status http_client_open(const char *url, HttpClient **out, Error *err) {
     *out = NULL;
@@ -27,10 +35,9 @@ Status http_client_open(const char *url, HttpClient **out, Error *err) {
     client->server_length = strlen(url) - (url[strlen(url) - 1] == '/');
     buffer_append(&client->url, url, client->server_length);
     client->curl = curl_easy_init();
-    client->headers = curl_slist_append(NULL, "Content-Type: application/octet-stream");
-    /* An empty Expect saves waiting for leave to send a large body. */
-    if (!client->curl || !client->headers || !curl_slist_append(client->headers, "Expect:") ||
-        client->url.failed) {
+    client->binary_headers = make_headers("Content-Type: application/octet-stream");
+    client->json_headers = make_headers("Content-Type: application/json");
+    if (!client->curl || !client->binary_headers || !client->json_headers || client->url.failed) {
         http_client_close(client);
         return error_no_memory(err);
     }
@@ -41,7 +48,8 @@ Status http_client_open(const char *url, HttpClient **out, Error *err) {
 void http_client_close(HttpClient *client) {
     if (!client) return;
     curl_easy_cleanup(client->curl);
-    curl_slist_free_all(client->headers);
+    curl_slist_free_all(client->binary_headers);
+    curl_slist_free_all(client->json_headers);
     buffer_free(&client->url);
     free(client);
 }
@@ -81,7 +89,7 @@ Status http_client_call(HttpClient *client, const HttpCall *call, Buffer *reply,
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
     if (call->body) {
-        curl_easy_setopt(curl, CURLOPT_HTTPHEADER, client->headers);
+        curl_easy_setopt(curl, CURLOPT_HTTPHEADER, call->is_json ? client->json_headers : client->binary_headers);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body->size);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, buffer_text(call->body));
     }

@@ -9,6 +9,7 @@ typedef struct {
     const Buffer *body; /* NULL makes it a GET. */
     size_t reply_limit_bytes;
     int timeout_s;
+    bool is_json; /* Whether the body is. */
 } HttpCall;
 
 /* Only http and https are spoken, and redirects are not followed. */

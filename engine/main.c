@@ -1,3 +1,4 @@
+#include "engine/chain/cli/commands.h"
 #include "engine/commands.h"
 #include "engine/fhe/commands.h"
 
@@ -15,6 +16,30 @@ int main(int argc, char **argv) {
         &command_fhe_decrypt,
         &command_fhe_client,
         &command_fhe_check,
+        &command_chain_keys,
+        &command_chain_deploy,
+        &command_chain_start,
+        &command_chain_join,
+        &command_chain_move,
+        &command_chain_play,
+        &command_chain_status,
+        &command_chain_claim,
+        &command_chain_draw,
+        &command_chain_resign,
+        &command_chain_withdraw,
+        &command_chain_export,
+        &command_chain_audit,
+        &command_chain_tournament_create,
+        &command_chain_tournament_enter,
+        &command_chain_tournament_play,
+        &command_chain_tournament_status,
+        &command_chain_tournament_claim,
+        &command_chain_team_create,
+        &command_chain_team_join,
+        &command_chain_team_vote,
+        &command_chain_team_play,
+        &command_chain_team_status,
+        &command_chain_team_claim,
         NULL,
     };
     static const Program program = {"plykiln-engine", "Play chess with a trained net", commands};

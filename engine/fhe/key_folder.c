@@ -1,56 +1,10 @@
 #include "engine/fhe/key_folder.h"
 
-#include <fcntl.h>
-#include <sodium.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/private_file.h"
 #include "engine/fhe/eval_key.h"
-
-enum { PASSPHRASE_MAX_BYTES = 1024 };
-
-static Status ask_terminal(const char *prompt, SecretBytes *passphrase, Error *err) {
-    char *typed = getpass(prompt);
-    if (!typed) return error_errno(err, "cannot read a passphrase");
-    const size_t length = strlen(typed);
-    const Status status = secret_bytes_create(length, passphrase, err);
-    if (status == OK) memcpy(passphrase->bytes, typed, length);
-    sodium_memzero(typed, length);
-    return status;
-}
-
-static Status read_passphrase_file(const char *path, SecretBytes *passphrase, Error *err) {
-    TRY(secret_bytes_create(PASSPHRASE_MAX_BYTES + 1, passphrase, err));
-    const int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return error_errno(err, "%s: cannot open", path);
-    uint8_t *bytes = passphrase->bytes;
-    size_t length = 0;
-    while (length <= PASSPHRASE_MAX_BYTES && read(fd, bytes + length, 1) == 1 &&
-           bytes[length] != '\n')
-        length++;
-    close(fd);
-    if (length > 0 && bytes[length - 1] == '\r') length--;
-    passphrase->size = length;
-    if (length > 0 && length <= PASSPHRASE_MAX_BYTES) return OK;
-    return error_set(err, ERR_FORMAT, "%s: its first line must be a passphrase of 1 to %d bytes",
-                     path, PASSPHRASE_MAX_BYTES);
-}
-
-static Status choose_passphrase(const KeyFolder *folder, SecretBytes *passphrase, Error *err) {
-    if (folder->passphrase_file)
-        return read_passphrase_file(folder->passphrase_file, passphrase, err);
-    if (!folder->ask_passphrase) return OK;
-    SecretBytes again = {0};
-    Status status = ask_terminal("Passphrase: ", passphrase, err);
-    if (status == OK) status = ask_terminal("The same again: ", &again, err);
-    if (status == OK && (again.size == 0 || again.size != passphrase->size ||
-                         sodium_memcmp(again.bytes, passphrase->bytes, again.size) != 0))
-        status = error_set(err, ERR_FORMAT, "the passphrases are empty or differ");
-    secret_bytes_free(&again);
-    return status;
-}
 
 static Status write_key(const KeyFolder *folder, const char *name, const void *bytes, size_t size,
                         Error *err) {
@@ -98,7 +52,7 @@ Status key_folder_generate(const KeyFolder *folder, const FheDescription *descri
     SecretBytes passphrase = {0}, secret_file = {0};
     FheClient client = {0};
     Buffer file = {0};
-    Status status = choose_passphrase(folder, &passphrase, err);
+    Status status = passphrase_choose(folder->passphrase_file, folder->ask_passphrase, &passphrase, err);
     if (status == OK) status = private_dir_make(folder->dir, err);
     if (status == OK) status = fhe_client_generate(description, &client, err);
     if (status == OK) status = secret_file_write(&client, passphrase, &secret_file, err);
@@ -121,12 +75,8 @@ static Status open_secret(const KeyFolder *folder, const char *path, FheClient *
     TRY(private_dir_check(folder->dir, err));
     TRY(secret_bytes_create(secret_file_limit(client->description), &file, err));
     Status status = private_file_read(path, file.bytes, file.size, &file.size, err);
-    if (status == OK && secret_file_is_wrapped(file)) {
-        if (folder->passphrase_file)
-            status = read_passphrase_file(folder->passphrase_file, &passphrase, err);
-        else if (isatty(STDIN_FILENO))
-            status = ask_terminal("Passphrase: ", &passphrase, err);
-    }
+    if (status == OK && secret_file_is_wrapped(file))
+        status = passphrase_recall(folder->passphrase_file, &passphrase, err);
     if (status == OK)
         status = error_prefix(err, secret_file_parse(file, passphrase, client, err), "%s", path);
     secret_bytes_free(&passphrase);

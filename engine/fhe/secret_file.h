@@ -1,15 +1,7 @@
 /* secret_file.h: the secret key as bytes, plain or wrapped under a passphrase. */
 #pragma once
 #include "engine/fhe/client.h"
-
-/* Bytes in locked memory that is wiped when they are freed. */
-typedef struct {
-    uint8_t *bytes;
-    size_t size;
-} SecretBytes;
-
-MUST_CHECK Status secret_bytes_create(size_t size, SecretBytes *out, Error *err);
-void secret_bytes_free(SecretBytes *secret); /* Accepts one that is all zeros. */
+#include "engine/secret.h"
 
 size_t secret_file_limit(const FheDescription *description);
 /* An empty passphrase leaves the key unwrapped. */

@@ -1,0 +1,285 @@
+/* game.c: the commands of a player in a two-player game. */
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "engine/chain/cli/commands.h"
+#include "engine/chain/cli/flags.h"
+#include "engine/chain/duty.h"
+#include "engine/move_input.h"
+
+static struct {
+    const char *opponent;
+    int side;
+    int64_t ply;
+} flags = {.ply = -1};
+
+typedef Status (*Action)(Job *job, Duties *duties, Error *err);
+
+static Status do_chores(Duties *duties, Error *err) {
+    return session_drive(duties->seat.session, duty_step, duties, false, err);
+}
+
+static Status act_and_report(Job *job, Action action, Duties *duties, Error *err) {
+    Seat *seat = &duties->seat;
+    TRY(action(job, duties, err));
+    TRY(seat_refresh(seat, err));
+    TRY(seat_json(seat, &job->report, err));
+    if (seat->moves_sent + seat->move_gas > 0)
+        json_object_update_new(job->report,
+                               json_pack("{s:I, s:I}", "moves_sent", (json_int_t)seat->moves_sent,
+                                         "move_gas", (json_int_t)seat->move_gas));
+    return OK;
+}
+
+static Status act(Job *job, Action action, Error *err) {
+    Duties duties = {{&job->session, job->id}};
+    const Status status = act_and_report(job, action, &duties, err);
+    seat_close(&duties.seat);
+    return status;
+}
+
+/* The state as it is once any transaction of an earlier run has been settled. */
+static Status read_settled(Seat *seat, Error *err) {
+    TRY(session_settle(seat->session, err));
+    return seat_refresh(seat, err);
+}
+
+static Status make_game(Job *job, Duties *duties, Error *err) {
+    Terms terms;
+    Address opponent;
+    TRY(flags_read_terms(&terms, err));
+    TRY(frame_address("opponent", flags.opponent, &opponent, err));
+    return seat_start(&job->session, &terms, (Color)flags.side, opponent, &duties->seat.id, err);
+}
+
+static Status start(Job *job, Error *err) { return act(job, make_game, err); }
+static Status run_start(Invocation *call, Error *err) {
+    return frame_run(call, SESSION_SENDS, start, err);
+}
+
+const Command command_chain_start = {
+    .name = "chain start",
+    .synopsis = "[--stake ETHER] [--sealed]",
+    .summary = "Offer a game, and print its id",
+    .example = "plykiln-engine chain start --keys alice --stake 0.1 --sealed --clock 30m",
+    .options = (const Option[]){TERMS_OPTIONS,
+                                {"side", 0, NULL, "Your side (default white)",
+                                 OPTION_CHOICE(&flags.side,
+                                               ((const char *const[]){"white", "black", NULL}))},
+                                {"opponent", 0, "ADDRESS", "Who may join (default: anyone)",
+                                 OPTION_TEXT(&flags.opponent)},
+                                {0}},
+    .shared_options = frame_options,
+    .refuses_seed = true,
+    .run = run_start,
+};
+
+static Status sit_down(Seat *seat, Error *err) {
+    TRY(read_settled(seat, err));
+    if (seat_is_taken(seat)) return OK;
+    TRY(frame_check_price(terms_price_wei(&seat->state.terms), err));
+    return seat_join(seat, err);
+}
+
+static Status join_game(Job *job, Duties *duties, Error *err) {
+    (void)job;
+    TRY(sit_down(&duties->seat, err));
+    return do_chores(duties, err);
+}
+
+static Status join(Job *job, Error *err) { return act(job, join_game, err); }
+static Status run_join(Invocation *call, Error *err) {
+    return frame_run(call, SESSION_SENDS, join, err);
+}
+
+const Command command_chain_join = {
+    .name = "chain join",
+    .synopsis = "GAME",
+    .summary = "Take the other seat of a game, paying its stake",
+    .example = "plykiln-engine chain join 1 --keys bob --contract 0x5FbD...0aa3 --max-stake 0.1",
+    .shared_options = frame_options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .refuses_seed = true,
+    .run = run_join,
+};
+
+static Status check_turn(const Seat *seat, Error *err) {
+    const GameState *state = &seat->state;
+    TRY(seat_check_taken(seat, err));
+    if (state->stage != STAGE_PLAYING)
+        return error_set(err, ERR_FORMAT, "game %" PRIu64 " is %s", seat->id,
+                         state->stage == STAGE_OVER ? "over" : "waiting for the other player");
+    if (flags.ply >= 0 && flags.ply != state->ply)
+        return error_set(err, ERR_FORMAT, "game %" PRIu64 " is at ply %u, not %" PRId64, seat->id,
+                         state->ply, flags.ply);
+    if ((int)game_state_mover(state) == seat->side) return OK;
+    return error_set(err, ERR_FORMAT, "game %" PRIu64 ": it is %s's turn", seat->id,
+                     color_name(game_state_mover(state)));
+}
+
+static Status send_typed_move(Seat *seat, const char *text, Word intent, Game *game, Error *err) {
+    TRY(seat_refresh(seat, err));
+    if (seat_owes_salt(seat)) {
+        TRY(seat_post_salt(seat, err));
+        TRY(seat_refresh(seat, err));
+    }
+    TRY(check_turn(seat, err));
+    TRY(seat_known_game(seat, game, err));
+    if (game_ending(game) != GAME_ONGOING)
+        return error_set(err, ERR_FORMAT, "the sealed move ends the game by %s; run `chain claim`",
+                         game_ending_name(game_ending(game)));
+    Move move;
+    TRY(move_input_read(game_board(game), text, strlen(text), &move, err));
+    return seat_move(seat, game_board(game), move, intent, err);
+}
+
+static Status make_move(Job *job, Duties *duties, Error *err) {
+    Word intent;
+    bool is_sent;
+    TRY(frame_recover_move(job, CONTRACT_GAMES, &intent, &is_sent, err));
+    if (is_sent) return OK;
+    Game game = {0};
+    const Status status = send_typed_move(&duties->seat, job->call->operands[1], intent, &game, err);
+    game_free(&game);
+    return status;
+}
+
+static Status move(Job *job, Error *err) { return act(job, make_move, err); }
+static Status run_move(Invocation *call, Error *err) {
+    return frame_run(call, SESSION_SENDS, move, err);
+}
+
+const Command command_chain_move = {
+    .name = "chain move",
+    .synopsis = "GAME MOVE",
+    .summary = "Play one move, sealed and proved if the game is sealed",
+    .details = "MOVE is SAN or UCI. If the command is cut off, run it again: it never moves twice.\n"
+               "After a sealed move that ends the game, run `chain claim` to open it.",
+    .example = "plykiln-engine chain move 1 e4 --keys alice",
+    .options = (const Option[]){{"ply", 0, "N", "Move only if this is the ply, counted from 0",
+                                 OPTION_INT(&flags.ply, 0, UINT16_MAX)},
+                                {0}},
+    .shared_options = frame_options,
+    .min_operands = 2,
+    .max_operands = 2,
+    .refuses_seed = true,
+    .run = run_move,
+};
+
+static Status claim_dues(Job *job, Duties *duties, Error *err) {
+    TRY(do_chores(duties, err));
+    if (job->session.transactions == 0) log_info("There is nothing to claim now");
+    return OK;
+}
+
+static Status claim(Job *job, Error *err) { return act(job, claim_dues, err); }
+static Status run_claim(Invocation *call, Error *err) {
+    return frame_run(call, SESSION_SENDS, claim, err);
+}
+
+const Command command_chain_claim = {
+    .name = "chain claim",
+    .synopsis = "GAME",
+    .summary = "Do whatever is due in a game, short of moving",
+    .details = "It posts your salt, opens a sealed move that ended the game, claims a timeout,\n"
+               "opens your seed, and claims the deposit of a seed that was not opened in time.",
+    .example = "plykiln-engine chain claim 1 --keys alice",
+    .shared_options = frame_options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .refuses_seed = true,
+    .run = run_claim,
+};
+
+static Status offer_draw(Job *job, Duties *duties, Error *err) {
+    Seat *seat = &duties->seat;
+    TRY(read_settled(seat, err));
+    TRY(seat_check_taken(seat, err));
+    const Call call = {CONTRACT_GAMES, "offer_draw(uint256,uint256)",
+                       ABI_ARGUMENTS(abi_u64(seat->id), abi_u64(seat->state.ply))};
+    if (!(seat->state.draw_offers >> seat->side & 1)) TRY(session_send(&job->session, &call, err));
+    return do_chores(duties, err);
+}
+
+static Status draw(Job *job, Error *err) { return act(job, offer_draw, err); }
+static Status run_draw(Invocation *call, Error *err) {
+    return frame_run(call, SESSION_SENDS, draw, err);
+}
+
+const Command command_chain_draw = {
+    .name = "chain draw",
+    .synopsis = "GAME",
+    .summary = "Offer a draw, or accept one; the next move withdraws an offer",
+    .example = "plykiln-engine chain draw 1 --keys bob",
+    .shared_options = frame_options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .refuses_seed = true,
+    .run = run_draw,
+};
+
+static Status give_up(Job *job, Duties *duties, Error *err) {
+    (void)job;
+    Seat *seat = &duties->seat;
+    TRY(read_settled(seat, err));
+    TRY(seat_check_taken(seat, err));
+    const bool is_alone = seat->state.stage == STAGE_SEATING;
+    TRY(seat_send(seat, is_alone ? "cancel(uint256)" : "resign(uint256)", err));
+    return do_chores(duties, err);
+}
+
+static Status resign(Job *job, Error *err) { return act(job, give_up, err); }
+static Status run_resign(Invocation *call, Error *err) {
+    return frame_run(call, SESSION_SENDS, resign, err);
+}
+
+const Command command_chain_resign = {
+    .name = "chain resign",
+    .synopsis = "GAME",
+    .summary = "Resign, or cancel a game that nobody has joined and get the stake back",
+    .example = "plykiln-engine chain resign 1 --keys bob",
+    .shared_options = frame_options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .refuses_seed = true,
+    .run = run_resign,
+};
+
+static Status play_with(Chooser *chooser, Duties *duties, Error *err) {
+    TRY(sit_down(&duties->seat, err));
+    const ChooserOptions *options = &chooser->options;
+    if (duties->seat.state.terms.is_seeded && (options->movetime_ms || options->search.threads > 1))
+        log_warning("moves chosen by time or with several threads will not pass an audit");
+    duties->chooser = chooser;
+    return session_drive(duties->seat.session, duty_step, duties, true, err);
+}
+
+static Status play_game(Job *job, Duties *duties, Error *err) {
+    Chooser chooser;
+    Status status = flags_open_chooser(job->call, &chooser, err);
+    if (status == OK) status = play_with(&chooser, duties, err);
+    duties->chooser = NULL;
+    chooser_close(&chooser);
+    return status;
+}
+
+static Status play(Job *job, Error *err) { return act(job, play_game, err); }
+static Status run_play(Invocation *call, Error *err) {
+    return frame_run(call, SESSION_SENDS, play, err);
+}
+
+const Command command_chain_play = {
+    .name = "chain play",
+    .synopsis = "GAME [--net NET | --fhe URL]",
+    .summary = "Play a game to its end with a net, joining it first if need be",
+    .details = "It claims whatever falls due. If it is stopped, the same command carries on.\n"
+               "--seed seeds sampled moves in a game without committed seeds, and nothing secret.",
+    .example = "plykiln-engine chain play 1 --keys alice --nodes 100000\n"
+               "plykiln-engine chain play 1 --keys bob --fhe http://127.0.0.1:8080",
+    .options = (const Option[]){PLAY_OPTIONS, {0}},
+    .shared_options = frame_options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run_play,
+};

@@ -1,0 +1,1 @@
+LDLIBS += -lsecp256k1 -lnettle
