@@ -89,7 +89,8 @@ Status http_client_call(HttpClient *client, const HttpCall *call, Buffer *reply,
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
     if (call->body) {
-        curl_easy_setopt(curl, CURLOPT_HTTPHEADER, call->is_json ? client->json_headers : client->binary_headers);
+        curl_easy_setopt(curl, CURLOPT_HTTPHEADER,
+                         call->is_json ? client->json_headers : client->binary_headers);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body->size);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, buffer_text(call->body));
     }

@@ -12,7 +12,7 @@ enum {
     NONCE_BYTES = crypto_secretbox_NONCEBYTES,
 };
 _Static_assert(SECRET_WRAPPING_BYTES == SALT_BYTES + NONCE_BYTES + crypto_secretbox_MACBYTES,
- "the wrapping is part of stored formats");
+               "the wrapping is part of stored formats");
 
 Status secret_bytes_create(size_t size, SecretBytes *out, Error *err) {
     *out = (SecretBytes){sodium_init() < 0 ? NULL : sodium_malloc(size), size};
@@ -56,8 +56,7 @@ static Status read_passphrase_file(const char *path, SecretBytes *passphrase, Er
 }
 
 Status passphrase_choose(const char *file, bool ask, SecretBytes *passphrase, Error *err) {
-    if (file)
-        return read_passphrase_file(file, passphrase, err);
+    if (file) return read_passphrase_file(file, passphrase, err);
     if (!ask) return OK;
     SecretBytes again = {0};
     Status status = ask_terminal("Passphrase: ", passphrase, err);
@@ -87,8 +86,8 @@ Status secret_wrap(uint8_t *wrapping, size_t secret_bytes, SecretBytes passphras
     uint8_t key[crypto_secretbox_KEYBYTES];
     randombytes_buf(wrapping, SALT_BYTES + NONCE_BYTES);
     TRY(stretch(passphrase, wrapping, key, err));
-    crypto_secretbox_easy(wrapping + SALT_BYTES + NONCE_BYTES, wrapping + SECRET_WRAPPING_BYTES, secret_bytes,
-                          wrapping + SALT_BYTES, key);
+    crypto_secretbox_easy(wrapping + SALT_BYTES + NONCE_BYTES, wrapping + SECRET_WRAPPING_BYTES,
+                          secret_bytes, wrapping + SALT_BYTES, key);
     sodium_memzero(key, sizeof key);
     return OK;
 }
@@ -105,4 +104,3 @@ Status secret_unwrap(const uint8_t *wrapping, SecretBytes passphrase, SecretByte
     sodium_memzero(key, sizeof key);
     return refused ? error_set(err, ERR_FORMAT, "the passphrase is wrong") : OK;
 }
-

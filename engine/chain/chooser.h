@@ -26,7 +26,8 @@ MUST_CHECK Status chooser_open_one_pass(Chooser *chooser, const ChooserOptions *
                                         Evaluator *evaluator, Error *err);
 void chooser_close(Chooser *chooser); /* Accepts a zeroed one. */
 
-/* Remembers nothing of earlier moves. It uses at most a quarter of time_left_s, unless that is 0. */
+/* Remembers nothing of earlier moves. It uses at most a quarter of time_left_s, unless that is 0.
+ */
 MUST_CHECK Status chooser_pick(Chooser *chooser, const Game *game, uint64_t draw,
                                uint64_t time_left_s, Move *move, Error *err);
 /* The draw where no seed is committed: from the options' seed, or else unrepeatable. */

@@ -90,8 +90,10 @@ static Status check_installed(Rpc *rpc, Address address, Contract part, Error *e
     json_t *params = json_pack("[s, s]", address_text(address).text, "latest");
     Status status = rpc_call_bytes(rpc, "eth_getCode", params, &code, err);
     if (status == OK && code.size == 0)
-        status = error_set(err, ERR_FORMAT, "its %s contract is not installed; its deployer can "
-                           "run `chain deploy` again", contract_name(part));
+        status = error_set(err, ERR_FORMAT,
+                           "its %s contract is not installed; its deployer can "
+                           "run `chain deploy` again",
+                           contract_name(part));
     buffer_free(&code);
     return status;
 }

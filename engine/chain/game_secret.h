@@ -21,7 +21,8 @@ void game_secret_free(GameSecret *secret);
 void game_secret_seed(const GameSecret *secret, Word *seed);
 /* x, to which the opponent seals that ply. */
 void game_secret_key(const GameSecret *secret, uint64_t ply, Word *x);
-/* r. Another move at the same ply gets another, since two seals under one r would give both away. */
+/* r. Another move at the same ply gets another, since two seals under one r would give both away.
+ */
 void game_secret_blinding(const GameSecret *secret, uint64_t ply, Word board, int index, Word *r);
 /* The index that this secret sealed as C, with its r; or -1. */
 int game_secret_find_own(const GameSecret *secret, const Coordinates *c, uint64_t ply,

@@ -53,8 +53,11 @@ const char *position_result_text(ChainResult result) {
 
 const char *position_ending_name(int ending) {
     static const char *const names[ENDING_LAST + 1] = {
-        NULL,          "checkmate", "stalemate",   "threefold repetition", "fifty moves",
-        "insufficient material",    "resignation", "timeout",     "agreed draw", "no-show",
+        NULL,          "checkmate",
+        "stalemate",   "threefold repetition",
+        "fifty moves", "insufficient material",
+        "resignation", "timeout",
+        "agreed draw", "no-show",
         "cancelled",   "abandoned",
     };
     return names[ending];

@@ -28,11 +28,12 @@ static Status take_event(ScoreSheet *sheet, const json_t *event, Error *err) {
 static Status read_blocks(ScoreSheet *sheet, Session *s, Contract contract,
                           const PublicRecord *record, uint64_t first, uint64_t last, Error *err) {
     static const char signature[] = "MovePlayed(uint256,uint256,uint16)";
-    json_t *events, *params = json_pack(
-        "[{s:s, s:o, s:o, s:[s, s]}]", "address", address_text(s->deployment.at[contract]).text,
-        "fromBlock", rpc_json_u64(first), "toBlock", rpc_json_u64(last), "topics",
-        word_hex(keccak256(signature, sizeof signature - 1)).text,
-        word_hex(word_from_u64(record->id)).text);
+    json_t *events,
+        *params = json_pack("[{s:s, s:o, s:o, s:[s, s]}]", "address",
+                            address_text(s->deployment.at[contract]).text, "fromBlock",
+                            rpc_json_u64(first), "toBlock", rpc_json_u64(last), "topics",
+                            word_hex(keccak256(signature, sizeof signature - 1)).text,
+                            word_hex(word_from_u64(record->id)).text);
     TRY(rpc_call(s->rpc, "eth_getLogs", params, &events, err));
     Status status = OK;
     for (size_t i = 0; i < json_array_size(events) && status == OK; i++)

@@ -82,7 +82,8 @@ static bool close_ring(Prover *p, Ring *ring) {
     scalar_random(&p->k);
     if (!point_from_scalar(&p->k, &point) || !step_round(p, &point, &j, ring)) return false;
     for (int step = 1; step < p->count; step++) {
-        for (int i = 0; i < p->count; i++) copy_if_equal(&point, &p->members[i], sizeof point, i, j);
+        for (int i = 0; i < p->count; i++)
+            copy_if_equal(&point, &p->members[i], sizeof point, i, j);
         scalar_random(&p->response);
         store_response(p, j, ring);
         if (!combine(p, &p->response, &p->challenge, &point, &point) ||

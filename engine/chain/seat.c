@@ -8,7 +8,7 @@
 #include "chess/fen.h"
 #include "chess/move_text.h"
 
-#define ENTRY_TYPE "(uint256,uint256,bytes32)"
+#define ENTRY_TYPE "((uint256,uint256),bytes32)"
 
 typedef struct {
     Coordinates key;
@@ -193,9 +193,12 @@ static Status send_sealed(Seat *seat, const Board *board, Move move, Word intent
     MoveList legal;
     position_legal_moves(board, &legal);
     const int index = move_list_find(&legal, move);
-    const SealPlace place = {s->options.chain_id,  s->deployment.at[CONTRACT_GAMES],
-                             seat->id,             ply,
-                             position_word(board), s->account.address,
+    const SealPlace place = {s->options.chain_id,
+                             s->deployment.at[CONTRACT_GAMES],
+                             seat->id,
+                             ply,
+                             position_word(board),
+                             s->account.address,
                              legal.count};
     Submission submission = {word_from_u64(ply)};
     SealedMove sealed;
@@ -259,7 +262,8 @@ static Status add_pending_move(Seat *seat, json_t *object, Error *err) {
         char move[MOVE_TEXT_SIZE], fen[FEN_SIZE];
         move_to_uci(game.moves[game.plies - 1], false, move);
         fen_write(game_board(&game), fen);
-        json_object_update_new(object, json_pack("{s:s, s:s}", "sealed_move", move, "sealed_fen", fen));
+        json_object_update_new(object,
+                               json_pack("{s:s, s:s}", "sealed_move", move, "sealed_fen", fen));
     }
     game_free(&game);
     return status;
@@ -269,14 +273,14 @@ Status seat_json(Seat *seat, json_t **out, Error *err) {
     const GameState *state = &seat->state;
     TRY(seat_update_sheet(seat, err));
     const bool is_playing = state->stage == STAGE_PLAYING;
-    *out = json_pack(
-        "{s:I, s:s, s:o, s:o, s:o, s:s?, s:s?, s:o, s:b}", "game", (json_int_t)seat->id, "stage",
-        game_stage_name(state->stage), "terms", terms_json(&state->terms), "white",
-        player_json(state, WHITE), "black", player_json(state, BLACK), "you",
-        seat->side == NO_SIDE ? NULL : position_side_name((Color)seat->side), "to_move",
-        is_playing ? position_side_name(game_state_mover(state)) : NULL, "deadline",
-        state->deadline_s ? json_integer((json_int_t)state->deadline_s) : json_null(), "pending",
-        state->is_pending);
+    *out =
+        json_pack("{s:I, s:s, s:o, s:o, s:o, s:s?, s:s?, s:o, s:b}", "game", (json_int_t)seat->id,
+                  "stage", game_stage_name(state->stage), "terms", terms_json(&state->terms),
+                  "white", player_json(state, WHITE), "black", player_json(state, BLACK), "you",
+                  seat->side == NO_SIDE ? NULL : position_side_name((Color)seat->side), "to_move",
+                  is_playing ? position_side_name(game_state_mover(state)) : NULL, "deadline",
+                  state->deadline_s ? json_integer((json_int_t)state->deadline_s) : json_null(),
+                  "pending", state->is_pending);
     if (json_object_update_new(*out, score_sheet_json(&seat->sheet, &state->record)) != 0)
         return error_no_memory(err);
     return state->is_pending && seat_is_taken(seat) ? add_pending_move(seat, *out, err) : OK;

@@ -32,7 +32,7 @@ typedef struct {
     Path dir, deployment_path; /* The account's folder for this chain. */
     Account account;           /* A zero address if there is none. No key until it is unlocked. */
     Sender *sender;
-    ChainBlock tip; /* The latest, when it was last read. */
+    ChainBlock tip;  /* The latest, when it was last read. */
     Receipt receipt; /* Of the last transaction. */
     uint64_t transactions, gas_used;
     Path unfinished_creation; /* See session_finish. */
@@ -66,7 +66,7 @@ MUST_CHECK Status session_settle(Session *s, Error *err);
 /* The reader lasts until the next view. */
 MUST_CHECK Status session_view(Session *s, const Call *call, AbiReader *reader, Error *err);
 MUST_CHECK Status session_view_addresses(Session *s, const Call *call, Address *list,
- size_t max_count, size_t *count, Error *err);
+                                         size_t max_count, size_t *count, Error *err);
 /* Fails if a read did. `what` names the call. */
 MUST_CHECK Status session_check_reader(const AbiReader *reader, const char *what, Error *err);
 /* With an intent, the account stays locked until session_finish. */

@@ -16,8 +16,8 @@ Status team_create(Session *s, const TeamTerms *terms, const Team teams[COLOR_CO
                                 abi_array(members[WHITE], teams[WHITE].count),
                                 abi_array(members[BLACK], teams[BLACK].count)};
     Creation creation;
-    const Status status = creation_begin(s, CONTRACT_TEAMS,
-                                         (AbiArguments){request, COUNT_OF(request)}, &creation, err);
+    const Status status = creation_begin(
+        s, CONTRACT_TEAMS, (AbiArguments){request, COUNT_OF(request)}, &creation, err);
     const Call call = {CONTRACT_TEAMS,
                        "create_team_game(bytes32," TEAM_TERMS_TYPE ",address[],address[])",
                        ABI_ARGUMENTS(abi_word(creation.tag), request[0], request[1], request[2])};
@@ -94,12 +94,11 @@ static json_t *members_json(const TeamGame *game, Color side) {
     json_t *members = json_array();
     const bool to_move = game->record.public_plies % 2 == side && game->stage != TEAM_OVER;
     for (size_t i = 0; i < game->teams[side].count; i++)
-        json_array_append_new(members,
-                              json_pack("{s:s, s:b, s:b, s:b}", "address",
-                                        address_text(game->teams[side].members[i]).text, "joined",
-                                        game->joined[side] >> i & 1, "cast",
-                                        to_move && game->cast >> i & 1, "opened",
-                                        to_move && game->opened >> i & 1));
+        json_array_append_new(members, json_pack("{s:s, s:b, s:b, s:b}", "address",
+                                                 address_text(game->teams[side].members[i]).text,
+                                                 "joined", game->joined[side] >> i & 1, "cast",
+                                                 to_move && game->cast >> i & 1, "opened",
+                                                 to_move && game->opened >> i & 1));
     return members;
 }
 

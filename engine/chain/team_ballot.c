@@ -21,7 +21,8 @@ bool team_awaits_ballot(const TeamGame *game) {
 }
 
 static Status load_secret(TeamGame *game, bool may_create, Error *err) {
-    return game_secret_load(game->session, CONTRACT_TEAMS, game->id, may_create, &game->secret, err);
+    return game_secret_load(game->session, CONTRACT_TEAMS, game->id, may_create, &game->secret,
+                            err);
 }
 
 Status team_join(TeamGame *game, Error *err) {
@@ -37,9 +38,12 @@ Status team_vote(TeamGame *game, Move move, Word intent, Error *err) {
     MoveList legal;
     position_legal_moves(game_board(&game->sheet.game), &legal);
     const int index = move_list_find(&legal, move);
-    const SealPlace place = {s->options.chain_id, s->deployment.at[CONTRACT_TEAMS],
-                             game->id,            game->record.public_plies,
-                             game->record.board,  s->account.address,
+    const SealPlace place = {s->options.chain_id,
+                             s->deployment.at[CONTRACT_TEAMS],
+                             game->id,
+                             game->record.public_plies,
+                             game->record.board,
+                             s->account.address,
                              legal.count};
     Word r;
     Coordinates ballot;
@@ -59,8 +63,9 @@ Status team_vote(TeamGame *game, Move move, Word intent, Error *err) {
 
 static Status read_own_ballot(TeamGame *game, Coordinates *ballot, Error *err) {
     AbiReader r;
-    const Call call = {CONTRACT_TEAMS, "ballot_of(uint256,address)",
-                       ABI_ARGUMENTS(abi_u64(game->id), abi_address(game->session->account.address))};
+    const Call call = {
+        CONTRACT_TEAMS, "ballot_of(uint256,address)",
+        ABI_ARGUMENTS(abi_u64(game->id), abi_address(game->session->account.address))};
     TRY(session_view(game->session, &call, &r, err));
     abi_read_fixed(&r, ballot, sizeof *ballot);
     return session_check_reader(&r, "ballot_of", err);
@@ -101,7 +106,8 @@ static Status choose_and_vote(TeamGame *game, Error *err) {
 static Status do_chores(TeamGame *game, bool *acted, Error *err) {
     Session *s = game->session;
     const bool owes_opening = is_own_turn(game) && (game->cast & ~game->opened & game->own_bit);
-    if (owes_opening && (game->stage == TEAM_OPENING || session_may_be_past(s, game->vote_deadline_s)))
+    if (owes_opening &&
+        (game->stage == TEAM_OPENING || session_may_be_past(s, game->vote_deadline_s)))
         TRY(try_to_open(game, acted, err));
     if (*acted || !session_may_be_past(s, game->deadline_s)) return OK;
     const Call call = {CONTRACT_TEAMS, "close_stage(uint256,uint256)",

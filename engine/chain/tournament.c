@@ -15,8 +15,8 @@ Status tournament_create(Session *s, const TournamentFormat *format, const Terms
     terms_encode(terms, words + FORMAT_WORDS);
     const AbiValue fields = abi_fixed(words, sizeof words);
     Creation creation;
-    const Status status = creation_begin(s, CONTRACT_TOURNAMENTS,
-                                   ABI_ARGUMENTS(fields, abi_word(added_prize_wei)), &creation, err);
+    const Status status = creation_begin(
+        s, CONTRACT_TOURNAMENTS, ABI_ARGUMENTS(fields, abi_word(added_prize_wei)), &creation, err);
     const Call call = {CONTRACT_TOURNAMENTS,
                        "create_tournament(bytes32," FORMAT_TYPE "," TERMS_TYPE ")",
                        ABI_ARGUMENTS(abi_word(creation.tag), fields), added_prize_wei};

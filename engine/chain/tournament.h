@@ -46,6 +46,6 @@ MUST_CHECK Status tournament_read(Session *s, uint64_t id, Tournament *t, Error 
 MUST_CHECK Status tournament_enter(Session *s, const Tournament *t, Error *err);
 json_t *tournament_json(const Tournament *t);
 
-/* With a chooser: plays each of the account's games, to the tournament's end. Without: does what is due
- * now, in anyone's games, and starts the next round if it can. */
+/* With a chooser: plays each of the account's games, to the tournament's end. Without: does what is
+ * due now, in anyone's games, and starts the next round if it can. */
 MUST_CHECK Status tournament_drive(Session *s, uint64_t id, Chooser *chooser, Error *err);

@@ -27,7 +27,9 @@ static Status add_pairings(Run *run, Error *err) {
     return OK;
 }
 
-static bool is_over(const Pairing *pairing) { return pairing->duties.seat.state.stage == STAGE_OVER; }
+static bool is_over(const Pairing *pairing) {
+    return pairing->duties.seat.state.stage == STAGE_OVER;
+}
 
 /* Steps the account's own games, or else the others, and says whether any is not yet over. */
 static Status step_games(Run *run, bool own, bool *acted, bool *in_progress, Error *err) {

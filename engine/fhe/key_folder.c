@@ -52,7 +52,8 @@ Status key_folder_generate(const KeyFolder *folder, const FheDescription *descri
     SecretBytes passphrase = {0}, secret_file = {0};
     FheClient client = {0};
     Buffer file = {0};
-    Status status = passphrase_choose(folder->passphrase_file, folder->ask_passphrase, &passphrase, err);
+    Status status =
+        passphrase_choose(folder->passphrase_file, folder->ask_passphrase, &passphrase, err);
     if (status == OK) status = private_dir_make(folder->dir, err);
     if (status == OK) status = fhe_client_generate(description, &client, err);
     if (status == OK) status = secret_file_write(&client, passphrase, &secret_file, err);

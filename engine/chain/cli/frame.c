@@ -22,12 +22,12 @@ static struct {
            .wait_s = 600,
            .poll_s = 2};
 
-#define KEY_OPTIONS                                                                    \
-    {"keys", 0, "DIR", "The account's folder (default ~/.plykiln/chain)",              \
-     OPTION_TEXT(&flags.keys)},                                                        \
-    {                                                                                  \
+#define KEY_OPTIONS                                                                     \
+    {"keys", 0, "DIR", "The account's folder (default ~/.plykiln/chain)",               \
+     OPTION_TEXT(&flags.keys)},                                                         \
+    {                                                                                   \
         "passphrase-file", 0, "FILE", "Its first line is the account key's passphrase", \
-            OPTION_TEXT(&flags.passphrase_file)                                        \
+            OPTION_TEXT(&flags.passphrase_file)                                         \
     }
 
 const Option frame_key_options[] = {KEY_OPTIONS, {0}};
@@ -70,8 +70,8 @@ Status frame_ether(const char *option, const char *text, Word *wei, Error *err) 
     if (word_parse_decimal(text ? text : "0", ETHER_DECIMALS, wei) &&
         memcmp(wei->bytes, (Word){0}.bytes, WORD_BYTES - AMOUNT_BYTES) == 0)
         return OK;
-    return error_set(err, ERR_USAGE, "--%s %s: expected ether, such as 0.25, below 2^96 wei", option,
-                     text);
+    return error_set(err, ERR_USAGE, "--%s %s: expected ether, such as 0.25, below 2^96 wei",
+                     option, text);
 }
 
 Status frame_address(const char *option, const char *text, Address *out, Error *err) {

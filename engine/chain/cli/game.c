@@ -140,7 +140,8 @@ static Status make_move(Job *job, Duties *duties, Error *err) {
     TRY(frame_recover_move(job, CONTRACT_GAMES, &intent, &is_sent, err));
     if (is_sent) return OK;
     Game game = {0};
-    const Status status = send_typed_move(&duties->seat, job->call->operands[1], intent, &game, err);
+    const Status status =
+        send_typed_move(&duties->seat, job->call->operands[1], intent, &game, err);
     game_free(&game);
     return status;
 }
@@ -154,8 +155,9 @@ const Command command_chain_move = {
     .name = "chain move",
     .synopsis = "GAME MOVE",
     .summary = "Play one move, sealed and proved if the game is sealed",
-    .details = "MOVE is SAN or UCI. If the command is cut off, run it again: it never moves twice.\n"
-               "After a sealed move that ends the game, run `chain claim` to open it.",
+    .details =
+        "MOVE is SAN or UCI. If the command is cut off, run it again: it never moves twice.\n"
+        "After a sealed move that ends the game, run `chain claim` to open it.",
     .example = "plykiln-engine chain move 1 e4 --keys alice",
     .options = (const Option[]){{"ply", 0, "N", "Move only if this is the ply, counted from 0",
                                  OPTION_INT(&flags.ply, 0, UINT16_MAX)},

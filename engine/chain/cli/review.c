@@ -45,10 +45,14 @@ static Status write_pgn(Job *job, const Export *e, Error *err) {
     TRY(read_date(s, e->record->created_block, date, err));
     const char *ending = position_ending_name(e->record->ending);
     const PgnTag tags[] = {
-        {"Event", e->event}, {"Site", site},
-        {"Date", date},      {"Round", round},
-        {"White", e->white}, {"Black", e->black},
-        {"TimeControl", e->time_control}, {"Termination", ending ? ending : "unterminated"},
+        {"Event", e->event},
+        {"Site", site},
+        {"Date", date},
+        {"Round", round},
+        {"White", e->white},
+        {"Black", e->black},
+        {"TimeControl", e->time_control},
+        {"Termination", ending ? ending : "unterminated"},
     };
     Buffer pgn = {0};
     Status status =
@@ -68,7 +72,11 @@ static Status export_seat(Job *job, Seat *seat, Error *err) {
     snprintf(time_control, sizeof time_control, "%u+%u", state->terms.base_s,
              state->terms.increment_s);
     const Export export = {state->terms.is_sealed ? "On-chain game, sealed" : "On-chain game",
-                           white.text, black.text, time_control, CONTRACT_GAMES, &state->record,
+                           white.text,
+                           black.text,
+                           time_control,
+                           CONTRACT_GAMES,
+                           &state->record,
                            &seat->sheet.game};
     return write_pgn(job, &export, err);
 }
@@ -82,8 +90,12 @@ static Status export_team_game(Job *job, TeamGame *game, Buffer names[COLOR_COUN
         buffer_printf(&names[side], "%s's team of %zu", address_text(team->members[0]).text,
                       team->count);
     }
-    const Export export = {"On-chain team game", buffer_text(&names[WHITE]),
-                           buffer_text(&names[BLACK]), "?", CONTRACT_TEAMS, &game->record,
+    const Export export = {"On-chain team game",
+                           buffer_text(&names[WHITE]),
+                           buffer_text(&names[BLACK]),
+                           "?",
+                           CONTRACT_TEAMS,
+                           &game->record,
                            &game->sheet.game};
     return write_pgn(job, &export, err);
 }

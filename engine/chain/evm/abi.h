@@ -30,7 +30,7 @@ typedef struct {
     size_t count;
 } AbiArguments;
 
-#define ABI_ARGUMENTS(...)                            \
+#define ABI_ARGUMENTS(...)                           \
     ((AbiArguments){(const AbiValue[]){__VA_ARGS__}, \
                     sizeof((const AbiValue[]){__VA_ARGS__}) / sizeof(AbiValue)})
 #define ABI_NO_ARGUMENTS ((AbiArguments){0})

@@ -86,7 +86,8 @@ static Status take_key(SecretBytes file, const char *passphrase_file, Account *a
     } else {
         SecretBytes passphrase = {0};
         Status status = passphrase_recall(passphrase_file, &passphrase, err);
-        if (status == OK) status = secret_unwrap(file.bytes + KEY_AT, passphrase, account->key, err);
+        if (status == OK)
+            status = secret_unwrap(file.bytes + KEY_AT, passphrase, account->key, err);
         secret_bytes_free(&passphrase);
         TRY(status);
     }

@@ -287,5 +287,6 @@ Status sender_send(Sender *sender, const Request *request, Receipt *receipt, Err
     if (fate == FATE_REVERTED)
         return error_set(err, ERR_REFUSED, "the contract refused transaction %s in its block",
                          word_hex(receipt->hash).text);
-    return error_set(err, ERR_REFUSED, "another transaction of this account was mined in its place");
+    return error_set(err, ERR_REFUSED,
+                     "another transaction of this account was mined in its place");
 }

@@ -20,7 +20,7 @@ typedef struct {
     Address to; /* Zero creates a contract. */
     Word value_wei;
     const Buffer *data;
-    Word intent; /* See sender_recover. */
+    Word intent;        /* See sender_recover. */
     uint64_t spare_gas; /* For work that others' transactions may add before the block. */
 } Request;
 
