@@ -14,12 +14,14 @@
 #include "engine/uci/thinker.h"
 #include "engine/uci/words.h"
 
-enum { MAX_PERFT_DEPTH = 12 };
+enum { MAX_PERFT_DEPTH = 12, MAX_POSTPONED_BYTES = 1 << 20 };
 
 struct UciSession {
     Player player;
     Game game;
+    bool position_refused; /* The GUI's board is then not ours, and any move might be illegal. */
     Thinker *thinker;
+    Buffer postponed; /* Commands that wait for the search to end, one a line. */
     UciStyle style;
     bool may_ponder; /* The GUI's to act on: it sends `go ponder` or does not. */
     uint64_t seed;
@@ -69,11 +71,10 @@ void uci_session_free(UciSession *s) {
     thinker_free(s->thinker);
     player_close(&s->player);
     game_free(&s->game);
+    buffer_free(&s->postponed);
     free(s->first_net);
     free(s);
 }
-
-void uci_session_finish(UciSession *s) { thinker_finish(s->thinker); }
 
 static void say_option(const SearchOptionSpec *spec) {
     static const char *const types[] = {
@@ -110,7 +111,8 @@ static Status prepare(UciSession *s, Error *err) {
 
 static Status on_isready(UciSession *s, char *arguments, Error *err) {
     (void)arguments;
-    if (thinker_is_idle(s->thinker) && prepare(s, err) != OK) uci_note("error: %s", err->message);
+    const bool is_idle = thinker_state(s->thinker) == THINKER_IDLE;
+    if (is_idle && prepare(s, err) != OK) uci_note("error: %s", err->message);
     uci_say("readyok");
     return OK;
 }
@@ -150,10 +152,11 @@ static Status on_ucinewgame(UciSession *s, char *arguments, Error *err) {
     (void)arguments;
     if (s->remote) s->remote->new_game(s->remote->evaluator);
     search_new_game(s->player.search, ++s->seed);
+    s->position_refused = false;
     return game_reset(&s->game, NULL, err);
 }
 
-static Status on_position(UciSession *s, char *arguments, Error *err) {
+static Status read_position(UciSession *s, char *arguments, Error *err) {
     char *start = words_until(&arguments, "moves");
     Board board;
     if (strcmp(start, "startpos") == 0)
@@ -166,14 +169,26 @@ static Status on_position(UciSession *s, char *arguments, Error *err) {
     for (const char *word; (word = words_next(&arguments));) {
         const Move move = move_from_uci(game_board(&s->game), word, strlen(word));
         if (move == MOVE_NONE)
-            return error_set(err, ERR_FORMAT, "illegal move '%.20s' at ply %zu; stopped before it",
-                             word, s->game.plies + 1);
+            return error_set(err, ERR_FORMAT, "illegal move '%.20s' at ply %zu", word,
+                             s->game.plies + 1);
         TRY(game_push(&s->game, move, err));
     }
     return OK;
 }
 
+static Status on_position(UciSession *s, char *arguments, Error *err) {
+    const Status status = read_position(s, arguments, err);
+    s->position_refused = status != OK;
+    return status;
+}
+
+static Status require_position(const UciSession *s, Error *err) {
+    if (!s->position_refused) return OK;
+    return error_set(err, ERR_USAGE, "the last position was refused; send another");
+}
+
 static Status run_perft(const UciSession *s, int depth, Error *err) {
+    TRY(require_position(s, err));
     if (depth > MAX_PERFT_DEPTH)
         return error_set(err, ERR_LIMIT, "perft goes to depth %d at most", MAX_PERFT_DEPTH);
     MoveList list = {.count = 0};
@@ -196,7 +211,9 @@ static Status on_go(UciSession *s, char *arguments, Error *err) {
     GoCommand go;
     go_parse(arguments, game_board(&s->game), &go);
     if (go.perft) return run_perft(s, go.perft_depth, err);
-    thinker_start(s->thinker, s->player.search, &s->game, &go, s->style);
+    const bool has_position = require_position(s, err) == OK;
+    if (!has_position) uci_note("error: go: %s", err->message);
+    thinker_start(s->thinker, s->player.search, has_position ? &s->game : NULL, &go, s->style);
     return OK;
 }
 
@@ -213,38 +230,78 @@ static Status on_ponderhit(UciSession *s, char *arguments, Error *err) {
 }
 
 static Status on_display(UciSession *s, char *arguments, Error *err) {
-    (void)arguments, (void)err;
+    (void)arguments;
+    TRY(require_position(s, err));
     char fen[FEN_SIZE];
     fen_write(game_board(&s->game), fen);
     uci_say("Fen: %s", fen);
     return OK;
 }
 
+/* What a command does when it comes during a search. */
+typedef enum {
+    AT_ONCE,
+    IN_ORDER,  /* At once, unless something is postponed. */
+    POSTPONED, /* After the search, while `stop`, `isready` and `quit` are still heard. */
+    WAITS,
+} Timing;
+
 typedef struct {
     const char *name;
     Status (*run)(UciSession *s, char *arguments, Error *err); /* NULL: known, nothing to do. */
-    bool waits_for_search;
+    Timing timing;
 } UciCommand;
 
 static const UciCommand commands[] = {
-    {"uci", on_uci, false},
-    {"isready", on_isready, false},
-    {"stop", on_stop, false},
-    {"ponderhit", on_ponderhit, false},
-    {"d", on_display, false},
-    {"debug", NULL, false},
-    {"register", NULL, false},
-    {"setoption", on_setoption, true},
-    {"ucinewgame", on_ucinewgame, true},
-    {"position", on_position, true},
-    {"go", on_go, true},
+    {"uci", on_uci, AT_ONCE},
+    {"isready", on_isready, AT_ONCE},
+    {"stop", on_stop, AT_ONCE},
+    {"ponderhit", on_ponderhit, AT_ONCE},
+    {"debug", NULL, AT_ONCE},
+    {"register", NULL, AT_ONCE},
+    {"d", on_display, IN_ORDER},
+    {"setoption", on_setoption, POSTPONED},
+    {"ucinewgame", on_ucinewgame, POSTPONED},
+    {"position", on_position, POSTPONED},
+    {"go", on_go, WAITS},
 };
 
+static const UciCommand *find_command(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i].name) == 0) return &commands[i];
+    return NULL;
+}
+
 static void run_command(UciSession *s, const UciCommand *command, char *arguments) {
-    if (command->waits_for_search) thinker_finish(s->thinker);
     Error err;
     if (command->run && command->run(s, arguments, &err) != OK)
         uci_note("error: %s: %s", command->name, err.message);
+}
+
+void uci_session_finish(UciSession *s) {
+    thinker_finish(s->thinker);
+    char *rest = s->postponed.size > 0 ? s->postponed.data : NULL;
+    for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+        const UciCommand *command = find_command(words_next(&line));
+        run_command(s, command, line);
+    }
+    buffer_truncate(&s->postponed, 0);
+}
+
+static bool postpone(UciSession *s, const UciCommand *command, const char *arguments) {
+    if (s->postponed.size > MAX_POSTPONED_BYTES || strchr(arguments, '\n')) return false;
+    buffer_printf(&s->postponed, "%s %s\n", command->name, arguments);
+    return !s->postponed.failed;
+}
+
+static void take_command(UciSession *s, const UciCommand *command, char *arguments) {
+    const ThinkerState state = thinker_state(s->thinker);
+    const Timing timing = command->timing;
+    if (timing == POSTPONED && state == THINKER_LIMITED && postpone(s, command, arguments)) return;
+    const bool is_over = state == THINKER_IDLE || state == THINKER_STOPPING;
+    const bool catches_up = s->postponed.size > 0 && (is_over || timing == IN_ORDER);
+    if (catches_up || timing == POSTPONED || timing == WAITS) uci_session_finish(s);
+    run_command(s, command, arguments);
 }
 
 bool uci_session_handle(UciSession *s, char *line) {
@@ -254,9 +311,9 @@ bool uci_session_handle(UciSession *s, char *line) {
     bool noted = false;
     for (const char *word; (word = words_next(&line)); noted = true) {
         if (strcmp(word, "quit") == 0) return false;
-        for (size_t i = 0; i < COUNT_OF(commands); i++) {
-            if (strcmp(word, commands[i].name) != 0) continue;
-            run_command(s, &commands[i], line);
+        const UciCommand *command = find_command(word);
+        if (command) {
+            take_command(s, command, line);
             return true;
         }
         if (!noted) uci_note("error: unknown command '%.40s'", word);

@@ -24,5 +24,5 @@ void uci_session_free(UciSession *session); /* Stops any search first. Accepts N
 
 /* Carries out one line, which it may overwrite. False after `quit`. */
 bool uci_session_handle(UciSession *session, char *line);
-/* Lets a search with a limit finish, and stops one without. */
+/* Lets a search with a limit finish, stops one without, and carries out what waited for it. */
 void uci_session_finish(UciSession *session);

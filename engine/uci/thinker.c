@@ -44,8 +44,8 @@ static void *serve_searches(void *context) {
         while (!t->busy && !t->quitting) pthread_cond_wait(&t->changed, &t->lock);
         if (!t->busy) break;
         pthread_mutex_unlock(&t->lock);
-        SearchResult result;
-        think(t, &result);
+        SearchResult result = {0};
+        if (t->game) think(t, &result);
         pthread_mutex_lock(&t->lock);
         while (must_hold_move(t)) pthread_cond_wait(&t->changed, &t->lock);
         uci_say_best_move(t->style, &result);
@@ -100,11 +100,13 @@ void thinker_start(Thinker *t, Search *search, const Game *game, const GoCommand
     announce_and_unlock(t);
 }
 
-bool thinker_is_idle(Thinker *t) {
+ThinkerState thinker_state(Thinker *t) {
     pthread_mutex_lock(&t->lock);
-    const bool idle = !t->busy;
+    ThinkerState state = must_hold_move(t) ? THINKER_ENDLESS : THINKER_LIMITED;
+    if (atomic_load(&t->signals.stop)) state = THINKER_STOPPING;
+    if (!t->busy) state = THINKER_IDLE;
     pthread_mutex_unlock(&t->lock);
-    return idle;
+    return state;
 }
 
 void thinker_stop(Thinker *t) {

@@ -7,13 +7,21 @@
 
 typedef struct Thinker Thinker;
 
+typedef enum {
+    THINKER_IDLE,
+    THINKER_LIMITED, /* It will move by itself, though perhaps not for hours. */
+    THINKER_ENDLESS, /* It owes no move before `stop` or `ponderhit`. */
+    THINKER_STOPPING,
+} ThinkerState;
+
 MUST_CHECK Status thinker_create(Thinker **out, Error *err);
 void thinker_free(Thinker *thinker); /* Stops any search first. Accepts NULL. */
 
-/* Ends with a `bestmove`. The search and the game are the thinker's until it is idle again. */
+/* Ends with a `bestmove`. The search and the game are the thinker's until it is idle again.
+ * With a NULL game there is no search, and the move is the null move. */
 void thinker_start(Thinker *thinker, Search *search, const Game *game, const GoCommand *go,
                    UciStyle style);
-bool thinker_is_idle(Thinker *thinker);
+ThinkerState thinker_state(Thinker *thinker);
 void thinker_stop(Thinker *thinker);
 void thinker_ponder_hit(Thinker *thinker);
 /* Waits until it is idle. A search that would never end by itself is stopped. */

@@ -52,13 +52,33 @@ test_names_bad_input_and_goes_on() {
         "position startpos moves e2e4 e2e4" frobnicate "setoption name Nonsense value 1" \
         "setoption name Hash value lots" "setoption name EvalFile value absent.safetensors" \
         "setoption name SyzygyPath value absent-folder" "$(head -c 1100000 /dev/zero | tr '\0' x)" \
-        "go nodes 2 sideways"
+        "position startpos moves e2e4" "go nodes 2 sideways"
     for text in "Black has no king" "Black is in check" "illegal move 'e2e4' at ply 2" \
         "unknown command 'frobnicate'" "unknown option 'Nonsense'" "Hash takes a whole number" \
         absent.safetensors absent-folder "skipped a line" "unknown word 'sideways'"; do
         assert_matches "^info string .*$text"
     done
     assert_matches '^bestmove .[78]'
+}
+
+test_has_no_move_after_a_refused_position() {
+    local good="position fen 7k/8/8/8/8/8/r7/7K w - -"
+    for bad in "fen 4k3/8/8/8/8/8/8/K3R3 w - -" "startpos moves e2e4 e2e4" "starpos"; do
+        talk "$good" "position $bad" "go nodes 2" "go infinite" stop "go perft 1" d "$good" "go nodes 2"
+        assert_equal "$(awk '/^bestmove/ { print $2 }' stdout | xargs)" "0000 0000 h1g1" "$bad"
+        assert_equal "$(count_lines 'the last position was refused')" 4 "$bad"
+    done
+}
+
+# The searches are limited, but only `stop` and `quit` can end them in time.
+test_hears_stop_and_quit_behind_a_command_that_must_wait() {
+    talk "setoption name Search value alphabeta" "go depth 99" ucinewgame \
+        "setoption name MultiPV value 2" "position startpos moves e2e4" isready stop \
+        "go depth 1" "position startpos moves d2d4" d "go depth 99" "position startpos" quit
+    assert_equal "$(grep -oE '^(readyok|bestmove|Fen)' stdout | xargs)" \
+        "readyok bestmove bestmove Fen bestmove"
+    assert_matches 'multipv 2 .* pv .[78]'
+    assert_contains stdout "3P4/8/PPP1PPPP"
 }
 
 test_accepts_loose_text() {

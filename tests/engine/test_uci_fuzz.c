@@ -48,8 +48,16 @@ static void write_option(Rng *rng, Buffer *line) {
                                         "RootNoise",   "UCI_Elo",   "Ponder",    "UCI_Chess960",
                                         "UCI_ShowWDL", "Search",    "",          "value"};
     static const char *const searches[] = {"auto", "policy", "beam", "puct", "alphabeta"};
+    static const char *const others[] = {"Threads value 4",
+                                         "UCI_LimitStrength value true",
+                                         "UCI_LimitStrength value false",
+                                         "UCI_LimitStrength value false",
+                                         "EvalFile value <empty>",
+                                         "EvalFile value absent"};
     if (rng_below(rng, 3) == 0)
         buffer_printf(line, "setoption name Search value %s", PICK(rng, searches));
+    else if (rng_below(rng, 6) == 0)
+        buffer_printf(line, "setoption name %s", PICK(rng, others));
     else
         buffer_printf(line, "setoption name %s value %s", PICK(rng, names), PICK(rng, numbers));
 }
@@ -90,6 +98,8 @@ static void send_text(UciSession *session, Buffer *line, const char *text) {
 static void play_round(UciSession *session, Rng *rng, Buffer *line) {
     static const char *const asides[] = {"isready",  "ponderhit", "d", "uci",
                                          "debug on", "stop",      "?"};
+    static const char *const changes[] = {"ucinewgame", "position startpos moves e2e4",
+                                          "position fen x", "setoption name Hash value 2"};
     write_option(rng, line);
     send(session, line);
     if (rng_below(rng, 10) == 0) send_text(session, line, "ucinewgame");
@@ -105,6 +115,7 @@ static void play_round(UciSession *session, Rng *rng, Buffer *line) {
         clock_sleep_s(0.002 * rng_uniform(rng));
         send_text(session, line, PICK(rng, asides));
     }
+    if (rng_below(rng, 4) == 0) send_text(session, line, PICK(rng, changes));
     send_text(session, line, "stop");
 }
 
@@ -113,8 +124,25 @@ static uint64_t number_from_environment(const char *name, uint64_t fallback) {
     return text ? strtoull(text, NULL, 10) : fallback;
 }
 
-static void fuzz(const char *net) {
-    const uint64_t rounds = number_from_environment("PLYKILN_FUZZ_ROUNDS", 200);
+/* The others are stopped within moments. These run on, so that the helpers share real work. */
+static void play_threaded_round(UciSession *session, Rng *rng, Buffer *line) {
+    const char *corpus = getenv("PLYKILN_CORPUS");
+    buffer_printf(line, "setoption name SyzygyPath value %s%s", corpus ? corpus : "",
+                  corpus ? "/syzygy" : "");
+    send(session, line);
+    send_text(session, line, "setoption name Threads value 4");
+    if (rng_below(rng, 3) == 0)
+        buffer_puts(line, "position fen 8/5k2/3r1p2/8/2R5/4P3/5K2/8 w - -");
+    else
+        write_position(rng, line);
+    send(session, line);
+    send_text(session, line, "go ponder nodes 8000 wtime 9999999 btime 9999999");
+    send_text(session, line, "isready");
+    send_text(session, line, "ponderhit");
+}
+
+static void fuzz(const char *net, uint64_t share, void (*play)(UciSession *, Rng *, Buffer *)) {
+    const uint64_t rounds = number_from_environment("PLYKILN_FUZZ_ROUNDS", 200) / share;
     Rng rng = rng_seeded(number_from_environment("PLYKILN_FUZZ_SEED", 1), 0);
     SearchOptions options = search_options_default();
     options.hash_mb = 1;
@@ -127,7 +155,8 @@ static void fuzz(const char *net) {
     const int own_stdout = dup(STDOUT_FILENO);
     assert_non_null(freopen(transcript.text, "w", stdout));
     Buffer text = {0};
-    for (uint64_t i = 0; i < rounds; i++) play_round(session, &rng, &text);
+    for (uint64_t i = 0; i < rounds; i++) play(session, &rng, &text);
+    uci_session_finish(session);
     uci_session_free(session);
     dup2(own_stdout, STDOUT_FILENO);
     close(own_stdout);
@@ -167,16 +196,22 @@ static Path write_untrained_net(const char *config_path) {
 static void survives_with_a_policy_net(void **state) {
     (void)state;
     const Path path = write_untrained_net("tests/model/tiny.ini");
-    fuzz(path.text);
+    fuzz(path.text, 1, play_round);
 }
 
 static void survives_with_the_built_in_net(void **state) {
     (void)state;
-    fuzz("nnue");
+    fuzz("nnue", 1, play_round);
+}
+
+static void searches_the_built_in_net_on_four_threads(void **state) {
+    (void)state;
+    fuzz("nnue", 20, play_threaded_round);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(survives_with_a_policy_net),
-                                       cmocka_unit_test(survives_with_the_built_in_net)};
+                                       cmocka_unit_test(survives_with_the_built_in_net),
+                                       cmocka_unit_test(searches_the_built_in_net_on_four_threads)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
