@@ -26,7 +26,8 @@ bool job_past_target(const SearchJob *job, double multiple) {
 }
 
 bool job_found_mate(const SearchJob *job, const SearchLine *best) {
-    return best->score.is_mate && best->score.value > 0 && best->score.value <= job->limits->mate;
+    const int moves = best->score.is_mate ? best->score.value : 0;
+    return moves > 0 && moves <= job->limits->mate && best->length >= 2 * moves - 1;
 }
 
 int job_batch_room(const SearchJob *job, int wanted) {

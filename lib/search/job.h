@@ -35,7 +35,7 @@ double job_elapsed_s(const SearchJob *job);
 bool job_must_stop(const SearchJob *job);
 /* Whether that multiple of the target time is used. Never true while pondering. */
 bool job_past_target(const SearchJob *job, double multiple);
-/* Whether the line meets a `go mate` limit. */
+/* Whether the line meets a `go mate` limit, and shows every move to the mate. */
 bool job_found_mate(const SearchJob *job, const SearchLine *best);
 /* How many of `wanted` positions still fit the node and time limits. 0 means stop. */
 int job_batch_room(const SearchJob *job, int wanted);

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     uint64_t nodes;
     int depth;
-    int mate; /* Stop on finding a mate in this many moves. */
+    int mate; /* Stop on finding a mate in this many moves, or on giving up. */
     int64_t movetime_ms;
     bool has_clock;
     int64_t clock_ms, increment_ms; /* The mover's. A clock may be zero or negative. */

@@ -63,6 +63,18 @@ static void keeps_to_a_node_limit(void **state) {
     assert_in_range(r.stats.nodes, 1, 1777);
 }
 
+/* The node limit is only a guard: reaching it is the failure. */
+static void ends_a_depth_or_mate_search_in_a_dead_draw(void **state) {
+    enum { GUARD = 1000000 };
+    static const char *const draws[] = {"8/8/8/3k4/8/8/8/K7 w - -",
+                                        "8/8/8/3k4/8/8/8/KR6 w - - 98 100"};
+    for (size_t i = 0; i < COUNT_OF(draws); i++) {
+        const SearchLimits depth = {.depth = 6, .nodes = GUARD}, mate = {.mate = 2, .nodes = GUARD};
+        assert_in_range(search_once(*state, draws[i], "", depth).stats.nodes, 1, GUARD / 2);
+        assert_in_range(search_once(*state, draws[i], "", mate).stats.nodes, 1, GUARD / 2);
+    }
+}
+
 static void keeps_to_the_root_moves(void **state) {
     const Board b = test_board(MIDDLEGAME);
     const MoveList only = {{test_move(&b, "a2a3"), test_move(&b, "f3f6")}, 2};
@@ -173,7 +185,8 @@ static void stops_when_hash_is_full(void **state) {
     WITH(kind, has_no_move_in_a_finished_game), WITH(kind, moves_with_no_time_at_all),   \
         WITH(kind, keeps_to_a_node_limit), WITH(kind, keeps_to_the_root_moves),          \
         WITH(kind, repeats_itself_after_a_new_game), WITH(kind, reports_distinct_lines), \
-        WITH(kind, passes_on_a_failure_and_recovers)
+        WITH(kind, passes_on_a_failure_and_recovers),                                    \
+        WITH(kind, ends_a_depth_or_mate_search_in_a_dead_draw)
 #define TREE_SEARCH(kind)                                                                 \
     ANY_SEARCH(kind), WITH(kind, finds_tactics), WITH(kind, reuses_its_tree_and_batches), \
         WITH(kind, stops_when_hash_is_full)

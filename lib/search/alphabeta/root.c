@@ -114,7 +114,11 @@ static void describe_line(const RootMove *root, SearchLine *line) {
 static void report(Worker *w, int depth) {
     Team *team = w->team;
     SearchJob *job = team->job;
-    for (int i = 0; i < job_line_count(job); i++) describe_line(&w->root_moves[i], &team->lines[i]);
+    /* Half an iteration would mix two depths' scores, so several lines stay as the last left them.
+     */
+    const bool keeps_lines = w->stopped && w->root_depth > 1 && job_line_count(job) > 1;
+    for (int i = 0; i < job_line_count(job) && !keeps_lines; i++)
+        describe_line(&w->root_moves[i], &team->lines[i]);
     team_count(team);
     job->stats.depth = depth;
     job->stats.selective_depth = MAX(w->selective_depth, depth);
@@ -147,7 +151,8 @@ static bool has_seen_enough(const Worker *w, Trend *trend) {
     if (job_past_target(job, patience(w, trend)) || job_found_mate(job, &w->team->lines[0]))
         return true;
     if (job->limits->depth) return w->root_depth >= job->limits->depth;
-    /* Far deeper than a mate, pruning can no longer be hiding a shorter one. */
+    /* Far deeper than a mate, pruning is unlikely to be hiding it, or a shorter one. */
+    if (job->limits->mate && w->root_depth >= 4 * job->limits->mate + 8) return true;
     const int mate_plies = SCORE_MATE - abs(w->root_moves[job_line_count(job) - 1].score);
     return w->root_depth >= 2 * mate_plies + 6;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 static const double NOISE_CONCENTRATION = 0.3;
-enum { MAX_ROOT_VISITS = 2000000000 };
+enum { MAX_ROOT_VISITS = 2000000000, PLAYOUTS_A_WORD = 16 };
 
 static Status puct_open(const MethodSetup *setup, void **state, Error *err) {
     Puct *puct = *state = calloc(1, sizeof(Puct));
@@ -101,9 +101,16 @@ static void mix_root_priors(Puct *puct, const SearchJob *job) {
             (float)((1 - share) * root->edges[i].prior / PRIOR_ONE + share * noise[i] / noise_sum);
 }
 
+/* Playouts that end in a draw add nothing to the tree. When nearly all do, no line gets longer and
+ * Hash never fills, so a search for a depth or a mate would not end. */
+static bool has_stopped_growing(const Puct *puct, const SearchJob *job) {
+    return job->stats.nodes > PLAYOUTS_A_WORD * (uint64_t)puct->tree.used;
+}
+
 static bool has_seen_enough(const Puct *puct, const SearchJob *job) {
     const TreeNode *root = tree_node(&puct->tree, puct->tree.root);
     if (root->proof != PROOF_NONE || root->visits > MAX_ROOT_VISITS) return true;
+    if ((job->limits->depth || job->limits->mate) && has_stopped_growing(puct, job)) return true;
     if (!job->limits->depth && !job->limits->has_clock) return false;
     const Edge *ranked[MAX_MOVES];
     puct_rank_root(puct, ranked);
