@@ -56,4 +56,18 @@ test_the_loop_resumes_and_promotes() {
     cmp table again
 }
 
+# The trainer answers --max-time as it does Ctrl-C.
+test_the_loop_gates_no_half_trained_net() {
+    mkdir hurried
+    ln -s "$(command -v plykiln-engine)" "$(command -v plykiln-pgn2bin)" "$(command -v plykiln-eval)" hurried
+    cat >hurried/plykiln-train <<END
+#!/usr/bin/env bash
+[[ \$1 != *.ini ]] || set -- "\$@" --max-time 0.001s
+exec "$(command -v plykiln-train)" "\$@"
+END
+    chmod +x hurried/plykiln-train
+    PLYKILN_BIN=$PWD/hurried expect_error interrupted loop --rounds 1 --steps 1000000
+    [[ ! -e loop/round-001/candidate.safetensors ]] || fail "the unfinished net was exported"
+}
+
 run_tests
