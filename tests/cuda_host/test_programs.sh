@@ -47,4 +47,25 @@ test_a_net_too_large_for_the_card_is_refused() {
         plykiln-train "$ROOT/configs/resnet-6x64.ini" --data "$FIXTURES/shards" --device cuda --out run
 }
 
+test_batched_searches_agree_with_the_cpu() {
+    cp "$ROOT/tests/model/tiny.ini" net.ini
+    "${TRAIN[@]}" --data "$FIXTURES/shards" --device cpu --out run
+    plykiln-train export run/last.h5 -o net.safetensors
+    local search device engine=(timeout 300 plykiln-engine --net net.safetensors --option Hash=4)
+    printf '%s\n' "position fen r3n1k1/5ppp/8/8/8/8/4R3/4R1K1 w - -" "go nodes 400" \
+        "position startpos moves e2e4" "go nodes 40" >input
+    for search in puct beam; do
+        for device in cpu cuda; do
+            "${engine[@]}" --option Search=$search --option Device=$device <input >$device
+            assert_lacks $device "info string"
+            grep -B 1 ^bestmove $device | grep -oE 'score [a-z]+ -?[0-9]+|bestmove [^ ]+' >$device.ends
+        done
+        assert_equal "$(head -n 2 cuda.ends | xargs)" "score mate 2 bestmove e2e8" $search
+        paste cpu.ends cuda.ends | awk 'NR == 3 { near = ($3 - $6) ^ 2 <= 25 } END { exit !near }' ||
+            fail "$search scores differ: $(paste cpu.ends cuda.ends)"
+    done
+    PLYKILN_STANDIN_DEVICES=0 "${engine[@]}" --option Device=cuda <input >no-gpu
+    assert_contains no-gpu "info string error"
+}
+
 run_tests
