@@ -65,7 +65,7 @@ class Proxy(BaseHTTPRequestHandler):
         self.reply(self.forward())
 
     def fault_error(self):
-        self.answer(error={"code": -32603, "message": "out of \x1b[31msorts"})
+        self.answer(error={"code": -32603, "message": "out of \x1b[31msorts\0"})
 
     def fault_late_error(self):
         self.forward()

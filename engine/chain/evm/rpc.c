@@ -74,7 +74,8 @@ static Status report_node_error(const Rpc *rpc, const json_t *error, Error *err)
 }
 
 static Status read_reply(const Rpc *rpc, json_t **result, Error *err) {
-    json_t *reply = json_loadb(buffer_text(&rpc->reply), rpc->reply.size, 0, NULL);
+    /* Some nodes copy a refusal's raw bytes into their message. */
+    json_t *reply = json_loadb(buffer_text(&rpc->reply), rpc->reply.size, JSON_ALLOW_NUL, NULL);
     const json_t *error = json_object_get(reply, "error");
     const bool is_ours = json_integer_value(json_object_get(reply, "id")) == rpc->last_id;
     Status status = OK;
