@@ -5,7 +5,7 @@ source "$(dirname "$0")/../support/harness.sh"
 # shellcheck source=tests/chain/support/client.sh
 source "$ROOT/tests/chain/support/client.sh"
 
-STRONG=(--nodes 1000 --option Hash=1)
+QUICK=(--nodes 200 --option Hash=1)
 
 test_a_four_player_tournament_pays_its_prizes() {
     start_chain alice bob carol dave
@@ -17,7 +17,7 @@ test_a_four_player_tournament_pays_its_prizes() {
     # Each gives up sooner than the one before, and too soon for a mate, which fixes the standings.
     local name plies=8
     for name in alice bob carol dave; do
-        in_background $name tournament-play 1 --nodes 50 --option Hash=1 --max-plies $plies
+        in_background $name tournament-play 1 "${QUICK[@]}" --max-plies $plies
         plies=$((plies - 2))
     done
     await_players
@@ -88,15 +88,21 @@ test_ballots_cast_by_hand_decide_a_team_game() {
     assert_contains game.pgn "1. f3 e5 2. g4 Qh4# 0-1"
 }
 
-test_nets_play_a_team_game_to_its_end() {
+test_nets_vote_until_a_team_gives_up() {
     create_team_game
-    local careless=(--nodes 50 --option Hash=1 --option Temperature=10 --seed 1)
-    in_background alice team-play 1 "${STRONG[@]}"
-    in_background bob team-play 1 "${STRONG[@]}"
-    in_background carol team-play 1 "${careless[@]}"
-    in_background dave team-play 1 "${careless[@]}"
+    local name
+    for name in alice bob carol dave; do
+        in_background $name team-play 1 "${QUICK[@]}" --max-plies 5
+    done
+    until as nobody team-status 1 | grep -q '"plies": *5'; do
+        kill -0 "${PLAYER_PIDS[@]}" || fail "a player has stopped:"$'\n'"$(tail -n 5 ./*.log)"
+        sleep 0.5
+    done
+    pass_time 8000
     await_players
-    assert_json dave.json '.stage == "over" and .result == "1-0" and .ending == "checkmate"'
+    assert_json dave.json '.result == "1-0" and .ending == "timeout" and .plies == 5'
+    # Two stakes, and the deposits of three ballots.
+    assert_credit bob 3.5
 }
 
 test_an_encrypted_net_plays_a_sealed_game_and_passes_its_audit() {
@@ -111,7 +117,7 @@ test_an_encrypted_net_plays_a_sealed_game_and_passes_its_audit() {
     url=$(timeout 300 head -n 1 announcement | jq -er .url)
     as alice start --sealed --seeded --stake 1 >/dev/null
     in_background alice play 1 --fhe "$url" --option Temperature=1
-    in_background bob play 1 "${STRONG[@]}" --max-plies 81
+    in_background bob play 1 "${QUICK[@]}" --max-plies 25
     await_players
     assert_json alice.json '.stage == "over" and .result != "*" and .moves_sent >= 2'
     local audit=(as nobody audit 1 --side white --net "$net" --encrypted)

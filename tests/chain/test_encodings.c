@@ -155,8 +155,8 @@ static void calls_match_the_abi_specification(void **state) {
     const Word items[] = {word_from_u64(1), word_from_u64(2), word_from_u64(3)};
     abi_put_call(&out, "sam(bytes,bool,uint256[])",
                  ABI_ARGUMENTS(abi_bytes("dave", 4), abi_u64(true), abi_array(items, 3)));
-    assert_hex(&out, "0xa5643bf2" WORD("60") WORD("01") WORD("a0") WORD("04") "64617665" PAD28 WORD(
-                         "03") WORD("01") WORD("02") WORD("03"));
+    assert_hex(&out, "0xa5643bf2" WORD("60") WORD("01") WORD("a0")
+                         WORD("04") "64617665" PAD28 WORD("03") WORD("01") WORD("02") WORD("03"));
 }
 
 static void arrays_stay_inside_the_answer(void **state) {
@@ -224,7 +224,15 @@ static void amounts_are_exact(void **state) {
         assert_true(word_parse_quantity(quantity.text, &again) && word_equal(wei, again));
     }
     static const char *const refused[] = {
-        "",    ".",     "-1", "1e3", "1,5", "1.2.3", " 1", "0x10", "0.0000000000000000001",
+        "",
+        ".",
+        "-1",
+        "1e3",
+        "1,5",
+        "1.2.3",
+        " 1",
+        "0x10",
+        "0.0000000000000000001",
         "115792089237316195423570985008687907853269984665640564039457.584007913129639936"};
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         if (word_parse_decimal(refused[i], ETHER_DECIMALS, &wei)) fail_msg("took '%s'", refused[i]);

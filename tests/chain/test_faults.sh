@@ -96,7 +96,7 @@ test_answers_of_the_wrong_size_are_refused() {
     expect_error "the reply is over" through eth_call:flood nobody status 1
     expect_error "too large" through 'eth_chainId:result="0x10000000000000000"' nobody status 1
     expect_error "event is malformed" through 'eth_getLogs:result=[{}]' nobody status 1
-    expect_error "give 0 of 1 moves" through 'eth_getLogs:result=[]:1:99' nobody status 1
+    expect_error "give 0 of 1 moves" through 'eth_getLogs:result=[]:1:99' nobody status 1 --poll 0.02
     expect_error "is malformed" through 'eth_getTransactionReceipt:result={}' bob move 1 e5
     as bob move 1 e5 >/dev/null
     assert_plies 2
@@ -122,7 +122,7 @@ test_a_killed_start_or_deploy_is_finished_and_not_repeated() {
     make_player bob
     CLIENT_FLAGS=(--poll 0.1 --json)
     for fault in $SEND:kill $SEND:late_kill $SEND:late_kill:2; do
-        expect_exit $KILLED through $fault alice deploy
+        expect_exit $KILLED through "$fault" alice deploy
     done
     CLIENT_FLAGS+=(--contract "$(as alice deploy | jq -er .contract)")
     as alice deploy >again
@@ -130,7 +130,7 @@ test_a_killed_start_or_deploy_is_finished_and_not_repeated() {
     assert_equal "$(nonce alice)" 6
 
     for fault in $SEND:kill $SEND:late_kill; do
-        expect_exit $KILLED through $fault alice start --sealed --stake 1
+        expect_exit $KILLED through "$fault" alice start --sealed --stake 1
     done
     as alice start --sealed --stake 1 >started
     assert_json started '.game == 1'

@@ -15,9 +15,9 @@ static Point second_generator(void) {
 
 /* The ballot's check, straight from the protocol. */
 static bool ring_closes(const SealPlace *place, const Coordinates *c, const Ring *ring) {
-    const Word context[] = {keccak256("plykiln ballot 1", 16), word_from_u64(place->chain_id),
+    const Word context[] = {keccak256("plykiln ballot 1", 16),  word_from_u64(place->chain_id),
                             word_from_address(place->contract), word_from_u64(place->game_id),
-                            word_from_u64(place->ply), place->board,
+                            word_from_u64(place->ply),          place->board,
                             word_from_address(place->sender)};
     const Word statement[] = {keccak256(context, sizeof context),
                               word_from_u64((uint64_t)place->move_count), c->x, c->y};

@@ -227,7 +227,8 @@ static Status give_up(Job *job, Duties *duties, Error *err) {
     TRY(read_settled(seat, err));
     TRY(seat_check_taken(seat, err));
     const bool is_alone = seat->state.stage == STAGE_SEATING;
-    TRY(seat_send(seat, is_alone ? "cancel(uint256)" : "resign(uint256)", err));
+    if (seat->state.stage != STAGE_OVER)
+        TRY(seat_send(seat, is_alone ? "cancel(uint256)" : "resign(uint256)", err));
     return do_chores(duties, err);
 }
 

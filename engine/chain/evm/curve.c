@@ -15,7 +15,7 @@ static void create_context(void) {
     uint8_t blinding[32];
     if (sodium_init() < 0) abort();
     randombytes_buf(blinding, sizeof blinding);
-    context = secp256k1_context_create(SECP256K1_CONTEXT_SIGN | SECP256K1_CONTEXT_VERIFY);
+    context = secp256k1_context_create(SECP256K1_CONTEXT_SIGN);
     if (!secp256k1_context_randomize(context, blinding)) abort();
     sodium_memzero(blinding, sizeof blinding);
 }

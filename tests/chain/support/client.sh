@@ -6,12 +6,13 @@ source "$ROOT/tests/chain/support/anvil.sh"
 export no_proxy=127.0.0.1
 ANVIL_FLAGS=()
 
-# rpc METHOD [JSON_PARAMETER...]: prints the result.
+# rpc METHOD [JSON_PARAMETER...]: prints a plain result.
 rpc() {
-    local IFS=,
-    curl -sf --max-time 120 -H 'Content-Type: application/json' "$ANVIL_URL" \
-        -d "{\"jsonrpc\": \"2.0\", \"id\": 1, \"method\": \"$1\", \"params\": [${*:2}]}" |
-        jq -r 'if .error then error(.error.message) else .result end'
+    local IFS=, reply
+    reply=$(curl -sf --max-time 120 -H 'Content-Type: application/json' "$ANVIL_URL" \
+        -d "{\"jsonrpc\": \"2.0\", \"id\": 1, \"method\": \"$1\", \"params\": [${*:2}]}")
+    [[ $reply =~ \"result\":\"?([^\"\}]*) ]] || fail "$1: $reply"
+    echo "${BASH_REMATCH[1]}"
 }
 
 address() { cat "$1.address"; }
@@ -31,7 +32,7 @@ start_chain() {
     for name; do make_player "$name"; done
     CONTRACT=$(plykiln-engine chain deploy --keys "$1" --rpc "$ANVIL_URL" --poll 0.1 --json |
         jq -er .contract)
-    CLIENT_FLAGS=(--contract "$CONTRACT" --poll 0.1 --json)
+    CLIENT_FLAGS=(--contract "$CONTRACT" --poll 0.25 --json)
 }
 
 # as PLAYER COMMAND...
