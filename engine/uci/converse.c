@@ -5,18 +5,26 @@
 
 #include "base/clock.h"
 #include "engine/uci/output.h"
+#include "engine/uci/words.h"
 
 enum { MAX_LINE_BYTES = 1 << 20 };
 
-/* False at the end of input. A line over the limit comes back empty, as half of it would mislead.
- */
+/* Half a line would mislead, so all of it goes but a bare `position`, which is then refused. */
+static void skip_long_line(char *line) {
+    uci_note("error: skipped a line of over %d bytes", MAX_LINE_BYTES);
+    char *kept_end = line;
+    words_take(&kept_end, "position");
+    *kept_end = '\0';
+}
+
+/* False at the end of input. */
 static bool read_line(char *line) {
     size_t length = 0;
     int c;
     for (; (c = getchar_unlocked()) != EOF && c != '\n' && c != '\r'; length++)
         if (length < MAX_LINE_BYTES) line[length] = c == '\0' ? ' ' : (char)c;
-    if (length > MAX_LINE_BYTES) uci_note("error: skipped a line of over %d bytes", MAX_LINE_BYTES);
-    line[length > MAX_LINE_BYTES ? 0 : length] = '\0';
+    line[MIN(length, (size_t)MAX_LINE_BYTES)] = '\0';
+    if (length > MAX_LINE_BYTES) skip_long_line(line);
     return c != EOF || length > 0;
 }
 

@@ -63,10 +63,11 @@ test_names_bad_input_and_goes_on() {
 
 test_has_no_move_after_a_refused_position() {
     local good="position fen 7k/8/8/8/8/8/r7/7K w - -"
-    for bad in "fen 4k3/8/8/8/8/8/8/K3R3 w - -" "startpos moves e2e4 e2e4" "starpos"; do
+    for bad in "fen 4k3/8/8/8/8/8/8/K3R3 w - -" "startpos moves e2e4 e2e4" starpos \
+        "startpos $(head -c 1100000 /dev/zero | tr '\0' ' ') moves e2e4"; do
         talk "$good" "position $bad" "go nodes 2" "go infinite" stop "go perft 1" d "$good" "go nodes 2"
-        assert_equal "$(awk '/^bestmove/ { print $2 }' stdout | xargs)" "0000 0000 h1g1" "$bad"
-        assert_equal "$(count_lines 'the last position was refused')" 4 "$bad"
+        assert_equal "$(awk '/^bestmove/ { print $2 }' stdout | xargs)" "0000 0000 h1g1" "${bad:0:40}"
+        assert_equal "$(count_lines 'the last position was refused')" 4 "${bad:0:40}"
     done
 }
 
