@@ -79,18 +79,12 @@ template <typename T, int TILES> class Head {
 
     DEVICE Scores probabilities(const AttentionArgs &a) const {
         Scores scores = dot_products(channels(a.qkv.data, 0, 3), channels(a.qkv.data, 1, 3));
-        const float *pair_bias =
-            a.pair_bias ? a.pair_bias + blockIdx.x % heads_ * tokens_ * tokens_ : nullptr;
-        const T *sample_bias = a.sample_bias ? pairs(a.sample_bias).data : nullptr;
         const float factor = scale();
 #pragma unroll
-        for (int i = 0; i < Scores::COUNT; i++) {
-            const int query = first_query_ + Scores::row(i), key = Scores::column(i);
-            scores[i] = key < tokens_ ? scores[i] * factor : -INFINITY;
-            if (key >= tokens_ || query >= tokens_) continue;
-            if (pair_bias) scores[i] += pair_bias[query * tokens_ + key];
-            if (sample_bias) scores[i] += to_float(sample_bias[query * tokens_ + key]);
-        }
+        for (int i = 0; i < Scores::COUNT; i++)
+            scores[i] = Scores::column(i) < tokens_ ? scores[i] * factor : -INFINITY;
+        if (a.pair_bias) add_bias(scores, a.pair_bias + blockIdx.x % heads_ * tokens_ * tokens_);
+        if (a.sample_bias) add_bias(scores, pairs(a.sample_bias).data);
         return softmax(scores);
     }
 
@@ -150,6 +144,24 @@ template <typename T, int TILES> class Head {
         return min(+CHUNK, (depth_ - first + TILE - 1) / TILE * TILE);
     }
 
+    /* Loads and sums are kept apart, or each load would wait for the one before. */
+    template <typename Bias> DEVICE void add_bias(Scores &scores, const Bias *bias) const {
+#pragma unroll
+        for (int half = 0; half < 2; half++) {
+            /* A row past the end is never stored, so any bias will do for it. */
+            const Bias *row =
+                bias + min(first_query_ + Scores::row(2 * half), tokens_ - 1) * tokens_;
+            Bias loaded[Scores::COUNT] = {};
+#pragma unroll
+            for (int i = 0; i < Scores::COUNT; i++)
+                if (Scores::half(i) == half && Scores::column(i) < tokens_)
+                    loaded[i] = row[Scores::column(i)];
+#pragma unroll
+            for (int i = 0; i < Scores::COUNT; i++)
+                if (Scores::half(i) == half) scores[i] += to_float(loaded[i]);
+        }
+    }
+
     static DEVICE Scores softmax(Scores scores) {
         float largest[2] = {-INFINITY, -INFINITY}, sum[2] = {};
 #pragma unroll
@@ -165,25 +177,41 @@ template <typename T, int TILES> class Head {
         return scores;
     }
 
-    /* Tokens and channels past the end become zeros. */
-    template <typename A>
-    DEVICE void load_chunk_as(T *tile, int stride, Rows<T> source, int first) const {
-        const int packs = chunk_width(first) / A::SIZE;
-        for (int i = int(threadIdx.x); i < TOKENS * packs; i += TILES * WARP_SIZE) {
-            const int token = i / packs, column = i % packs * A::SIZE;
+    /* A thread starts all of its loads before it stores any, so that they wait for memory together.
+     */
+    DEVICE void load_packs(T *tile, int stride, Rows<T> source, int first) const {
+        constexpr int ACROSS = CHUNK / PACK_SIZE<T>, DOWN = TILES * WARP_SIZE / ACROSS,
+                      ROUNDS = TOKENS / DOWN;
+        const int top = int(threadIdx.x) / ACROSS,
+                  column = int(threadIdx.x) % ACROSS * PACK_SIZE<T>;
+        uint4 packs[ROUNDS] = {};
+#pragma unroll
+        for (int i = 0; i < ROUNDS; i++)
+            if (top + i * DOWN < tokens_ && first + column < depth_)
+                packs[i] = *reinterpret_cast<const uint4 *>(
+                    source.data + (top + i * DOWN) * source.stride + first + column);
+#pragma unroll
+        for (int i = 0; i < ROUNDS; i++)
+            *reinterpret_cast<uint4 *>(tile + (top + i * DOWN) * stride + column) = packs[i];
+    }
+
+    DEVICE void load_elements(T *tile, int stride, Rows<T> source, int first) const {
+        const int width = chunk_width(first);
+#pragma unroll 1
+        for (int i = int(threadIdx.x); i < TOKENS * width; i += TILES * WARP_SIZE) {
+            const int token = i / width, column = i % width;
             const bool inside = token < tokens_ && first + column < depth_;
-            A::store(tile + token * stride + column, 0,
-                     A::load_or_zero(inside ? source.data + token * source.stride + first + column
-                                            : nullptr,
-                                     0));
+            assign(tile[token * stride + column],
+                   inside ? to_float(source.data[token * source.stride + first + column]) : 0.0f);
         }
     }
 
+    /* Tokens and channels past the end become zeros. */
     DEVICE void load_chunk(T *tile, int stride, Rows<T> source, int first) const {
         if (source.in_packs())
-            load_chunk_as<Packs>(tile, stride, source, first);
+            load_packs(tile, stride, source, first);
         else
-            load_chunk_as<Access<T, 1>>(tile, stride, source, first);
+            load_elements(tile, stride, source, first);
     }
 
     template <typename A>
@@ -191,9 +219,14 @@ template <typename T, int TILES> class Head {
 #pragma unroll 1
         for (int i = lane_index() * A::SIZE; i < TILE * TILE; i += WARP_SIZE * A::SIZE) {
             const int token = first_query_ + i / TILE, column = first_column + i % TILE;
-            if (token < tokens_ && column < result.width)
-                A::write({result.data + token * result.stride + column, result.accumulate}, 0,
-                         A::Parameters::load(staged + i / TILE * Memory::STAGED + i % TILE, 0));
+            if (token >= tokens_ || column >= result.width) continue;
+            T *place = result.data + token * result.stride + column;
+            auto values = A::Parameters::load(staged + i / TILE * Memory::STAGED + i % TILE, 0);
+            if (result.accumulate) values += A::load(place, 0);
+            /* By way of one wide integer, as nvcc splits a plain store here into four. */
+            std::conditional_t<A::SIZE == 1, T, __uint128_t> bits;
+            A::store(&bits, 0, values);
+            *reinterpret_cast<decltype(bits) *>(place) = bits;
         }
     }
 
