@@ -1,8 +1,10 @@
 /* The CUDA back end as a device: opening, memory, limits, and sums between two processes. */
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "tests/nn/support/fixture.h"
 #include "tests/nn/support/parity.h"
 #include "tests/nn/support/random_case.h"
@@ -11,7 +13,7 @@
 static int reset_settings(void **state) {
     (void)state;
     static const char *const names[] = {"PLYKILN_STANDIN_ARCH", "PLYKILN_STANDIN_DEVICES",
-                                        "PLYKILN_STANDIN_MEMORY_MIB"};
+                                        "PLYKILN_STANDIN_MEMORY_MIB", "PLYKILN_STANDIN_BUILT_FOR"};
     for (size_t i = 0; i < COUNT_OF(names); i++) unsetenv(names[i]);
     return setenv("PLYKILN_CUDA_LIBRARY", CUDA_HOST_LIBRARY, 1);
 }
@@ -23,23 +25,27 @@ static Backend *open_gpu(int gpu) {
     return be;
 }
 
-static void precision_follows_the_card(void **state) {
+static void precision_follows_the_card_and_the_build(void **state) {
     (void)state;
     static const struct {
-        const char *architecture;
+        const char *architecture, *built_for;
         Precision asked;
         ElementType type;
         const char *refusal;
     } cases[] = {
-        {"90", PRECISION_AUTO, TYPE_BF16},
-        {"80", PRECISION_AUTO, TYPE_BF16},
-        {"90", PRECISION_FP32, TYPE_F32},
-        {"75", PRECISION_AUTO, TYPE_F32},
-        {"75", PRECISION_BF16, .refusal = "bf16 needs sm_80"},
-        {"61", PRECISION_AUTO, .refusal = "the oldest GPU supported is sm_75"},
+        {"90", "90", PRECISION_AUTO, TYPE_BF16},
+        {"86", "80", PRECISION_AUTO, TYPE_BF16},
+        {"90", "90", PRECISION_FP32, TYPE_F32},
+        {"75", "75", PRECISION_AUTO, TYPE_F32},
+        {"90", "75", PRECISION_AUTO, TYPE_F32},
+        {"75", "75", PRECISION_BF16, .refusal = "bf16 needs sm_80"},
+        {"90", "75", PRECISION_BF16, .refusal = "has no bf16; run make CUDA_ARCHS=90"},
+        {"86", "90", PRECISION_AUTO, .refusal = "is available); run make CUDA_ARCHS=86"},
+        {"61", "75", PRECISION_AUTO, .refusal = "the oldest GPU supported is sm_75"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         setenv("PLYKILN_STANDIN_ARCH", cases[i].architecture, 1);
+        setenv("PLYKILN_STANDIN_BUILT_FOR", cases[i].built_for, 1);
         const BackendOptions options = {.device = "cuda", .precision = cases[i].asked};
         Error err;
         Backend *be;
@@ -122,6 +128,40 @@ static void randomly_wired_graphs_agree(void **state) {
         if (parity_check(&run, &c, &(ParityErrors){0}, &err) != OK)
             fail_msg("seed %d: %s", (int)seed, err.message);
     }
+    backend_close(be);
+}
+
+typedef struct {
+    Backend *other;
+    pthread_t closer;
+    int runs;
+} Closing;
+
+static void *close_backend(void *be) {
+    backend_close(be);
+    return NULL;
+}
+
+/* The second run is the capture. A sound close shows no sign of waiting for it, so there is no
+ * event to wait for; the pause only gives a faulty one the time to do its harm. */
+static void close_other_when_captured(void *context) {
+    Closing *closing = context;
+    if (++closing->runs != 2) return;
+    assert_int_equal(pthread_create(&closing->closer, NULL, close_backend, closing->other), 0);
+    clock_sleep_s(0.2);
+}
+
+static void closing_spares_another_threads_capture(void **state) {
+    (void)state;
+    Error err;
+    Backend *be = open_gpu(0);
+    Closing closing = {open_gpu(0)};
+    Recording *recording = NULL;
+    for (int run = 0; run < 2; run++)
+        be->device.run(be, &recording, close_other_when_captured, &closing);
+    pthread_join(closing.closer, NULL);
+    ASSERT_OK(be->device.sync(be, &err), err);
+    be->device.forget(be, recording);
     backend_close(be);
 }
 
@@ -217,12 +257,13 @@ static void two_ranks_cannot_share_a_gpu(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(precision_follows_the_card, reset_settings),
+        cmocka_unit_test_setup(precision_follows_the_card_and_the_build, reset_settings),
         cmocka_unit_test_setup(auto_falls_back_to_the_cpu, reset_settings),
         cmocka_unit_test_setup(a_full_card_is_an_answer_and_no_fault, reset_settings),
         cmocka_unit_test_setup(long_uploads_arrive_whole, reset_settings),
         cmocka_unit_test_setup(too_many_tokens_are_refused, reset_settings),
         cmocka_unit_test_setup(randomly_wired_graphs_agree, reset_settings),
+        cmocka_unit_test_setup(closing_spares_another_threads_capture, reset_settings),
         cmocka_unit_test_setup(two_ranks_sum_directly_and_in_a_graph, reset_settings),
         cmocka_unit_test_setup(a_rank_that_leaves_is_an_error, reset_settings),
         cmocka_unit_test_setup(two_ranks_cannot_share_a_gpu, reset_settings),

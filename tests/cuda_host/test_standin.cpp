@@ -3,10 +3,11 @@
  * must not. */
 #include <cstdio>
 #include <cstdlib>
-#include <cublas_v2.h>
+#include <cublasLt.h>
 #include <cuda_bf16.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 #include <vector>
 
@@ -67,13 +68,13 @@ bool join(cudaStream_t follower, cudaStream_t leader) {
 }
 
 /* Captures the work and replays it once. */
-template <typename Work> bool replayed(Work work) {
+template <typename Work> bool replayed(Work work, unsigned long long flags = 0) {
     cudaGraph_t graph;
     cudaGraphExec_t executable;
     cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
     work();
     return cudaStreamEndCapture(stream, &graph) == cudaSuccess &&
-           cudaGraphInstantiateWithFlags(&executable, graph, 0) == cudaSuccess &&
+           cudaGraphInstantiateWithFlags(&executable, graph, flags) == cudaSuccess &&
            cudaGraphLaunch(executable, stream) == cudaSuccess;
 }
 
@@ -90,6 +91,38 @@ bool multiplies(int leading, cudaDataType second_type, cublasOperation_t second 
                         CUBLAS_GEMM_DEFAULT) == CUBLAS_STATUS_SUCCESS &&
            cudaMemcpyAsync(got, data, sizeof got, cudaMemcpyDeviceToHost, stream) == cudaSuccess &&
            got[0] == 35 && got[1] == 44 && got[2] == 44 && got[3] == 56;
+}
+
+/* 2 [3 3] + 1, where the 2 lies 16 bytes into its buffer. */
+bool multiplies_with_bias(uint32_t promised_alignment) {
+    const float values[9] = {3, 3, 0, 0, 2, 0, 0, 0, 1}, one = 1, zero = 0;
+    float *in = device_floats(), *bias = in + 8, got[2];
+    cudaMemcpyAsync(in, values, sizeof values, cudaMemcpyHostToDevice, stream);
+    cublasHandle_t blas;
+    cublasCreate(&blas);
+    const auto handle = reinterpret_cast<cublasLtHandle_t>(blas);
+    const uint32_t epilogue = CUBLASLT_EPILOGUE_BIAS;
+    cublasLtMatmulDesc_t operation;
+    cublasLtMatmulDescCreate(&operation, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+    cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue,
+                                   sizeof epilogue);
+    cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias,
+                                   sizeof bias);
+    cublasLtMatrixLayout_t number, row;
+    cublasLtMatrixLayoutCreate(&number, CUDA_R_32F, 1, 1, 1);
+    cublasLtMatrixLayoutCreate(&row, CUDA_R_32F, 1, 2, 1);
+    cublasLtMatmulPreference_t preference;
+    cublasLtMatmulPreferenceCreate(&preference);
+    cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
+                                         &promised_alignment, sizeof promised_alignment);
+    cublasLtMatmulHeuristicResult_t choice;
+    int found;
+    cublasLtMatmulAlgoGetHeuristic(handle, operation, number, row, row, row, preference, 1, &choice,
+                                   &found);
+    return cublasLtMatmul(handle, operation, &one, in + 4, number, in, row, &zero, data, row, data,
+                          row, &choice.algo, nullptr, 0, stream) == CUBLAS_STATUS_SUCCESS &&
+           cudaMemcpyAsync(got, data, sizeof got, cudaMemcpyDeviceToHost, stream) == cudaSuccess &&
+           got[0] == 7 && got[1] == 7;
 }
 
 struct Holder {
@@ -212,6 +245,24 @@ const struct {
      [](bool fault) {
          return replayed([&] { run(fill, data, 1.0f) && fault &&join(stream, side); });
      }},
+    {"a graph that drops a stream's priority",
+     [](bool fault) {
+         cudaStreamCreateWithPriority(&side, cudaStreamNonBlocking, -1);
+         const auto work = [] {
+             join(side, stream) && run_on(side, fill, data, 1.0f) && join(stream, side);
+         };
+         return replayed(work, fault ? 0 : cudaGraphInstantiateFlagUseNodePriority);
+     }},
+    {"another thread that closes cuBLAS during a capture",
+     [](bool fault) {
+         cublasHandle_t handle;
+         cublasCreate(&handle);
+         return replayed([&] {
+             std::thread([&] { device_floats() && fault &&cublasDestroy(handle); }).join();
+         });
+     }},
+    {"a matrix less aligned than cuBLASLt was promised",
+     [](bool fault) { return multiplies_with_bias(fault ? 256 : 16); }},
     {"a product with a short leading dimension",
      [](bool fault) { return multiplies(fault ? 1 : 2, CUDA_R_32F); }},
     {"a product of mixed types",

@@ -4,6 +4,7 @@
 #include "nn/cuda/blas.h"
 #include "nn/cuda/group.h"
 #include "nn/cuda/kernels/install.h"
+#include "nn/cuda/kernels/probe.h"
 #include "nn/cuda/memory.h"
 #include "nn/cuda/profile.h"
 #include "nn/cuda/recording.h"
@@ -19,6 +20,7 @@ Status sync(Backend *be, Error *err) {
 }
 
 void destroy(Gpu &gpu) {
+    const auto no_captures = recording_exclude_captures();
     profile_close(gpu);
     group_close(gpu);
     blas_close(gpu);
@@ -47,15 +49,30 @@ bool choose_device(Gpu &gpu, int wanted) {
     return gpu_check(gpu, cudaSetDevice(gpu.device), "selecting the GPU");
 }
 
-bool choose_precision(Gpu &gpu, const cudaDeviceProp &card, Precision wanted) {
-    const int architecture = 10 * card.major + card.minor;
+int architecture_of(const cudaDeviceProp &card) { return 10 * card.major + card.minor; }
+
+/* Finds the architecture that the code for this card was compiled for. */
+bool find_code(Gpu &gpu, const cudaDeviceProp &card, int *compiled_for) {
+    const int architecture = architecture_of(card);
     if (architecture < OLDEST_ARCHITECTURE)
         gpu_fail(gpu, ERR_DEVICE, "%s is sm_%d, and the oldest GPU supported is sm_%d", card.name,
                  architecture, OLDEST_ARCHITECTURE);
+    else if (const cudaError_t result = probe_code_architecture(compiled_for))
+        gpu_fail(gpu, ERR_DEVICE, "%s cannot run this build's kernels (%s); run make CUDA_ARCHS=%d",
+                 card.name, cudaGetErrorString(result), architecture);
+    return gpu.status == OK;
+}
+
+bool choose_precision(Gpu &gpu, const cudaDeviceProp &card, int compiled_for, Precision wanted) {
+    const int architecture = architecture_of(card);
     if (wanted == PRECISION_BF16 && architecture < OLDEST_WITH_BF16)
         gpu_fail(gpu, ERR_DEVICE, "%s is sm_%d, and bf16 needs sm_%d; use precision fp32 or auto",
                  card.name, architecture, OLDEST_WITH_BF16);
-    const bool bf16 = wanted != PRECISION_FP32 && architecture >= OLDEST_WITH_BF16;
+    else if (wanted == PRECISION_BF16 && compiled_for < OLDEST_WITH_BF16)
+        gpu_fail(gpu, ERR_DEVICE,
+                 "this build is for sm_%d, which has no bf16; run make CUDA_ARCHS=%d", compiled_for,
+                 architecture);
+    const bool bf16 = wanted != PRECISION_FP32 && compiled_for >= OLDEST_WITH_BF16;
     gpu.backend.activation_type = bf16 ? TYPE_BF16 : TYPE_F32;
     std::snprintf(gpu.backend.description, sizeof gpu.backend.description, "%.100s, %s", card.name,
                   bf16 ? "bf16" : "fp32");
@@ -81,9 +98,11 @@ void fill_tables(Gpu &gpu) {
 
 void start(Gpu &gpu, const BackendOptions &options) {
     cudaDeviceProp card;
+    int compiled_for = 0;
     if (!choose_device(gpu, options.gpu) ||
         !gpu_check(gpu, cudaGetDeviceProperties(&card, gpu.device), "reading its properties") ||
-        !choose_precision(gpu, card, options.precision))
+        !find_code(gpu, card, &compiled_for) ||
+        !choose_precision(gpu, card, compiled_for, options.precision))
         return;
     gpu.processors = card.multiProcessorCount;
     fill_tables(gpu);

@@ -26,7 +26,7 @@ cudaError_t check_device(int device) {
 } // namespace
 
 cudaError_t device_fault;
-int device_architecture;
+int device_architecture, code_architecture;
 thread_local int current_device;
 
 Lock::Lock() : lock_guard(mutex) {}
@@ -70,6 +70,7 @@ const char *cudaGetErrorString(cudaError_t error) {
     switch (error) {
     case cudaSuccess: return "no error";
     case cudaErrorMemoryAllocation: return "out of memory";
+    case cudaErrorNoKernelImageForDevice: return "no kernel image is available";
     case cudaErrorNoDevice: return "no CUDA-capable device is detected";
     default: return "refused by the host stand-in";
     }
@@ -85,7 +86,14 @@ cudaError_t cudaSetDevice(int device) {
     if (const cudaError_t error = check_device(device)) return error;
     current_device = device;
     device_architecture = static_cast<int>(setting("PLYKILN_STANDIN_ARCH", 90));
+    code_architecture = static_cast<int>(setting("PLYKILN_STANDIN_BUILT_FOR", device_architecture));
     return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*)()) {
+    const Lock lock;
+    attributes->ptxVersion = code_architecture;
+    return code_architecture <= device_architecture ? cudaSuccess : cudaErrorNoKernelImageForDevice;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {

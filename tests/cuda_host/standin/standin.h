@@ -33,6 +33,7 @@ struct Lock : std::lock_guard<std::recursive_mutex> {
 /* device.cpp */
 long setting(const char *name, long fallback);
 extern int device_architecture; /* 75 for sm_75. */
+extern int code_architecture;   /* What the kernels count as compiled for. */
 extern thread_local int current_device;
 /* Says why on standard error, and returns `error`. */
 cudaError_t refuse(cudaError_t error, const char *format, ...)
@@ -50,6 +51,8 @@ bool is_capturing(cudaStream_t stream);
 /* Fails, and spoils the capture, if this thread is capturing. */
 cudaError_t refuse_during_capture(const char *call);
 void finish_all_streams();
+/* As cudaDeviceSynchronize does, this spoils the captures of all threads. */
+void synchronize_device(const char *call);
 /* A collective must not wait for the host's next synchronisation, because other processes wait for
  * it. */
 void run_joins_at_once();

@@ -28,6 +28,7 @@ struct Capture {
     cudaStream_t origin;
     std::thread::id thread;
     bool spoiled, ended;
+    bool mixes_priorities = false;
 };
 
 } // namespace
@@ -35,6 +36,7 @@ struct Capture {
 struct CUstream_st {
     NodePointer last, last_captured;
     std::shared_ptr<Capture> capture;
+    int priority = 0;
 };
 
 struct CUevent_st {
@@ -45,6 +47,7 @@ struct CUevent_st {
 
 struct CUgraph_st {
     std::vector<Work> steps;
+    bool mixes_priorities;
 };
 
 struct CUgraphExec_st {
@@ -128,6 +131,8 @@ bool leave_capture(const std::shared_ptr<Capture> &capture) {
 
 cudaError_t enqueue(cudaStream_t stream, Work work) {
     if (const cudaError_t error = check_stream(stream)) return error;
+    if (stream->capture && stream->priority != stream->capture->origin->priority)
+        stream->capture->mixes_priorities = true;
     append(stream, std::move(work), nullptr);
     return pending > MAX_PENDING ? run_until(stream->last) : cudaSuccess;
 }
@@ -143,6 +148,12 @@ cudaError_t refuse_during_capture(const char *call) {
 
 void finish_all_streams() {
     for (cudaStream_t stream : streams) run_until(stream->last);
+}
+
+void synchronize_device(const char *call) {
+    for (cudaStream_t stream : streams)
+        if (stream->capture) spoil(*stream->capture, cudaErrorStreamCaptureUnsupported, call);
+    finish_all_streams();
 }
 
 void run_joins_at_once() { joins_run_at_once = true; }
@@ -165,8 +176,11 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int *lowest, int *highest) {
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int) {
-    return cudaStreamCreateWithFlags(stream, flags);
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority) {
+    const Lock lock;
+    if (const cudaError_t error = cudaStreamCreateWithFlags(stream, flags)) return error;
+    (*stream)->priority = priority;
+    return cudaSuccess;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
@@ -277,13 +291,15 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
     if (!joined)
         return refuse(cudaErrorStreamCaptureUnjoined,
                       "a stream was not joined before the capture ended");
-    *graph = new CUgraph_st{std::move(steps)};
+    *graph = new CUgraph_st{std::move(steps), capture->mixes_priorities};
     return cudaSuccess;
 }
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *executable, cudaGraph_t graph,
-                                          unsigned long long) {
+                                          unsigned long long flags) {
     if (!graph) return refuse(cudaErrorInvalidValue, "no graph to instantiate");
+    if (graph->mixes_priorities && !(flags & cudaGraphInstantiateFlagUseNodePriority))
+        return refuse(cudaErrorInvalidValue, "a GPU would ignore the priorities in this graph");
     *executable = new CUgraphExec_st{std::make_shared<const std::vector<Work>>(graph->steps)};
     return cudaSuccess;
 }

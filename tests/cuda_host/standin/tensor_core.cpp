@@ -76,8 +76,8 @@ void load_matrices(Site site, bool transposed, unsigned (&words)[4], const void 
 void multiply_matrices(float (&sums)[4], const unsigned (&a)[4], unsigned b0, unsigned b1,
                        standin::Site site) {
     using namespace standin;
-    if (device_architecture < 80)
-        device_fault = refuse(cudaErrorLaunchFailure, "bf16 products need sm_80");
+    if (code_architecture < 80)
+        device_fault = refuse(cudaErrorLaunchFailure, "bf16 products need code for sm_80");
     Multiply own = {sums, {a[0], a[1], a[2], a[3]}, {b0, b1}};
     warp_collective(site, ~0u, multiply, &own);
 }

@@ -1,9 +1,34 @@
 /* linear.cpp: y[rows, out] = x[rows, in] w[out, in]^T, on every position. */
-#include "nn/cuda/blas.h"
+#include "nn/cuda/blas_lt.h"
 #include "nn/cuda/kernels/bias.h"
 #include "nn/cuda/kernels/install.h"
 
 namespace {
+
+/* The activation stays ours, as cuBLASLt does not promise to pass a NaN on and has only an
+ * approximate GELU. The kernel that applies it then adds the rest for nothing. */
+bool adds_in_product(const ProductArgs &a) {
+    const size_t pack = BLAS_LT_ALIGNMENT / type_bytes(a.x.type);
+    return (a.bias || a.epilogue.residual) && a.epilogue.activation == ACT_NONE &&
+           size_t(a.x.c) % pack == 0 && size_t(a.y.c) % pack == 0;
+}
+
+/* cuBLASLt takes the bias in the result's type, so the node's state holds a copy in that. */
+bool casts_bias(const ProductArgs &a) {
+    return a.bias && a.y.type != TYPE_F32 && adds_in_product(a);
+}
+
+WorkspaceSize needs(Backend *, const ProductArgs *a) {
+    return {casts_bias(*a) ? size_t(a->y.c) * type_bytes(a->y.type) : 0, 0};
+}
+
+void prepare(Backend *be, const ProductArgs *a) {
+    if (!casts_bias(*a)) return;
+    const size_t out = size_t(a->y.c);
+    const CopyArgs cast = {
+        a->workspace.state, a->bias, a->y.type, TYPE_F32, 1, out, out, out, false};
+    be->kernels.copy(be, &cast);
+}
 
 void forward(Backend *be, const ProductArgs *a) {
     Gpu &gpu = gpu_of(be);
@@ -11,7 +36,10 @@ void forward(Backend *be, const ProductArgs *a) {
     const size_t rows = tensor_rows(a->x), in = size_t(a->x.c), out = size_t(a->y.c);
     const Matrix x = {a->x.data, type, in}, weight = {a->weight_cast, type, in},
                  y = {a->y.data, type, out};
-    blas_multiply(gpu, "linear", {y, x, transposed(weight), rows, out, in});
+    const Product product = {y, x, transposed(weight), rows, out, in};
+    const Addends addends = {casts_bias(*a) ? a->workspace.state : a->bias, a->epilogue.residual};
+    if (adds_in_product(*a) && blas_lt_multiply(gpu, "linear with bias", product, addends)) return;
+    blas_multiply(gpu, "linear", product);
     bias_forward(gpu, a->y, a->bias, a->epilogue);
 }
 
@@ -32,4 +60,4 @@ void backward(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweig
 
 } // namespace
 
-void install_linear(Kernels &kernels) { kernels.linear = {nullptr, nullptr, forward, backward}; }
+void install_linear(Kernels &kernels) { kernels.linear = {needs, prepare, forward, backward}; }
