@@ -36,9 +36,11 @@ check_ops() {
 run_sanitizer() {
     local tool=$1 ours=()
     # cuBLAS's own kernels take minutes under these tools, and a race there would not be ours.
-    [[ $tool == memcheck ]] || ours=(--kernel-name kns=_kernel)
-    if attempt "$tool" 150 "$sanitizer" --tool "$tool" --error-exitcode 1 "${ours[@]}" \
-        plykiln-op-check --device cuda --steps 1; then
+    # Ours are told by their unnamed namespace, as many of cuBLAS's are called "kernel" too.
+    [[ $tool == memcheck ]] || ours=(--kernel-name 'kns=_GLOBAL__N_,kns=finish_sums_kernel')
+    # The back end checks each call's result itself, and cuBLAS makes calls that are meant to fail.
+    if attempt "$tool" 150 "$sanitizer" --tool "$tool" --error-exitcode 1 --report-api-errors no \
+        "${ours[@]}" plykiln-op-check --device cuda --steps 1; then
         record sanitizer "$tool" passed "$(last_words "$tool")"
     elif grep -qa 'Device not supported' "$(output_of "$tool")" "$(errors_of "$tool")"; then
         record sanitizer "$tool" skipped "compute-sanitizer does not support this device"
@@ -101,8 +103,11 @@ check_training() {
     make_shards training || return 0
     require training resnet-6x64 training 60 plykiln-train "$root/configs/resnet-6x64.ini" "${size[@]}" \
         --data "$scratch/shards" --out "$scratch/trained" --device cuda --json || return 0
-    judge training resnet-6x64 '.[0] | {ok: (.last_loss < 0.95 * .first_loss), result: .,
-        detail: "loss \(.first_loss | rounded) to \(.last_loss | rounded) in \(.steps) steps"}' training
+    cp "$scratch/trained/metrics.jsonl" "$(output_of "training metrics")"
+    judge training resnet-6x64 '(map(select(.kind == "train")) | last.data_wait) as $data_wait | .[0]
+        | {ok: (.last_loss < 0.95 * .first_loss), result: ., $data_wait,
+           detail: "loss \(.first_loss | rounded) to \(.last_loss | rounded) in \(.steps) steps, data wait \(1000 * $data_wait | round / 10)%"}' \
+        training "training metrics"
     for where in cuda cpu; do
         require training accuracy "accuracy $where" 30 plykiln-eval accuracy "$scratch/trained/last.h5" \
             --data "$scratch/shards" --split all --max-positions $positions --device $where --json || return 0
@@ -112,13 +117,29 @@ check_training() {
         "accuracy cuda" "accuracy cpu"
 }
 
-# Each net with its batch. All fit a card of 8 GB.
-readonly TIMED_NETS=(resnet-20x256:512 transformer-12x512:128 transformer-8x256:512 resnet-6x64:256
-    transformer-4x128:256)
+# Each net, a batch that fits a card of 8 GB, and the TFLOP/s that it takes to time that batch within
+# the seconds allowed.
+readonly TIMED_NETS=(resnet-20x256:512:80 transformer-12x512:128:35 transformer-8x256:512:12
+    resnet-6x64:256:1 transformer-4x128:256:1)
+
+# Sets `timed` to NET:BATCH for each net wanted, with the batch halved as often as a slow card needs.
+choose_batches() {
+    local profile tflops entry name batch needed
+    profile=$(output_of "card kernels")
+    : >"$profile"
+    PLYKILN_CUDA_PROFILE=$profile require speed card card 30 \
+        plykiln-op-check --device cuda --only cast --steps 1 || return
+    tflops=$(jq 'select(.kernel == "ceiling: product") | .flops / .time_ms / 1e9 | ceil' "$profile")
+    for entry in "${TIMED_NETS[@]}"; do
+        IFS=: read -r name batch needed <<<"$entry"
+        while ((needed > ${tflops:-1})); do batch=$((batch / 2)) needed=$((needed / 2)); done
+        if wanted_net "$name"; then timed+=("$name:$batch"); fi
+    done
+}
 
 # Sets `bench` to the arguments that plykiln-train and the twin share.
 bench_arguments() {
-    bench=(bench "$root/configs/${1%:*}.ini" --batch "${1#*:}" --device cuda)
+    bench=(bench "$root/configs/${1%:*}.ini" --batch "${1#*:}" --steps 5 --device cuda)
     $rehearse || return 0
     narrow_options "${1%:*}"
     bench+=("${narrow[@]}" --batch 1 --steps 1)
@@ -157,9 +178,7 @@ time_peer() {
 
 check_speed() {
     local python=${PLYKILN_PYTHON:-python3} timed=() net
-    for net in "${TIMED_NETS[@]}"; do
-        if wanted_net "${net%:*}"; then timed+=("$net"); fi
-    done
+    choose_batches || return 0
     for net in "${timed[@]}"; do time_ours "$net"; done
     if ! attempt pytorch 30 "$python" -c "import torch; assert torch.cuda.is_available() or '$rehearse' == 'true'"; then
         record peer PyTorch skipped "$python has no PyTorch that sees the GPU; set PLYKILN_PYTHON"

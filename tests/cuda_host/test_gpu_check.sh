@@ -32,7 +32,26 @@ END
     # Both blocks and the stem: 64 squares, 9 taps, 16 outputs, and 16 or 32 inputs.
     assert_json gpu-check-report/report.json '.speed[0].kernels[] | select(.kernel == "conv")
         | .flops / .launches == 2 * 64 * 9 * 16 * (4 * 16 + 32) / 5'
+    # Of the 60 steps the first is left out, as is all that comes before it.
+    assert_json gpu-check-report/report.json '.speed[0].kernels | map({(.kernel): .launches}) | add
+        | .update == 59 and .initialize == null and .["linear with bias"] > 0'
     expect_error "holds a report already" "${REHEARSE[@]}"
+}
+
+test_a_slow_card_is_timed_on_smaller_batches() {
+    fake plykiln-op-check <<'END'
+echo '{"device": "a card"}'
+echo "{\"kernel\": \"ceiling: product\", \"flops\": ${TFLOPS}e9, \"time_ms\": 1}" >"${PLYKILN_CUDA_PROFILE:-/dev/null}"
+END
+    fake plykiln-train <<'END'
+[ "$1" = --version ] || { echo "batch $4" && exit 1; }
+END
+    local speed=("$ROOT/scripts/gpu-check" --stages speed --nets 'resnet-20x256,resnet-6x64' --json --force)
+    export PLYKILN_BIN=$PWD/fakes PLYKILN_PYTHON=false
+    TFLOPS=700 expect_exit 1 "${speed[@]}"
+    assert_json stdout '[.checks[:2][].detail] == ["batch 512", "batch 256"]'
+    TFLOPS=6.5 expect_exit 1 "${speed[@]}"
+    assert_json stdout '[.checks[:2][].detail] == ["batch 32", "batch 256"]'
 }
 
 test_a_wrong_kernel_fails_it() {
@@ -69,6 +88,7 @@ test_the_bundle_trains_from_another_folder_on_its_own_libraries() {
     assert_equal "$(grep -vE '^lib(c|m|dl|rt|pthread|resolv)\.so' outside || true)" "" "libraries from outside"
     expect_exit 0 env -u PLYKILN_BIN PATH=/usr/bin:/bin "$bundle/scripts/gpu-check" --rehearse --limit 800 --stages training
     assert_contains stdout "2 passed, 0 failed"
+    assert_contains stdout "data wait"
     [[ -f $ROOT/bin/libplykiln-cuda.so ]] || return 0
     CUDA_VISIBLE_DEVICES='' PLYKILN_CUDA_LIBRARY='' expect_exit 1 "$bundle/bin/plykiln-op-check" --device cuda
     grep -qE 'no NVIDIA driver|no CUDA-capable device' stderr || fail "$(cat stderr)"

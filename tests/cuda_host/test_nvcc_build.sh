@@ -13,6 +13,13 @@ test_no_kernel_spills_registers_or_uses_a_stack() {
     assert_equal "$(cat frames)" "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"
 }
 
+test_the_sanitizers_filter_takes_in_every_kernel() {
+    need_nvcc_build
+    grep -oP 'kns=\K\w+' "$ROOT/scripts/gpu-check.d/stages.sh" >filter
+    grep -rh --include='*.cu.log' 'Compiling entry function' "$ROOT/build/cuda" >kernels
+    assert_equal "$(grep -vFf filter kernels || true)" "" "kernels that racecheck would skip"
+}
+
 test_it_loads_with_no_gpu_and_says_so() {
     need_nvcc_build
     CUDA_VISIBLE_DEVICES='' expect_error "no usable GPU" plykiln-op-check --device cuda
@@ -25,10 +32,10 @@ test_nvidias_libraries_have_every_function_that_it_looks_up() {
     local folder library prefix
     folder=$(objdump -p "$LIBRARY" | awk '$1 == "RUNPATH" { print $2 }')
     strings "$LIBRARY" >texts
-    for prefix in cublas nccl; do
+    for prefix in cublas cublasLt nccl; do
         library=$folder/$(grep -oE "lib$prefix\.so\.[0-9]+$" texts || true)
         [[ -f $library ]] || skip "lib$prefix is not in the toolkit's folder"
-        grep -E "^${prefix}[A-Z]\w+$" texts | sort -u >wanted
+        grep -P "^$prefix(?!Lt)[A-Z]\w+$" texts | sort -u >wanted
         [[ $(wc -l <wanted) -ge 6 ]] || fail "too few names found: $(cat wanted)"
         nm -D --defined-only "$library" | awk '{ sub(/@.*/, "", $3); print $3 }' | sort -u >exported
         assert_equal "$(comm -23 wanted exported)" "" "missing from $library"
