@@ -17,8 +17,8 @@ PLAYERS=(alice bob)
 through() {
     local faults
     read -ra faults <<<"$1"
-    python3 "$ROOT/tests/chain/faulty_node.py" "$ANVIL_URL" "${faults[@]}" -- \
-        plykiln-engine chain "${@:3}" --keys "$2" "${CLIENT_FLAGS[@]}"
+    python3 -S "$ROOT/tests/chain/faulty_node.py" "$ANVIL_URL" "${faults[@]}" -- \
+        plykiln-engine chain "$3" --keys "$2" "${CLIENT_FLAGS[@]}" "${@:4}"
 }
 
 start_game() {

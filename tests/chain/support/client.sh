@@ -37,12 +37,12 @@ start_chain() {
 
 # as PLAYER COMMAND...
 as() {
-    timeout 600 plykiln-engine chain "${@:2}" --keys "$1" --rpc "$ANVIL_URL" "${CLIENT_FLAGS[@]}"
+    timeout 600 plykiln-engine chain "$2" --keys "$1" --rpc "$ANVIL_URL" "${CLIENT_FLAGS[@]}" "${@:3}"
 }
 
 # in_background PLAYER COMMAND...: leaves the report in PLAYER.json, after `await_players`.
 in_background() {
-    timeout 600 plykiln-engine chain "${@:2}" --keys "$1" --rpc "$ANVIL_URL" "${CLIENT_FLAGS[@]}" \
+    timeout 600 plykiln-engine chain "$2" --keys "$1" --rpc "$ANVIL_URL" "${CLIENT_FLAGS[@]}" "${@:3}" \
         >"$1.json" 2>"$1.log" &
     PLAYER_PIDS+=($!)
     trap 'kill "${PLAYER_PIDS[@]}" ${SERVER_PID:-} 2>/dev/null || true; anvil_stop' EXIT
