@@ -51,7 +51,7 @@ static Status read_passphrase_file(const char *path, SecretBytes *passphrase, Er
     if (length > 0 && bytes[length - 1] == '\r') length--;
     passphrase->size = length;
     if (length > 0 && length <= PASSPHRASE_MAX_BYTES) return OK;
-    return error_set(err, ERR_FORMAT, "%s: its first line must be a passphrase of 1 to %d bytes",
+    return error_set(err, ERR_FORMAT, "%s: its first line must hold a secret of 1 to %d bytes",
                      path, PASSPHRASE_MAX_BYTES);
 }
 

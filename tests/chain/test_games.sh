@@ -149,7 +149,7 @@ test_other_code_and_bad_requests_are_refused() {
 test_a_passphrase_locks_the_account() {
     local keys=(plykiln-engine chain keys --keys alice --json)
     echo 'correct horse' >phrase
-    printf '0x%s\n' "$(printf '46%.0s' {1..32})" >exported
+    printf '0x%s \r\n' "$(printf '46%.0s' {1..32})" >exported
     "${keys[@]}" --import exported --passphrase-file phrase >made
     assert_json made '.new and .address == "0x9d8A62f656a8d1615C1294fd71e9CFb3E4855A4F"'
     assert_equal "$(stat -c %a alice alice/account.key | xargs)" "700 600"

@@ -1,5 +1,6 @@
 #include "engine/chain/evm/account.h"
 
+#include <ctype.h>
 #include <sodium.h>
 
 #include "base/file.h"
@@ -31,6 +32,7 @@ Status account_generate(Account *account, Error *err) {
 }
 
 Status account_import(SecretBytes text, Account *account, Error *err) {
+    while (text.size > 0 && isspace(text.bytes[text.size - 1])) text.size--;
     const size_t prefix = text.size > 2 && memcmp(text.bytes, "0x", 2) == 0 ? 2 : 0;
     TRY(secret_bytes_create(WORD_BYTES, &account->key, err));
     if (text.size != prefix + 2 * WORD_BYTES ||
