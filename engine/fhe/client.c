@@ -4,6 +4,8 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "engine/fhe/ranges.h"
+
 enum { NONCE_BYTES = 16, MAC_BYTES = FHE_TAG_BYTES - NONCE_BYTES };
 
 /* Honest noise is orders of magnitude below this, and what a wrong key gives is far above. */
@@ -90,14 +92,28 @@ static Status check_tag(const FheClient *client, const Question *question, const
     return error_set(err, ERR_FORMAT, "it answers a query about another position");
 }
 
-static Status read_grid(const FheDescription *description, const Complex *slots, float *grid,
-                        Error *err) {
+/* An overflow wraps a real polynomial's coefficients in mirrored pairs, so it leaves the imaginary
+ * parts small. It shows in real parts far above those that the net was checked for. */
+static Status check_slots(const FheDescription *description, const Complex *slots, Error *err) {
+    const size_t count = description->context->slots;
     int unreal = 0;
-    for (size_t i = 0; i < description->context->slots; i++)
+    double mean = 0;
+    for (size_t i = 0; i < count; i++) {
         unreal |= fabs(slots[i].im) > most_imaginary;
+        mean += fabs(slots[i].re) / (double)count;
+    }
     if (unreal)
         return error_set(err, ERR_FORMAT,
                          "it decrypts to noise: the key is wrong, or the computation overflowed");
+    const double limit = fhe_stage_limit(description, fhe_plan_output(&description->plan));
+    if (mean * FHE_RANGE_MARGIN > 2 * limit)
+        return error_set(err, ERR_NUMERIC, "the net's values overflowed on this position");
+    return OK;
+}
+
+static Status read_grid(const FheDescription *description, const Complex *slots, float *grid,
+                        Error *err) {
+    TRY(check_slots(description, slots, err));
     const int channels = fhe_plan_output(&description->plan)->channels;
     for (int cell = 0; cell < CELLS; cell++)
         for (int c = 0; c < channels; c++)

@@ -1,6 +1,7 @@
 #include "engine/fhe/question.h"
 
 #include <math.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,7 +95,7 @@ Status question_decode(const FheDescription *description, const Question *questi
     const Model *model = description->model;
     const NodeId last = fhe_plan_output(&description->plan)->node;
     const size_t count = shape_count(graph_node(model_graph(model), last)->shape);
-    float *values = malloc(model_head_count(model) * count * sizeof *values);
+    float *values = sodium_allocarray(model_head_count(model) * count, sizeof *values);
     if (!values) return error_no_memory(err);
     bool finite = true;
     for (int i = 0; finite && i < question->board_count; i++) {
@@ -106,7 +107,7 @@ Status question_decode(const FheDescription *description, const Question *questi
         }
         finite = model_decode(model, &question->boards[i], outputs, &predictions[i]);
     }
-    free(values);
+    sodium_free(values);
     return finite ? OK : error_set(err, ERR_NUMERIC, "the net's output is not a number");
 }
 
@@ -120,6 +121,8 @@ static Answer best_successor(const Question *question, const Prediction *predict
     return best;
 }
 
+float question_round(float value) { return roundf(100 * value) / 100; }
+
 Answer question_answer(const FheDescription *description, const Question *question,
                        const Prediction *predictions, float temperature, Rng *rng) {
     Answer answer;
@@ -130,6 +133,6 @@ Answer question_answer(const FheDescription *description, const Question *questi
         answer = (Answer){predictions->moves[chosen], predictions->value,
                           model_info(description->model)->has_value};
     }
-    answer.value = roundf(100 * answer.value) / 100;
+    answer.value = question_round(answer.value);
     return answer;
 }

@@ -32,6 +32,8 @@ MUST_CHECK Status question_encode(const FheDescription *description, const Quest
 /* One prediction for each of the question's boards, from grid[CELLS][the output's channels]. */
 MUST_CHECK Status question_decode(const FheDescription *description, const Question *question,
                                   const float *grid, Prediction *predictions, Error *err);
+/* As much of a decrypted value as may be shown. */
+float question_round(float value);
 /* The temperature is model_choose_move's. */
 Answer question_answer(const FheDescription *description, const Question *question,
                        const Prediction *predictions, float temperature, Rng *rng);

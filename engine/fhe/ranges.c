@@ -77,8 +77,8 @@ static Status run_trial(const FheDescription *description, const Net *net, Trial
     return OK;
 }
 
-/* What a stage's values may reach: half the product of its primes, over the scale. */
-static double stage_limit(const FheDescription *description, const Stage *stage) {
+/* Half the product of its primes, over the scale. */
+double fhe_stage_limit(const FheDescription *description, const Stage *stage) {
     double limit = 0.5 / description->context->scale;
     for (int run = 0; run <= fhe_plan_level(&description->plan, stage); run++)
         limit *= (double)description->context->primes[run].modulus.p;
@@ -90,7 +90,7 @@ static Status check_stage(const FheDescription *description, const Stage *stage,
                           double *least_margin, Error *err) {
     const Node *node = graph_node(trial->graph, stage->node);
     const size_t count = shape_count(node->shape);
-    const double limit = stage_limit(description, stage);
+    const double limit = fhe_stage_limit(description, stage);
     TRY(network_read(trial->network, stage->node, trial->values, err));
     for (int i = 0; i < POSITIONS; i++) {
         double mean = 0;

@@ -5,6 +5,9 @@
 
 enum { FHE_RANGE_MARGIN = 8 };
 
+/* What the mean size of a stage's values may reach. */
+double fhe_stage_limit(const FheDescription *description, const Stage *stage);
+
 /* Refuses, naming the node and the position, a net that comes within FHE_RANGE_MARGIN of a limit.
  * *least_margin, if given, is how many times over the values would fit. */
 MUST_CHECK Status fhe_check_ranges(const FheDescription *description, const Net *net,

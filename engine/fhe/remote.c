@@ -1,10 +1,12 @@
 #include "engine/fhe/remote.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 
 #include "engine/fhe/client.h"
 #include "engine/fhe/server.h"
 #include "engine/http_client.h"
+#include "model/heads/targets.h"
 
 enum { TIMEOUT_S = 300, HTTP_NOT_FOUND = 404 };
 
@@ -52,15 +54,18 @@ static Status ask(Remote *r, long *code, Error *err) {
                         "the server's reply");
 }
 
-/* A search prints the value, so it gets the rounded one. */
+/* A search prints the value and the chances, so it gets them rounded. */
 static void predict(const Remote *r, Prediction *out) {
     Rng unused = {0};
     const Answer answer = question_answer(r->description, &r->question, r->predictions, 0, &unused);
-    *out = r->predictions[0];
-    if (!model_info(r->description->model)->has_policy) *out = (Prediction){1, {answer.move}, {1}};
+    if (model_info(r->description->model)->has_policy) {
+        *out = r->predictions[0];
+    } else {
+        *out = (Prediction){1, {answer.move}, {1}};
+        wdl_from_value(answer.value, out->wdl);
+    }
     out->value = answer.value;
-    const float win = (1 + answer.value) / 2, loss = 1 - win;
-    out->wdl[0] = win * win, out->wdl[1] = 2 * win * loss, out->wdl[2] = loss * loss;
+    for (int i = 0; i < 3; i++) out->wdl[i] = question_round(out->wdl[i]);
 }
 
 static Status evaluate(Evaluator *self, const Sample *positions, size_t count, Prediction *out,
@@ -74,11 +79,12 @@ static Status evaluate(Evaluator *self, const Sample *positions, size_t count, P
             fhe_remote_forget_key(self);
             status = ask(r, &code, err);
         }
+        if (status == OK) predict(r, &out[i]);
+        sodium_memzero(r->predictions, sizeof r->predictions);
         if (status != OK) {
             fhe_remote_forget_key(self); /* That a reply was refused says something of the key. */
             return status;
         }
-        predict(r, &out[i]);
     }
     return OK;
 }

@@ -1,12 +1,11 @@
 /* The readers of keys, queries and replies. The smallest of those files is far longer than a
  * fuzzer's input, so an input is a list of edits to a good one: kind, flags, length (3 bytes), then
- * any number of: offset (3 bytes), value With the first flag the length and checksum are made right
- * again, so the payload's reader runs. */
+ * any number of: offset (3 bytes), value. With the first flag the length and checksum are made
+ * right again, so the payload's reader runs. */
 #include <stdlib.h>
 #include <xxhash.h>
 
 #include "base/bytes.h"
-
 #include "engine/fhe/key_folder.h"
 #include "engine/fhe/trial.h"
 #include "tests/engine/fhe/support/random_net.h"

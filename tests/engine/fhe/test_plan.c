@@ -98,6 +98,9 @@ static void nets_that_cannot_run_are_refused_by_node(void **state) {
         {BOARD "a = conv(planes, channels=4)\nb = square()\nc = square()\nd = square()\n"
                "out = conv(channels=2)\n" SQUARES_HEAD,
          "node 'd' does not fit the parameters S13: the net needs 7 levels, and there are 5"},
+        {BOARD "early = conv(planes, channels=3)\nb = square()\nout = conv(channels=2)\n"
+               "wdl = mean(early)\n" SQUARES_HEAD "[head value]\ntype = wdl\ninput = wdl\n",
+         "node 'early' cannot run encrypted: the heads must read slices of one last layer"},
         {BOARD "a = conv(planes, channels=4, deviation=100)\nb = square()\nout = "
                "conv(channels=2)\n" SQUARES_HEAD,
          "node 'out' could overflow"},
@@ -107,6 +110,46 @@ static void nets_that_cannot_run_are_refused_by_node(void **state) {
         ASSERT_ERROR(compile(cases[i].text, "S13", &c), err, cases[i].want);
         release(&c);
     }
+}
+
+/* What the client makes of a reply whose slots are `size` at one square and zero elsewhere, with
+ * `shift` added to all. The limit of S13 is 1024. */
+static Status decrypt_made_up(const FheClient *client, double size, double shift) {
+    static double slots[4096];
+    static Question question;
+    static Prediction prediction;
+    const FheDescription *description = client->description;
+    const Sample position = sample_of("4k3/8/8/8/8/8/4P3/4K3 w - -");
+    for (size_t i = 0; i < COUNT_OF(slots); i++) slots[i] = shift + (i % CELLS == 12 ? size : 0);
+    Ciphertext result;
+    uint8_t seed[CKKS_SEED_BYTES];
+    Buffer reply = {0};
+    const Envelope envelope = envelope_for(description, FHE_REPLY, client->key_id);
+    ASSERT_OK(question_from_sample(description, &position, &question, &err), err);
+    ASSERT_OK(ciphertext_create(description->context, 0, &result, &err), err);
+    ASSERT_OK(ckks_encrypt_secret(description->context, client->secret, slots, seed, &result, &err),
+              err);
+    envelope_begin(&reply);
+    ckks_pack_ciphertext(description->context, &result, NULL, &reply);
+    ASSERT_OK(envelope_end(&envelope, &reply, &err), err);
+    const Status status =
+        fhe_client_decrypt(client, &question, reply.data, reply.size, &prediction, &err);
+    buffer_free(&reply);
+    ciphertext_free(&result);
+    return status;
+}
+
+static void a_reply_that_overflowed_gives_no_move(void **state) {
+    (void)state;
+    Compiled c;
+    FheClient client;
+    ASSERT_OK(compile(BOARD "out = linear(planes, channels=2)\n" SQUARES_HEAD, "S13", &c), err);
+    ASSERT_OK(fhe_client_generate(c.description, &client, &err), err);
+    ASSERT_OK(decrypt_made_up(&client, 2000, 50), err);
+    ASSERT_ERROR(decrypt_made_up(&client, 1e6, 0), err, "values overflowed");
+    ASSERT_ERROR(decrypt_made_up(&client, 0, 1500), err, "values overflowed");
+    fhe_client_free(&client);
+    release(&c);
 }
 
 static void a_mate_is_among_the_64_successors_of_218(void **state) {
@@ -133,6 +176,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(encrypted_nets_predict_as_clear_ones_do),
         cmocka_unit_test(nets_that_cannot_run_are_refused_by_node),
+        cmocka_unit_test(a_reply_that_overflowed_gives_no_move),
         cmocka_unit_test(a_mate_is_among_the_64_successors_of_218),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
