@@ -3,8 +3,9 @@ info:
   title: plykiln-engine serve
   version: 0.1.0
   description: >-
-    Moves, evaluations and the rules of chess. The server keeps nothing between requests. A
-    parameter that a route does not list is refused. Scores are from White's side.
+    Moves, evaluations and the rules of chess. The server keeps nothing between requests but the
+    evaluation keys of `/fhe/keys`. A parameter that a route does not list is refused. Scores are
+    from White's side.
   license: { name: MIT }
 servers:
   - url: http://127.0.0.1:8080
@@ -228,6 +229,79 @@ paths:
                       queue: { type: integer }
                       time: { type: integer, description: Milliseconds. }
         "503": { $ref: "#/components/responses/Busy" }
+  /fhe/net:
+    get:
+      operationId: fheNet
+      summary: The public description of the net that answers encrypted queries
+      description: >-
+        `plykiln-engine fhe keygen --net FILE.json` makes keys from it. The `/fhe` routes are 404
+        unless the server was started with `--fhe`.
+      responses:
+        "200":
+          description: It holds no weights
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [format_version, net_id, parameters, config]
+                properties:
+                  format_version: { type: integer, enum: [1] }
+                  net_id: { $ref: "#/components/schemas/FheId" }
+                  parameters: { type: string, example: S14 }
+                  config: { type: string, description: The net's INI file. }
+  /fhe/keys:
+    post:
+      operationId: fheKeys
+      summary: Register an evaluation key
+      description: >-
+        The server keeps the four keys last used, and takes two uploads at once. Sending a key that
+        it already has changes nothing.
+      requestBody:
+        required: true
+        description: An `eval.key` made for this net and these parameters.
+        content:
+          application/octet-stream:
+            schema: { type: string, format: binary }
+      responses:
+        "200":
+          description: The key's id, which its queries carry
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [key_id]
+                properties:
+                  key_id: { $ref: "#/components/schemas/FheId" }
+        "400": { $ref: "#/components/responses/Refused" }
+        "408": { $ref: "#/components/responses/Refused" }
+        "413": { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Busy" }
+  /fhe/infer:
+    post:
+      operationId: fheInfer
+      summary: Run the net on an encrypted position
+      description: Queries are answered one at a time, and eight may be under way.
+      requestBody:
+        required: true
+        description: A query from `plykiln-engine fhe encrypt`.
+        content:
+          application/octet-stream:
+            schema: { type: string, format: binary }
+      responses:
+        "200":
+          description: The reply, for `plykiln-engine fhe decrypt`
+          content:
+            application/octet-stream:
+              schema: { type: string, format: binary }
+        "400": { $ref: "#/components/responses/Refused" }
+        "404":
+          description: Its key is not registered, or has had its 1,000 queries. Register a new one
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Error" }
+        "408": { $ref: "#/components/responses/Refused" }
+        "413": { $ref: "#/components/responses/Refused" }
+        "503": { $ref: "#/components/responses/Busy" }
 components:
   parameters:
     position:
@@ -311,6 +385,9 @@ components:
       required: [error]
       properties:
         error: { type: string, description: The cause in words. }
+    FheId:
+      type: string
+      pattern: "^[0-9a-f]{32}$"
     Ending:
       type: string
       nullable: true
