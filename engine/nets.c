@@ -6,6 +6,7 @@
 
 EMBED_FILE(nnue_net, "data/nets/nnue.safetensors");
 EMBED_FILE(human_net, "data/nets/human.safetensors");
+EMBED_FILE(fhe_net, "data/nets/fhe.safetensors");
 
 typedef struct {
     const char *name, *bytes, *end;
@@ -14,6 +15,7 @@ typedef struct {
 static const BuiltinNet builtins[] = {
     {NET_DEFAULT, nnue_net, nnue_net_end},
     {NET_HUMAN, human_net, human_net_end},
+    {NET_FHE, fhe_net, fhe_net_end},
     {0},
 };
 

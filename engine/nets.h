@@ -4,6 +4,7 @@
 
 #define NET_DEFAULT "nnue"
 #define NET_HUMAN "human"
+#define NET_FHE "fhe"
 
 /* The names of the built-in nets in turn, then NULL. */
 const char *nets_builtin_name(int index);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/json.h"
+#include "base/log.h"
 #include "model/checkpoint.h"
 #include "model/nnue.h"
 #include "train/commands.h"
@@ -32,6 +33,12 @@ static Status report(const Net *net, int64_t step, bool json, Error *err) {
     return OK;
 }
 
+static bool has_polynomial(const Graph *graph) {
+    for (NodeId id = 1; id <= graph_node_count(graph); id++)
+        if (graph_node(graph, id)->spec.op == OP_POLYNOMIAL) return true;
+    return false;
+}
+
 static Status run(Invocation *call, Error *err) {
     if (!path_has_suffix(out_path, ".safetensors") && !path_has_suffix(out_path, ".onnx"))
         return error_set(err, ERR_USAGE, "%s: the name must end in .safetensors or .onnx",
@@ -43,6 +50,10 @@ static Status run(Invocation *call, Error *err) {
     if (!keeps_floats && path_has_suffix(out_path, ".safetensors")) nnue_quantise(net);
     Status status = net_write(net, out_path, err);
     if (status == OK) status = report(net, step, call->json, err);
+    if (status == OK && path_has_suffix(out_path, ".safetensors") && has_polynomial(net_graph(net)))
+        log_info(
+            "To check that its values fit under encryption: plykiln-engine fhe describe --net %s",
+            out_path);
     net_free(net);
     return status;
 }

@@ -89,7 +89,7 @@ static Status report(const Invocation *call, Check *check, Error *err) {
 }
 
 static Status check_net(const Invocation *call, Check *check, Error *err) {
-    TRY(fhe_open_flags(false, &check->net, &check->description, err));
+    TRY(fhe_open_flags(FHE_NET_ONLY, &check->net, &check->description, err));
     TRY(dataset_open(args.data, &check->dataset, err));
     TRY(shard_reader_open(check->dataset, SPLIT_ALL, &check->reader, err));
     TRY(fhe_trial_create(check->description, check->net, call->threads, &check->trial, err));
@@ -112,10 +112,10 @@ static Status run_check(Invocation *call, Error *err) {
 
 const Command command_fhe_check = {
     .name = "fhe check",
-    .synopsis = "--net NET --data DIR",
+    .synopsis = "[--net NET] --data DIR",
     .summary = "Time a net under encryption, and compare its moves with those in the clear",
     .details = "It uses a throwaway key, which is why it may show exact errors.",
-    .example = "plykiln-engine fhe check --net fhe.safetensors --data shards --threads 1",
+    .example = "plykiln-engine fhe check --data shards --threads 1",
     .options = (const Option[]){{"data", 0, "DIR", "Shards to take positions from",
                                  OPTION_TEXT(&args.data), .required = true},
                                 {"positions", 0, "N", "How many (default 200)",

@@ -48,7 +48,7 @@ static Status run_keygen(Invocation *call, Error *err) {
     FheDescription *description = NULL;
     FheId key_id;
     folder.force = call->force;
-    Status status = fhe_open_flags(true, &net, &description, err);
+    Status status = fhe_open_flags(FHE_OR_DESCRIPTION, &net, &description, err);
     if (status == OK && net) status = fhe_check_ranges(description, net, NULL, err);
     if (status == OK) status = key_folder_generate(&folder, description, &key_id, err);
     if (status == OK) status = print_keys(call, description, key_id, err);
@@ -59,12 +59,12 @@ static Status run_keygen(Invocation *call, Error *err) {
 
 const Command command_fhe_keygen = {
     .name = "fhe keygen",
-    .synopsis = "--net NET --keys DIR",
+    .synopsis = "[--net NET] --keys DIR",
     .summary = "Make the keys for asking one net about encrypted positions",
     .details =
         "Writes secret.key, public.key, eval.key and net.json. NET may be the description that\n"
         "`fhe describe -o FILE.json` wrote, so a client needs no weights.",
-    .example = "plykiln-engine fhe keygen --net fhe.safetensors --keys keys",
+    .example = "plykiln-engine fhe keygen --keys keys",
     .options = (const Option[]){KEYS_OPTION,
                                 PASSPHRASE_OPTION,
                                 {"passphrase", 0, NULL, "Ask on the terminal for a passphrase",

@@ -1,4 +1,5 @@
 /* command_server.c: describe and infer, which run where the net is. */
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -10,7 +11,7 @@
 #include "engine/fhe/server.h"
 #include "engine/nets.h"
 
-static struct { const char *net, *eval_key, *out; } args;
+static struct { const char *net, *eval_key, *out; } args = {.net = NET_FHE};
 
 /* No plan for a set that passes the security check comes near this. */
 static const size_t eval_key_limit = 4 * GIB;
@@ -31,9 +32,9 @@ static Status print_plan(const Invocation *call, const FheDescription *d, double
                       (json_int_t)eval_key_file_bytes(d), "reply_bytes",
                       (json_int_t)fhe_reply_bytes(d), "range_margin", json_number_or_null(margin)),
             err);
-    printf("%s (%.8s) on %s: N=%d, a %d-bit modulus, 128 bits against %s attacks\n\n",
-           config_name(model_config(d->model)), fhe_id_text(d->net_id).text, set,
-           parameters->degree, ckks_modulus_bits(parameters),
+    printf("%s on %s: N=%d, a %d-bit modulus, 128 bits against %s attacks\n\n",
+           config_name(model_config(d->model)), set, parameters->degree,
+           ckks_modulus_bits(parameters),
            ckks_resists_quantum(parameters) ? "classical and quantum" : "classical");
     static const char *const kinds[] = {"input", "linear", "product"};
     printf("%5s  %-8s %8s  %s\n", "level", "stage", "channels", "node");
@@ -44,7 +45,11 @@ static Status print_plan(const Invocation *call, const FheDescription *d, double
            d->needs.diagonals, format_bytes((double)d->needs.diagonal_bytes).text,
            d->needs.rotations_run, d->needs.rotation_count,
            format_bytes((double)eval_key_file_bytes(d)).text);
-    printf("Values fit %.0f times over on random and freak positions\n", margin);
+    if (isnan(margin))
+        puts(
+            "Whether its values fit depends on its weights: describe it again once it is exported");
+    else
+        printf("Values fit %.0f times over on random and freak positions\n", margin);
     return OK;
 }
 
@@ -52,9 +57,12 @@ static Status run_describe(Invocation *call, Error *err) {
     if (args.out) TRY(file_refuse_overwrite(args.out, call->force, err));
     Net *net = NULL;
     FheDescription *description = NULL;
-    double margin = 0;
-    Status status = fhe_open_flags(false, &net, &description, err);
-    if (status == OK) status = fhe_check_ranges(description, net, &margin, err);
+    double margin = NAN;
+    Status status = fhe_open_flags(FHE_OR_CONFIG, &net, &description, err);
+    if (status == OK && !net && args.out)
+        status =
+            error_set(err, ERR_USAGE, "-o needs an exported net: keys are tied to its weights");
+    if (status == OK && net) status = fhe_check_ranges(description, net, &margin, err);
     if (status == OK && args.out)
         status = json_write_file(args.out, fhe_description_to_json(description), err);
     if (status == OK && !(args.out && strcmp(args.out, "-") == 0))
@@ -66,9 +74,10 @@ static Status run_describe(Invocation *call, Error *err) {
 
 const Command command_fhe_describe = {
     .name = "fhe describe",
-    .synopsis = "--net NET [-o FILE.json]",
+    .synopsis = "[--net NET|CONFIG.ini] [-o FILE.json]",
     .summary = "Show how a net runs encrypted, or why it cannot",
-    .example = "plykiln-engine fhe describe --net fhe.safetensors -o fhe.json",
+    .details = "A config can be checked before it is trained, for all but the size of its values.",
+    .example = "plykiln-engine fhe describe --net net.safetensors -o net.json",
     .options = (const Option[]){{"output", 'o', "FILE.json",
                                  "Write the net's public description, which holds no weights",
                                  OPTION_TEXT(&args.out)},
@@ -155,12 +164,10 @@ static Status run_infer(Invocation *call, Error *err) {
 
 const Command command_fhe_infer = {
     .name = "fhe infer",
-    .synopsis = "--net NET --eval-key FILE QUERY -o REPLY",
+    .synopsis = "[--net NET] --eval-key FILE QUERY -o REPLY",
     .summary = "Run a net on an encrypted position, without any secret key",
-    .example = "plykiln-engine fhe infer --net fhe.safetensors --eval-key keys/eval.key "
-               "query -o reply",
-    .options = (const Option[]){{"net", 0, "NET", "An exported net with polynomial activations",
-                                 OPTION_TEXT(&args.net), .required = true},
+    .example = "plykiln-engine fhe infer --eval-key keys/eval.key query -o reply",
+    .options = (const Option[]){{"net", 0, "NET", FHE_NET_HELP, OPTION_TEXT(&args.net)},
                                 {"eval-key", 0, "FILE", "The client's eval.key",
                                  OPTION_TEXT(&args.eval_key), .required = true},
                                 {"output", 'o', "REPLY", "The file to write",

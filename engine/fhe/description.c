@@ -69,6 +69,11 @@ Status fhe_describe_net(const Net *net, const CkksParameters *parameters, FheDes
     return describe(net_config(net), identify(net), parameters, out, err);
 }
 
+Status fhe_describe_config(const Config *config, const CkksParameters *parameters,
+                           FheDescription **out, Error *err) {
+    return describe(config, (FheId){0}, parameters, out, err);
+}
+
 Status fhe_description_from_json(const json_t *json, const char *origin, FheDescription **out,
                                  Error *err) {
     *out = NULL;

@@ -30,6 +30,9 @@ typedef struct {
 /* With no parameters, takes S14 or, for a deeper net, the first of S14D and S15 that is enough. */
 MUST_CHECK Status fhe_describe_net(const Net *net, const CkksParameters *parameters,
                                    FheDescription **out, Error *err);
+/* The same before there are weights. Its id is zeros, so it is only good for showing. */
+MUST_CHECK Status fhe_describe_config(const Config *config, const CkksParameters *parameters,
+                                      FheDescription **out, Error *err);
 MUST_CHECK Status fhe_description_from_json(const json_t *json, const char *origin,
                                             FheDescription **out, Error *err);
 json_t *fhe_description_to_json(const FheDescription *description);

@@ -3,11 +3,10 @@
 #include "base/file.h"
 #include "engine/nets.h"
 
-static const char *net_name, *parameters_name;
+static const char *net_name = NET_FHE, *parameters_name;
 
 const Option fhe_net_flags[] = {
-    {"net", 0, "NET", "An exported net with polynomial activations", OPTION_TEXT(&net_name),
-     .required = true},
+    {"net", 0, "NET", FHE_NET_HELP, OPTION_TEXT(&net_name)},
     {"parameters", 0, "SET",
      "S13, S14, S14D, S15 or N:BASE+LEVELSxSCALE+SPECIAL (default: S14, or for a deeper net the "
      "next that is enough)",
@@ -25,17 +24,26 @@ static Status open_description(FheDescription **description, Error *err) {
     return status;
 }
 
-Status fhe_open_flags(bool or_description, Net **net, FheDescription **description, Error *err) {
+static Status open_config(const CkksParameters *parameters, FheDescription **description,
+                          Error *err) {
+    Config *config = NULL;
+    TRY(config_read(net_name, NULL, 0, &config, err));
+    const Status status = fhe_describe_config(config, parameters, description, err);
+    config_free(config);
+    return error_prefix(err, status, "%s", net_name);
+}
+
+Status fhe_open_flags(FheStandIn stand_in, Net **net, FheDescription **description, Error *err) {
     *net = NULL;
     *description = NULL;
-    if (or_description && path_has_suffix(net_name, ".json"))
+    if (stand_in == FHE_OR_DESCRIPTION && path_has_suffix(net_name, ".json"))
         return open_description(description, err);
-    CkksParameters parameters;
-    if (parameters_name)
-        TRY(error_prefix(err, ckks_parameters_parse(parameters_name, &parameters, err),
-                         "--parameters"));
+    CkksParameters given;
+    const CkksParameters *parameters = parameters_name ? &given : NULL;
+    if (parameters)
+        TRY(error_prefix(err, ckks_parameters_parse(parameters_name, &given, err), "--parameters"));
+    if (stand_in == FHE_OR_CONFIG && path_has_suffix(net_name, ".ini"))
+        return open_config(parameters, description, err);
     TRY(nets_open(net_name, net, err));
-    const Status status =
-        fhe_describe_net(*net, parameters_name ? &parameters : NULL, description, err);
-    return error_prefix(err, status, "%s", net_name);
+    return error_prefix(err, fhe_describe_net(*net, parameters, description, err), "%s", net_name);
 }

@@ -5,7 +5,11 @@
 
 extern const Option fhe_net_flags[];
 
-/* Opens --net and describes it under --parameters. Free both results even on failure. With
- * `or_description`, --net may name a description instead, which leaves *net NULL. */
-MUST_CHECK Status fhe_open_flags(bool or_description, Net **net, FheDescription **description,
+#define FHE_NET_HELP "An exported net with polynomial activations (default: the built-in one)"
+
+/* What --net may name in place of a net, which leaves *net NULL. */
+typedef enum { FHE_NET_ONLY, FHE_OR_DESCRIPTION, FHE_OR_CONFIG } FheStandIn;
+
+/* Opens --net and describes it under --parameters. Free both results even on failure. */
+MUST_CHECK Status fhe_open_flags(FheStandIn stand_in, Net **net, FheDescription **description,
                                  Error *err);

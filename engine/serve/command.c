@@ -3,6 +3,7 @@
 
 #include "engine/commands.h"
 #include "engine/fhe/routes.h"
+#include "engine/nets.h"
 #include "engine/player.h"
 #include "engine/serve/http.h"
 #include "engine/serve/page.h"
@@ -12,6 +13,7 @@ enum { SERVER_HASH_MB = 16, PATROL_INTERVAL_NS = 50 * 1000 * 1000 };
 
 static struct {
     const char *host, *fhe_net, *fhe_parameters;
+    bool fhe;
     OptionList nets, settings;
     int64_t port, max_time_ms, queue, connections;
     double max_wait_s, timeout_s;
@@ -73,8 +75,9 @@ static Status run_serve(Invocation *call, Error *err) {
     Service service = {0};
     Status status = service_open(&service, &options, &flags.nets, err);
     FheRoutes *fhe = NULL;
-    if (status == OK && flags.fhe_net)
-        status = fhe_routes_create(flags.fhe_net, flags.fhe_parameters, call->threads, &fhe, err);
+    if (status == OK && (flags.fhe || flags.fhe_net || flags.fhe_parameters))
+        status = fhe_routes_create(flags.fhe_net ? flags.fhe_net : NET_FHE, flags.fhe_parameters,
+                                   call->threads, &fhe, err);
     if (status == OK) status = serve(&service, fhe, &stop_signals, call->json, err);
     fhe_routes_free(fhe);
     service_close(&service);
@@ -88,7 +91,9 @@ static const Option options[] = {
      OPTION_INT(&flags.port, 0, 65535)},
     {"net", 0, "[NAME=]NET", "Serve this net too; may be repeated, and the first is the default",
      OPTION_LIST(&flags.nets)},
-    {"fhe", 0, "NET", "Also answer encrypted queries, with this net", OPTION_TEXT(&flags.fhe_net)},
+    {"fhe", 0, NULL, "Also answer encrypted queries, with the built-in net",
+     OPTION_FLAG(&flags.fhe)},
+    {"fhe-net", 0, "NET", "The same with this net", OPTION_TEXT(&flags.fhe_net)},
     {"fhe-parameters", 0, "SET", "Its parameters, as `fhe keygen` takes them",
      OPTION_TEXT(&flags.fhe_parameters)},
     {"option", 0, "NAME=VALUE", "Set a UCI option for every search; may be repeated",

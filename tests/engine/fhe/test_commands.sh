@@ -41,6 +41,29 @@ test_a_client_needs_only_the_description_and_can_ask_with_the_public_key() {
     assert_json answer ".move == \"$(clear_move)\""
 }
 
+test_the_built_in_net_is_the_default_and_takes_a_free_queen() {
+    local fen='rnb1kbnr/pppp1ppp/8/4p3/4P2q/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3'
+    fhe describe --json >plan
+    assert_json plan '.parameters == "S14" and .resists_quantum and .range_margin > 8'
+    fhe keygen --keys keys
+    fhe encrypt --keys keys --fen "$fen" -o query
+    (($(wc -c <query) < 1500000))
+    fhe infer --eval-key keys/eval.key query -o reply
+    fhe decrypt --keys keys --fen "$fen" reply --json >answer
+    assert_json answer '.move == "f3h4"'
+}
+
+test_a_config_is_checked_before_it_is_trained() {
+    local name levels set
+    while read -r name levels set; do
+        fhe describe --net "$ROOT/configs/fhe-$name.ini" --parameters "$set" --json >plan
+        assert_json plan ".levels == $levels and .range_margin == null"
+    done <<<$'fast 5 S13\nwide 7 S14\nsuccessors 5 S14\nchessnet 18 S15'
+    sed 's/polynomial()/relu()/' "$ROOT/tests/engine/fhe/small.ini" >relu.ini
+    expect_error "node 'curve' cannot run encrypted" fhe describe --net relu.ini
+    expect_exit 2 fhe describe --net "$ROOT/configs/fhe-wide.ini" -o net.json
+}
+
 test_the_same_position_never_encrypts_alike() {
     fhe encrypt --keys "$FIXTURES/keys" --fen "$FEN" -o again
     (($(cmp -l again "$FIXTURES/query" | wc -l) > $(wc -c <again) * 9 / 10))

@@ -12,7 +12,7 @@ setup() {
 start_server() {
     NET=$FIXTURES/net.safetensors
     mkfifo announcement
-    plykiln-engine serve --port 0 --net "$NET" --fhe "$NET" --fhe-parameters 8192:44+3x33+46 \
+    plykiln-engine serve --port 0 --net "$NET" --fhe-net "$NET" --fhe-parameters 8192:44+3x33+46 \
         --threads 1 --timeout 60s --json >announcement &
     SERVER=$!
     trap 'kill $SERVER' EXIT
@@ -31,12 +31,16 @@ test_whole_games_are_played_through_the_server() {
 
 test_the_client_plays_the_clear_moves() {
     start_server
-    printf '%s\n' 'setoption name Search value policy' 'position startpos' 'go nodes 1' ucinewgame \
+    printf '%s\n' 'setoption name Search value policy' 'setoption name UCI_ShowWDL value true' \
+        'position startpos' 'go nodes 1' ucinewgame \
         'position startpos moves e2e4 e7e5 g1f3' 'go nodes 1' >script
     plykiln-engine fhe client --server "$URL" <script >encrypted
     plykiln-engine --net "$NET" <script >clear
     assert_equal "$(grep -c '^bestmove [a-h]' encrypted)" 2
     assert_equal "$(grep ^bestmove encrypted)" "$(grep ^bestmove clear)"
+    # The same chances of a draw too, but for rounding.
+    paste <(grep -o ' wdl [0-9]* [0-9]*' encrypted) <(grep -o ' wdl [0-9]* [0-9]*' clear) |
+        awk 'NF != 6 || ($3 - $6)^2 > 15^2 { wrong = 1 } END { exit wrong || NR < 2 }'
 }
 
 test_the_routes_refuse_what_they_cannot_answer() {
@@ -44,6 +48,7 @@ test_the_routes_refuse_what_they_cannot_answer() {
     start_server
     local fen='4k3/8/8/8/8/8/4P3/4K3 w - -'
     curl -sf --noproxy '*' -o net.json "${URL}fhe/net"
+    assert_equal "$(sed -n 's|^  /fhe/\(.*\):$|\1|p' "$ROOT/docs/openapi.yaml" | xargs)" "net keys infer"
     plykiln-engine fhe keygen --net net.json --keys keys
     plykiln-engine fhe encrypt --keys keys --fen "$fen" -o query
     assert_equal "$(post infer query)" 404
