@@ -13,6 +13,15 @@ test_wins_material_for_either_side() {
     assert_equal "$(best_move '6k1/5ppp/8/8/3n4/8/5PPP/Q3K3 b - -' 6)" d4c2
 }
 
+test_lines_stay_in_order_wherever_a_search_is_stopped() {
+    for ((nodes = 3000; nodes < 20000; nodes += 700)); do
+        printf '%s\n' ucinewgame "position startpos moves e2e4 d7d5 b1c3 e7e5" "go nodes $nodes"
+    done | plykiln-engine --option MultiPV=6 --option Hash=1 >answers
+    assert_contains answers "multipv 6"
+    awk '$9 == "cp" { if ($7 > 1 && $10 > above) print; above = $10 }' answers >misplaced
+    assert_lacks misplaced multipv
+}
+
 test_bench_counts_the_same_nodes_on_every_instruction_set() {
     expect_exit 0 plykiln-engine bench --depth 4 --json
     assert_json stdout '.nodes > 1000'

@@ -95,32 +95,6 @@ static void gives_up_on_a_mate_that_is_not_there(void **state) {
     search_free(search);
 }
 
-static void assert_best_first(void *context, const SearchStats *stats, const SearchLine *lines,
-                              int count) {
-    (void)context;
-    for (int i = 1; i < count && stats->depth > 1; i++)
-        assert_true(lines[i - 1].score.value >= lines[i].score.value);
-}
-
-static void keeps_its_lines_in_order_wherever_it_is_stopped(void **state) {
-    (void)state;
-    MaterialEvaluator evaluator = material_evaluator();
-    Search *search = test_search(&evaluator, "alphabeta");
-    test_set_option(search, "MultiPV", "6");
-    test_set_option(search, "Hash", "1");
-    Game game = test_game("r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq -", "");
-    for (uint64_t nodes = 2000; nodes < 12000; nodes += 700) {
-        search_new_game(search, 1);
-        SearchResult result;
-        Error err;
-        ASSERT_OK(search_run(search, &game, &(SearchLimits){.nodes = nodes},
-                             &(SearchListener){assert_best_first}, &result, &err),
-                  err);
-    }
-    game_free(&game);
-    search_free(search);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_exchanges),
@@ -128,7 +102,6 @@ int main(void) {
         cmocka_unit_test(stores_mates_by_their_own_distance),
         cmocka_unit_test(finds_deep_mates_through_its_pruning),
         cmocka_unit_test(gives_up_on_a_mate_that_is_not_there),
-        cmocka_unit_test(keeps_its_lines_in_order_wherever_it_is_stopped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
