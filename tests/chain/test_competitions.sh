@@ -109,7 +109,7 @@ test_an_encrypted_net_plays_a_sealed_game_and_passes_its_audit() {
     local net=$ROOT/tests/engine/fhe/version-1/net.safetensors
     start_chain alice bob
     mkfifo announcement
-    plykiln-engine serve --port 0 --fhe "$net" --fhe-parameters 8192:44+3x33+46 \
+    plykiln-engine serve --port 0 --fhe-net "$net" --fhe-parameters 8192:44+3x33+46 \
         --threads 1 --timeout 300s --json >announcement &
     SERVER_PID=$!
     trap 'kill $SERVER_PID; anvil_stop' EXIT
