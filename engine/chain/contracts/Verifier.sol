@@ -56,7 +56,7 @@ contract Verifier {
         uint256 index
     ) external view {
         require(index < n && Curve.is_scalar(r), FalseOpening());
-        require(Curve.times_g(r) == member(c, index).address_of(), FalseOpening());
+        require(Curve.times_g(r) == c.descend_to(index + 1).address_of(), FalseOpening());
     }
 
     /// The receiver's opening of a move that passed with this n and key.
@@ -71,7 +71,7 @@ contract Verifier {
         require(Curve.times_g(x) == key.address_of(), FalseOpening());
         Point memory c = Point(encrypted_move[0], encrypted_move[1]);
         Point memory d = Point(encrypted_move[2], encrypted_move[3]);
-        require(Curve.times(x, member(c, index)) == d.address_of(), FalseOpening());
+        require(Curve.times(x, c.descend_to(index + 1)) == d.address_of(), FalseOpening());
     }
 
     /// Each challenge comes from the link before it, so the ring closes only for a prover who knows
@@ -83,11 +83,14 @@ contract Verifier {
         uint256[] calldata ring
     ) private view {
         require(n != 0 && ring.length == n + 1, BadProof());
-        Point[] memory members = c.descend(n);
+        uint256[] memory members = c.descend(n);
         uint256 challenge = scalar(ring[0]);
         for (uint256 j = 0; j < n; j++) {
-            address link = Curve.combine(scalar(ring[j + 1]), challenge, members[j]);
-            challenge = uint256(keccak256(abi.encode(transcript, j, link))) % Curve.N;
+            unchecked {
+                (uint256 x, uint256 y) = (members[3 * j], members[3 * j + 1]);
+                address link = Curve.combine(scalar(ring[j + 1]), challenge, x, y);
+                challenge = next_challenge(transcript, j, link);
+            }
         }
         require(challenge == ring[0], BadProof());
     }
@@ -103,8 +106,20 @@ contract Verifier {
         return base.add(product).address_of();
     }
 
-    function member(Point memory c, uint256 index) private view returns (Point memory) {
-        return c.descend(index + 1)[index];
+    /// `keccak256(abi.encode(transcript, j, link))` as a scalar, without taking memory for it.
+    function next_challenge(
+        bytes32 transcript,
+        uint256 j,
+        address link
+    ) private pure returns (uint256 hash) {
+        assembly ("memory-safe") {
+            let words := mload(0x40)
+            mstore(words, transcript)
+            mstore(add(words, 32), j)
+            mstore(add(words, 64), shr(96, shl(96, link)))
+            hash := keccak256(words, 96)
+        }
+        return hash % Curve.N;
     }
 
     function usable(uint256 x, uint256 y) private pure returns (Point memory point) {

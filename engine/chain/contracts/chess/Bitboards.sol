@@ -39,6 +39,14 @@ library Bitboards {
         return side == 0 ? (set << 8) & ALL : set >> 8;
     }
 
+    function east(uint256 set) internal pure returns (uint256) {
+        return (set << 1) & NOT_A;
+    }
+
+    function west(uint256 set) internal pure returns (uint256) {
+        return (set >> 1) & NOT_H;
+    }
+
     function beside(uint256 set) internal pure returns (uint256) {
         return ((set << 1) & NOT_A) | ((set >> 1) & NOT_H);
     }

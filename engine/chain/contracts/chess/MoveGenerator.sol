@@ -68,10 +68,18 @@ library MoveGenerator {
     }
 
     function count_moves(Position memory p, Threats memory t) internal pure returns (uint256 n) {
-        for (uint256 rest = p.ours; rest != 0; rest ^= rest.first()) {
-            uint256 piece = rest.first();
-            unchecked {
-                n += targets(p, t, piece).count() << (promotes(p, piece) ? 2 : 0);
+        unchecked {
+            // Most pawns need no second thought, and can be counted together.
+            uint256 special =
+                t.suspects | (p.en_passant | Bitboards.BACK_RANKS).pawn_attacks(p.side ^ 1);
+            uint256 plain = p.ours & p.pawns & ~special;
+            if (plain != 0) n = count_plain_pawn_moves(p, plain);
+            uint256 pieces = p.ours ^ plain;
+            while (pieces != 0) {
+                uint256 piece = pieces.first();
+                pieces ^= piece;
+                uint256 count = targets(p, t, piece).count();
+                n += piece & p.pawns != 0 && promotes(p, piece) ? 4 * count : count;
             }
         }
     }
@@ -105,18 +113,31 @@ library MoveGenerator {
         return false;
     }
 
-    function reach(Position memory p, uint256 piece) private pure returns (uint256) {
+    function count_plain_pawn_moves(
+        Position memory p,
+        uint256 pawns
+    ) private pure returns (uint256) {
+        // Two pawns may attack one square, but not both from its left.
+        uint256 ahead = pawns.forward(p.side);
+        uint256 captures = (ahead.east() & p.theirs).count() + (ahead.west() & p.theirs).count();
+        return pushes(p, pawns).count() + captures;
+    }
+
+    function pushes(Position memory p, uint256 pawns) private pure returns (uint256) {
         uint256 empty = ~(p.ours | p.theirs);
+        uint256 third_rank = p.side == 0 ? 0xff << 16 : 0xff << 40;
+        uint256 steps = pawns.forward(p.side) & empty;
+        return steps | ((steps & third_rank).forward(p.side) & empty);
+    }
+
+    function reach(Position memory p, uint256 piece) private pure returns (uint256 squares) {
         if (piece & p.pawns != 0) {
-            uint256 third_rank = p.side == 0 ? 0xff << 16 : 0xff << 40;
-            uint256 step = piece.forward(p.side) & empty;
-            uint256 leap = (step & third_rank).forward(p.side) & empty;
-            return step | leap | (piece.pawn_attacks(p.side) & (p.theirs | p.en_passant));
+            return pushes(p, piece) | (piece.pawn_attacks(p.side) & (p.theirs | p.en_passant));
         }
         if (piece & p.knights != 0) return piece.knight_attacks();
-        return
-            (piece & p.straights).straight_attacks(empty) |
-            (piece & p.diagonals).diagonal_attacks(empty);
+        uint256 empty = ~(p.ours | p.theirs);
+        if (piece & p.straights != 0) squares = piece.straight_attacks(empty);
+        if (piece & p.diagonals != 0) squares |= piece.diagonal_attacks(empty);
     }
 
     function king_targets(

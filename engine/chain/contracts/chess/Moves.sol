@@ -36,17 +36,22 @@ library Moves {
     /// `list(p)[index]`, without making the list.
     function at_index(Position memory p, uint256 index) internal pure returns (uint16) {
         Threats memory t = p.threats();
-        for (uint256 rest = p.ours; rest != 0; rest ^= rest.first()) {
-            uint256 piece = rest.first();
-            (uint256 least, uint256 most) = promotions(p, piece);
-            uint256 choices = most - least + 1;
-            uint256 to = p.targets(t, piece);
-            uint256 count = to.count() * choices;
-            if (index < count) {
-                for (; index >= choices; index -= choices) to ^= to.first();
-                return encode(piece, to.first(), least + index);
+        uint256 rest = p.ours;
+        unchecked {
+            while (rest != 0) {
+                uint256 piece = rest.first();
+                rest ^= piece;
+                uint256 to = p.targets(t, piece);
+                if (to == 0) continue;
+                (uint256 least, uint256 most) = promotions(p, piece);
+                uint256 choices = most - least + 1;
+                uint256 count = to.count() * choices;
+                if (index < count) {
+                    for (; index >= choices; index -= choices) to &= to - 1;
+                    return encode(piece, to.first(), least + index);
+                }
+                index -= count;
             }
-            index -= count;
         }
         revert IllegalMove();
     }
