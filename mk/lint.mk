@@ -14,19 +14,22 @@ TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 JS_FILES = $(call code_files,*.js) $(call code_files,*.mjs)
 TYPED_JS_FILES = $(filter-out tests/%,$(JS_FILES))
 WEB_FILES = $(JS_FILES) $(call code_files,*.css) $(call code_files,*.html)
+SOLIDITY_FILES = $(call code_files,*.sol)
 
 # Debian's own interpreter, which is where its packages of these tools are.
 LINT_PYTHON ?= /usr/bin/python3
 BLACK = $(LINT_PYTHON) -m black --quiet --line-length 100
 FLAKE8 = $(LINT_PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203,W503
 PRETTIER = node_modules/.bin/prettier --print-width 100 --log-level warn
+SOLIDITY_PRETTIER = $(PRETTIER) --plugin prettier-plugin-solidity
 TSC = node_modules/.bin/tsc --allowJs --checkJs --strict --noEmit --skipLibCheck --target es2022 \
     --module nodenext --lib es2022,dom,dom.iterable
 TIDY_FLAGS = $(BASE_CPPFLAGS) -std=c11 -fopenmp $(ARCH_FLAGS) \
     -Xclang -analyzer-config -Xclang max-nodes=8000
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-js lint-layers lint-changed format
-lint: lint-format lint-tidy lint-shell lint-python lint-js lint-layers
+.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-js lint-solidity lint-layers \
+    lint-changed format
+lint: lint-format lint-tidy lint-shell lint-python lint-js lint-solidity lint-layers
 
 lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED_FILES)
@@ -55,6 +58,11 @@ lint-js:
 	@node_modules/.bin/eslint --config mk/eslint.config.js mk/eslint.config.js $(JS_FILES)
 	@$(if $(TYPED_JS_FILES),$(TSC) $(TYPED_JS_FILES))
 
+# The compiler's warnings are errors, and the committed code must be what it gives.
+lint-solidity:
+	@$(SOLIDITY_PRETTIER) --check $(SOLIDITY_FILES)
+	@scripts/compile-contracts --check >/dev/null
+
 lint-layers:
 	@scripts/check-layers
 
@@ -68,6 +76,8 @@ lint-changed: lint-layers
 	@$(if $(call changed,$(SHELL_FILES)),shellcheck --external-sources $(call changed,$(SHELL_FILES)))
 	@$(if $(call changed,$(PYTHON_FILES)),$(BLACK) $(call changed,$(PYTHON_FILES)) && $(MAKE) lint-python)
 	@$(if $(call changed,$(WEB_FILES)),$(PRETTIER) --write $(call changed,$(WEB_FILES)) && $(MAKE) lint-js)
+	@$(if $(call changed,$(SOLIDITY_FILES)),$(SOLIDITY_PRETTIER) --write \
+	    $(call changed,$(SOLIDITY_FILES)) && $(MAKE) lint-solidity)
 	@$(if $(call changed,$(TIDIED_FILES)),$(MAKE) -k \
 	    $(patsubst %,build/lint/%.tidy,$(call changed,$(TIDIED_FILES))))
 
@@ -75,5 +85,6 @@ format:
 	clang-format -i $(FORMATTED_FILES)
 	$(BLACK) $(PYTHON_FILES)
 	$(PRETTIER) --write $(WEB_FILES)
+	$(SOLIDITY_PRETTIER) --write $(SOLIDITY_FILES)
 
 -include $(call find_files,build/lint,*.d)

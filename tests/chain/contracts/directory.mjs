@@ -10,7 +10,11 @@ const { directory, games, tournaments, teams } = deployment;
 
 chainTest("the addresses follow from the directory's and the code", async () => {
   const at = (name, ...args) =>
-    getCreate2Address(directory.address, ZeroHash, keccak256(creationCode(artifact(name), ...args)));
+    getCreate2Address(
+      directory.address,
+      ZeroHash,
+      keccak256(creationCode(artifact(name), ...args)),
+    );
   const tools = [at("Rules"), at("Verifier")];
   const referee = at("Games", ...tools);
   const parts = [...tools, referee, at("Tournaments", referee), at("Teams", ...tools)];
@@ -38,7 +42,8 @@ function layout({ name, components, arrayLength, arrayChildren }) {
 chainTest("the views have the words of protocol version 1", async () => {
   const terms = "stake deposit base_s increment_s window_s is_sealed is_seeded";
   const seat = "player clock_s progress x y seed_commitment";
-  const wordsOf = (contract, view) => layout(contract.interface.getFunction(view).outputs[0]).join(" ");
+  const wordsOf = (contract, view) =>
+    layout(contract.interface.getFunction(view).outputs[0]).join(" ");
   assert.equal(
     wordsOf(games, "game"),
     `${terms} stage result ending ply is_pending board halfmove_clock deadline draw_offers ` +

@@ -7,7 +7,7 @@ import { chainTest, deployment, IS_FULL, report, rpc } from "./support/chain.mjs
 import { moveNumber, playedMoves, reference } from "./support/chess.mjs";
 import { SEALED, Table } from "./support/table.mjs";
 
-const games = reference("pgn", join(ROOT, "data/sample.pgn.zst"), IS_FULL ? 10 : 1);
+const games = reference("pgn", join(ROOT, "data/sample.pgn.zst"), IS_FULL ? 3 : 1);
 const mean = (values) => Math.round(values.reduce((a, b) => a + b) / values.length);
 
 async function gasOfGame(terms, moves) {

@@ -14,7 +14,10 @@ const HEADER_WORDS = 5;
 // On the curve, but with an x of N, which ecrecover refuses.
 const UNUSABLE_KEY = [N, 0x98f66641cb0ae1776b463ebdee3d77fe2658f021db48e2c8ac7ab4c92f83621en];
 
-const altered = (sealed, field, at, value) => ({ ...sealed, [field]: sealed[field].with(at, value) });
+const altered = (sealed, field, at, value) => ({
+  ...sealed,
+  [field]: sealed[field].with(at, value),
+});
 const publicMoves = async (table) =>
   (await table.games.events("MovePlayed", table.id)).map(({ move }) => Number(move));
 
@@ -85,8 +88,10 @@ chainTest("refuses a proof with any word altered, added or missing", async () =>
   // The negative of a point is on the curve, so only the equations can catch it.
   for (const at of [1, 3]) cases.push(altered(good, "encrypted", at, FIELD - good.encrypted[at]));
   for (const at of [6, 8, 10, 12]) cases.push(altered(good, "proof", at, FIELD - good.proof[at]));
-  for (const at of [13, 14, 15, 16]) cases.push(...[0n, N].map((v) => altered(good, "proof", at, v)));
-  for (const length of [0, 5, 15, 16, 35]) cases.push({ ...good, proof: good.proof.slice(0, length) });
+  for (const at of [13, 14, 15, 16])
+    cases.push(...[0n, N].map((v) => altered(good, "proof", at, v)));
+  for (const length of [0, 5, 15, 16, 35])
+    cases.push({ ...good, proof: good.proof.slice(0, length) });
   cases.push({ ...good, proof: [...good.proof, 1n] });
   cases.push({ ...good, encrypted: [...words(H), ...good.encrypted.slice(2)] });
 
@@ -165,7 +170,10 @@ chainTest("refuses a key that nothing could be sealed to", async () => {
   await table.join(1);
   const sealed = await table.seal("e2e4");
   for (const key of keys) {
-    await refused("BadKey", table.submit({ ...sealed, proof: sealed.proof.toSpliced(3, 2, ...key) }));
+    await refused(
+      "BadKey",
+      table.submit({ ...sealed, proof: sealed.proof.toSpliced(3, 2, ...key) }),
+    );
   }
 });
 

@@ -105,7 +105,10 @@ for (const [seats, cycles] of [
       const lead = count((white) => white === a) - count((_, black) => black === a);
       assert.ok(Math.abs(lead) <= cycles % 2, `${lead} more whites than blacks`);
       for (const b of players.map(BigInt).filter((other) => other > a)) {
-        const [home, away] = [count((w, k) => w === a && k === b), count((w, k) => w === b && k === a)];
+        const [home, away] = [
+          count((w, k) => w === a && k === b),
+          count((w, k) => w === b && k === a),
+        ];
         assert.deepEqual([home + away, Math.abs(home - away)], [cycles, cycles % 2]);
       }
     }
@@ -171,18 +174,21 @@ chainTest("a player who never comes loses every game", async () => {
   await assertPrizes(1n, 900n, 4050n, 4050n);
 });
 
-chainTest("games left at the salt, at a move or with a move sealed do not lock the pool", async () => {
-  const terms = { ...UNSTAKED, ...SEALED, is_seeded: true };
-  let stepsTaken = 0;
-  const leave = async (table) => {
-    await seat(table);
-    await table.postSalt(0);
-    if (stepsTaken >= 1) await table.postSalt(1);
-    if (stepsTaken >= 2) await table.play("e2e4");
-    await timeOut(table, stepsTaken++ >= 2 ? terms.window_s : 0n);
-  };
-  // A is White, Black and White: a win by no-show, a win on time and a void game.
-  const { id } = await run([A, B], leave, { cycles: 3, prizes: [10000, 0, 0, 0] }, terms);
-  assert.deepEqual(await scoresOf(id), [4, 0]);
-  await assertPrizes(0n, GIFT + 2n * FEE, 0n);
-});
+chainTest(
+  "games left at the salt, at a move or with a move sealed do not lock the pool",
+  async () => {
+    const terms = { ...UNSTAKED, ...SEALED, is_seeded: true };
+    let stepsTaken = 0;
+    const leave = async (table) => {
+      await seat(table);
+      await table.postSalt(0);
+      if (stepsTaken >= 1) await table.postSalt(1);
+      if (stepsTaken >= 2) await table.play("e2e4");
+      await timeOut(table, stepsTaken++ >= 2 ? terms.window_s : 0n);
+    };
+    // A is White, Black and White: a win by no-show, a win on time and a void game.
+    const { id } = await run([A, B], leave, { cycles: 3, prizes: [10000, 0, 0, 0] }, terms);
+    assert.deepEqual(await scoresOf(id), [4, 0]);
+    await assertPrizes(0n, GIFT + 2n * FEE, 0n);
+  },
+);

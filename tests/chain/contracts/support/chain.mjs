@@ -31,7 +31,8 @@ export async function rpc(method, ...params) {
 
 export const accounts = (await rpc("eth_accounts")).map((account) => getAddress(account));
 export const balanceOf = async (address) => BigInt(await rpc("eth_getBalance", address, "latest"));
-export const now = async () => BigInt((await rpc("eth_getBlockByNumber", "latest", false)).timestamp);
+export const now = async () =>
+  BigInt((await rpc("eth_getBlockByNumber", "latest", false)).timestamp);
 /** The next transaction happens at exactly this time. */
 export const warpTo = (time) => rpc("evm_setNextBlockTimestamp", toQuantity(time));
 

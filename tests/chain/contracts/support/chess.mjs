@@ -44,7 +44,8 @@ export function parseFen(fen) {
 /** The lines that reference.c prints. */
 export function reference(...args) {
   const program =
-    process.env.PLYKILN_CHESS_REFERENCE ?? join(ROOT, "build/release/tests/chain/contracts/reference");
+    process.env.PLYKILN_CHESS_REFERENCE ??
+    join(ROOT, "build/release/tests/chain/contracts/reference");
   const text = execFileSync(program, args.map(String), { encoding: "utf8", maxBuffer: 1 << 28 });
   return text.trim().split("\n").map(JSON.parse);
 }
