@@ -105,18 +105,22 @@ test_nets_vote_until_a_team_gives_up() {
     assert_credit bob 3.5
 }
 
-test_an_encrypted_net_plays_a_sealed_game_and_passes_its_audit() {
-    local net=$ROOT/tests/engine/fhe/version-1/net.safetensors
-    start_chain alice bob
+# Sets SERVER_URL.
+serve_encrypted() {
     mkfifo announcement
-    plykiln-engine serve --port 0 --fhe-net "$net" --fhe-parameters 8192:44+3x33+46 \
+    plykiln-engine serve --port 0 --fhe-net "$1" --fhe-parameters 8192:44+3x33+46 \
         --threads 1 --timeout 300s --json >announcement &
     SERVER_PID=$!
     trap 'kill $SERVER_PID; anvil_stop' EXIT
-    local url
-    url=$(timeout 300 head -n 1 announcement | jq -er .url)
+    SERVER_URL=$(timeout 300 head -n 1 announcement | jq -er .url)
+}
+
+test_an_encrypted_net_plays_a_sealed_game_and_passes_its_audit() {
+    local net=$ROOT/tests/engine/fhe/version-1/net.safetensors
+    start_chain alice bob
+    serve_encrypted "$net"
     as alice start --sealed --seeded --stake 1 >/dev/null
-    in_background alice play 1 --fhe "$url" --option Temperature=1
+    in_background alice play 1 --fhe "$SERVER_URL" --option Temperature=1
     in_background bob play 1 "${QUICK[@]}" --max-plies 25
     await_players
     assert_json alice.json '.stage == "over" and .result != "*" and .moves_sent >= 2'
@@ -126,6 +130,24 @@ test_an_encrypted_net_plays_a_sealed_game_and_passes_its_audit() {
     expect_exit 3 "${audit[@]}"
     expect_exit 0 "${audit[@]}" --tolerance 1
     assert_json stdout '.near > 0'
+}
+
+test_an_encrypted_net_without_a_policy_passes_its_audit() {
+    plykiln-pgn2bin "$ROOT/data/sample.pgn.zst" --max-games 20 --threads 1 -o shards
+    plykiln-train "$ROOT/tests/chain/value.ini" --data shards --out run --steps 5 --batch 8 \
+        --threads 1 --device cpu
+    plykiln-train export run/last.h5 -o net.safetensors
+    start_chain alice bob
+    serve_encrypted net.safetensors
+    as alice start --seeded >/dev/null
+    in_background alice play 1 --fhe "$SERVER_URL"
+    in_background bob play 1 "${QUICK[@]}" --max-plies 5
+    await_players
+    local audit=(as nobody audit 1 --net net.safetensors --encrypted)
+    expect_exit 0 "${audit[@]}" --side white
+    assert_json stdout '.exact + .near == 3'
+    expect_exit 3 "${audit[@]}" --side black --tolerance 0
+    expect_exit 0 "${audit[@]}" --side black --tolerance 2
 }
 
 run_tests

@@ -180,7 +180,7 @@ const Command command_chain_audit = {
             {"tolerance", 0, "P",
              "With --encrypted: the probability or value that noise may have added to a move "
              "(default 0.01)",
-             OPTION_REAL(&flags.tolerance, 0, 1)},
+             OPTION_REAL(&flags.tolerance, 0, 2)},
             {0}},
     .shared_options = frame_options,
     .min_operands = 1,
