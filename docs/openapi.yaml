@@ -249,6 +249,7 @@ paths:
                   net_id: { $ref: "#/components/schemas/FheId" }
                   parameters: { type: string, example: S14 }
                   config: { type: string, description: The net's INI file. }
+                  config_checksum: { type: string }
   /fhe/keys:
     post:
       operationId: fheKeys

@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 FheIdText fhe_id_text(FheId id) {
     FheIdText out;
@@ -74,6 +75,14 @@ Status fhe_describe_config(const Config *config, const CkksParameters *parameter
     return describe(config, (FheId){0}, parameters, out, err);
 }
 
+static FheIdText checksum_of(const char *config) {
+    XXH128_canonical_t hash;
+    FheId id;
+    XXH128_canonicalFromHash(&hash, XXH3_128bits(config, strlen(config)));
+    memcpy(id.bytes, hash.digest, sizeof id.bytes);
+    return fhe_id_text(id);
+}
+
 Status fhe_description_from_json(const json_t *json, const char *origin, FheDescription **out,
                                  Error *err) {
     *out = NULL;
@@ -87,6 +96,11 @@ Status fhe_description_from_json(const json_t *json, const char *origin, FheDesc
     FheId net_id;
     if (version < 1 || !id_text || !set_name || !text || !fhe_id_parse(id_text, &net_id))
         return error_set(err, ERR_FORMAT, "%s: not the description of an encrypted net", origin);
+    /* Without the weights the id proves nothing, and a changed config could misread every reply. */
+    const char *checksum = json_string_value(json_object_get(json, "config_checksum"));
+    if (checksum && strcmp(checksum, checksum_of(text).text) != 0)
+        return error_set(err, ERR_FORMAT, "%s: damaged: its config does not match its checksum",
+                         origin);
     CkksParameters parameters;
     TRY(error_prefix(err, ckks_parameters_parse(set_name, &parameters, err), "%s", origin));
     Config *config = NULL;
@@ -99,9 +113,11 @@ Status fhe_description_from_json(const json_t *json, const char *origin, FheDesc
 json_t *fhe_description_to_json(const FheDescription *description) {
     char set_name[CKKS_PARAMETERS_NAME_SIZE];
     ckks_parameters_name(&description->context->parameters, set_name);
-    return json_pack("{s:i,s:s,s:s,s:o}", "format_version", FHE_DESCRIPTION_VERSION, "net_id",
+    json_t *config = json_text(config_text(model_config(description->model)));
+    if (!config) return NULL;
+    return json_pack("{s:i,s:s,s:s,s:o,s:s}", "format_version", FHE_DESCRIPTION_VERSION, "net_id",
                      fhe_id_text(description->net_id).text, "parameters", set_name, "config",
-                     json_text(config_text(model_config(description->model))));
+                     config, "config_checksum", checksum_of(json_string_value(config)).text);
 }
 
 void fhe_description_free(FheDescription *description) {

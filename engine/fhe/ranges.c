@@ -104,7 +104,8 @@ static Status check_stage(const FheDescription *description, const Stage *stage,
         fen_write(&board, fen);
         return error_set(err, ERR_NUMERIC,
                          "node '%s' could overflow when encrypted: its values average %.3g on %s, "
-                         "and must stay under %.3g; train with more weight decay",
+                         "and must stay under %.3g; train with more weight decay, or choose "
+                         "parameters whose base prime is further above the scale",
                          node->spec.name, mean, fen, limit / FHE_RANGE_MARGIN);
     }
     return OK;

@@ -101,6 +101,8 @@ test_cut_and_damaged_files_are_named() {
         fi
         cp whole "$file"
     done
+    sed -i 's/count=8/count=6/' keys/net.json
+    expect_error "net.json: damaged" fhe decrypt --keys keys --fen "$FEN" reply
 }
 
 test_weak_parameters_and_finished_games_are_refused() {
