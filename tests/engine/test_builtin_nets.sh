@@ -13,6 +13,16 @@ test_wins_material_for_either_side() {
     assert_equal "$(best_move '6k1/5ppp/8/8/3n4/8/5PPP/Q3K3 b - -' 6)" d4c2
 }
 
+# Each position is played from both sides, so half of the games are ours to win.
+test_mates_a_bare_king_with_queen_or_rook() {
+    need_program stockfish
+    printf '%s w - -\n' 8/8/8/4k3/8/8/8/{Q6K,R6K} {q6k,r6k}/8/8/8/3K4/8/8/8 >endings.epd
+    sed -i '3,$s/ w / b /' endings.epd
+    plykiln-eval match uci:plykiln-engine uci:stockfish --book endings.epd --games 8 --nodes 15000 \
+        --threads 1 --json >result.json
+    assert_json result.json '.wins == 4'
+}
+
 test_lines_stay_in_order_wherever_a_search_is_stopped() {
     for ((nodes = 3000; nodes < 20000; nodes += 700)); do
         printf '%s\n' ucinewgame "position startpos moves e2e4 d7d5 b1c3 e7e5" "go nodes $nodes"
