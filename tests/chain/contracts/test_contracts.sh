@@ -19,6 +19,7 @@ test_money() { run_suite money; }
 test_tournaments() { run_suite tournaments; }
 test_teams() { run_suite teams; }
 test_directory() { run_suite directory; }
+test_two_clients() { no_proxy=127.0.0.1 run_suite two_clients; }
 
 test_sealed_games() {
     anvil_start --chain-id 31338
