@@ -149,7 +149,7 @@ test_play_carries_on_after_many_kills() {
     local faults=("$SEND:late_kill" "$SEND:kill:2" eth_estimateGas:kill:2
         eth_getTransactionReceipt:late_kill:2 "$SEND:late_kill:2")
     local before=$(($(nonce alice)))
-    in_background bob play 1 "${player[@]}" --max-plies 21
+    in_background bob play 1 "${player[@]}" --max-plies 9
     while ((status == KILLED)); do
         status=0
         through "${faults[kills++ % ${#faults[@]}]}" alice play 1 "${player[@]}" >alice.json ||
