@@ -59,8 +59,10 @@ static Status choose_and_move(Duties *d, Game *game, Error *err) {
  * open before the timeout can be claimed. */
 static Status must_open(Duties *d, Game *game, bool *must, Error *err) {
     Seat *seat = &d->seat;
-    *must = seat->state.is_pending && is_late(seat);
-    if (*must || !seat->state.is_pending || d->plies_seen == seat->state.ply) return OK;
+    bool can_read;
+    TRY(seat_can_read_pending(seat, &can_read, err));
+    *must = can_read && is_late(seat);
+    if (*must || !can_read || d->plies_seen == seat->state.ply) return OK;
     TRY(seat_known_game(seat, game, err));
     *must = game_ending(game) != GAME_ONGOING;
     if (!*must) d->plies_seen = seat->state.ply;
@@ -86,9 +88,12 @@ static Status step_after_the_end(Seat *seat, Step *step, Error *err) {
     const PlayerState *players = seat->state.players;
     const PlayerProgress own = players[seat->side].progress,
                          other = players[color_other((Color)seat->side)].progress;
-    if (own == PLAYER_OPENED_SEED && other == PLAYER_SALTED)
+    const bool has_deposit = !word_is_zero(seat->state.terms.deposit_wei);
+    if (own == PLAYER_OPENED_SEED && other == PLAYER_SALTED && has_deposit)
         return claim_if_late(seat, "claim_deposit(uint256)", step, err);
-    if (own != PLAYER_SALTED) return OK;
+    bool can_open = false;
+    if (own == PLAYER_SALTED) TRY(seat_has_secret(seat, &can_open, err));
+    if (!can_open) return OK;
     const Status status = seat_open_seed(seat, err);
     if (status == ERR_REFUSED && is_late(seat)) {
         log_warning("game %" PRIu64 ": it is too late to open the seed", seat->id);

@@ -161,6 +161,7 @@ Status game_secret_load(Session *s, Contract contract, uint64_t id, bool may_cre
     if (may_create && !path_exists(path.text)) return read_or_create(s, path.text, secret, err);
     if (contract == CONTRACT_GAMES) TRY(search_unnumbered(s, id, path.text, err));
     if (path_exists(path.text)) return game_secret_read(path.text, &s->account, secret, err);
+    secret->is_missing = true;
     return error_set(err, ERR_IO, "%s: this game's secret is missing; only a backup can restore it",
                      path.text);
 }

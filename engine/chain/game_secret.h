@@ -7,6 +7,7 @@
 
 typedef struct {
     SecretBytes root; /* Empty until it is loaded. */
+    bool is_missing;  /* Why game_secret_load failed, if it did. */
 } GameSecret;
 
 /* Free the secret even if these fail. */

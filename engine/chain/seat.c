@@ -56,6 +56,21 @@ Status seat_load_secret(Seat *seat, Error *err) {
                             &seat->secret, err);
 }
 
+Status seat_has_secret(Seat *seat, bool *has, Error *err) {
+    *has = false;
+    if (seat->does_without_secret && seat->secret.is_missing) return OK;
+    const Status status = seat_load_secret(seat, err);
+    *has = status == OK;
+    if (!seat->does_without_secret || !seat->secret.is_missing) return status;
+    log_warning("%s", err->message);
+    return OK;
+}
+
+Status seat_can_read_pending(Seat *seat, bool *can, Error *err) {
+    *can = false;
+    return seat->state.is_pending && seat_is_taken(seat) ? seat_has_secret(seat, can, err) : OK;
+}
+
 static Status public_key(const GameSecret *secret, uint64_t ply, Coordinates *key, Error *err) {
     Word x;
     Point point;
@@ -283,5 +298,7 @@ Status seat_json(Seat *seat, json_t **out, Error *err) {
                   "pending", state->is_pending);
     if (json_object_update_new(*out, score_sheet_json(&seat->sheet, &state->record)) != 0)
         return error_no_memory(err);
-    return state->is_pending && seat_is_taken(seat) ? add_pending_move(seat, *out, err) : OK;
+    bool can_read;
+    TRY(seat_can_read_pending(seat, &can_read, err));
+    return can_read ? add_pending_move(seat, *out, err) : OK;
 }

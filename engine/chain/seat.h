@@ -14,6 +14,7 @@ typedef struct {
     int side; /* The Color that bears the account's address, seated or not; or NO_SIDE. */
     ScoreSheet sheet;
     GameSecret secret;
+    bool does_without_secret;      /* See seat_has_secret. */
     uint64_t moves_sent, move_gas; /* The gas includes openings that no move carried. */
 } Seat;
 
@@ -32,6 +33,10 @@ bool seat_is_taken(const Seat *seat);
 /* Fails unless it is taken. */
 MUST_CHECK Status seat_check_taken(const Seat *seat, Error *err);
 MUST_CHECK Status seat_load_secret(Seat *seat, Error *err);
+/* The same, but for a seat that does without it, a missing secret is only a warning. */
+MUST_CHECK Status seat_has_secret(Seat *seat, bool *has, Error *err);
+/* Whether a move is pending, and the seat is taken and has its secret. */
+MUST_CHECK Status seat_can_read_pending(Seat *seat, bool *can, Error *err);
 
 /* Makes a game and sits down in it. A zero opponent is anyone. */
 MUST_CHECK Status seat_start(Session *s, const Terms *terms, Color side, Address opponent,

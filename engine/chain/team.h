@@ -46,8 +46,8 @@ MUST_CHECK Status team_update_sheet(TeamGame *game, Error *err);
 MUST_CHECK Status team_check_member(const TeamGame *game, Error *err);
 MUST_CHECK Status team_json(TeamGame *game, json_t **out, Error *err);
 
-/* Does nothing for a member who has joined. */
 MUST_CHECK Status team_join(TeamGame *game, Error *err);
+bool team_has_joined(const TeamGame *game);
 bool team_awaits_ballot(const TeamGame *game);
 /* A legal move on the sheet's board. */
 MUST_CHECK Status team_vote(TeamGame *game, Move move, Word intent, Error *err);

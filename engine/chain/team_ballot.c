@@ -10,7 +10,7 @@
  * so an estimate cannot know who that will be. */
 enum { COUNTING_GAS = 1200000 };
 
-static bool has_joined(const TeamGame *game) { return game->joined[game->side] & game->own_bit; }
+bool team_has_joined(const TeamGame *game) { return game->joined[game->side] & game->own_bit; }
 
 static bool is_own_turn(const TeamGame *game) {
     return game->own_bit && game->record.public_plies % 2 == game->side;
@@ -27,7 +27,6 @@ static Status load_secret(TeamGame *game, bool may_create, Error *err) {
 
 Status team_join(TeamGame *game, Error *err) {
     TRY(team_check_member(game, err));
-    if (has_joined(game)) return OK;
     const Call call = {CONTRACT_TEAMS, "join_team(uint256)", ABI_ARGUMENTS(abi_u64(game->id)),
                        game->terms.stake_wei};
     return session_send(game->session, &call, err);

@@ -116,6 +116,16 @@ test_a_move_killed_at_any_request_is_made_once() {
     ((request > 10)) || fail "only $request requests"
 }
 
+test_a_mate_cut_off_before_its_opening_is_not_resigned_or_answered() {
+    start_game --sealed
+    play_moves 1 f3 e5 g4
+    expect_exit $KILLED through eth_estimateGas:kill:2 bob move 1 Qh4
+    expect_error "ends the game by checkmate; run" as bob move 1 Qh4
+    expect_error "ends the game by checkmate; run" as alice move 1 a3
+    as bob resign 1 >ended
+    assert_json ended '.result == "0-1" and .ending == "checkmate"'
+}
+
 test_a_killed_start_or_deploy_is_finished_and_not_repeated() {
     anvil_start
     make_player alice

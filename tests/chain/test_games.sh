@@ -27,9 +27,7 @@ test_a_sealed_move_is_read_by_its_players_alone() {
     expect_error "illegal" as bob move 1 Qh5
     expect_error "at ply 3, not 1" as bob move 1 Qh4 --ply 1
     expect_error "has not joined" as carol move 1 Qh4
-    as bob move 1 Qh4 >/dev/null
-    expect_error "ends the game by checkmate" as alice move 1 a3
-    as bob claim 1 >ended
+    as bob move 1 Qh4 >ended
     assert_json ended '.result == "0-1" and .ending == "checkmate" and .plies == 4'
     as bob withdraw >paid
     assert_json paid '.withdrawn == "3"'
@@ -51,7 +49,7 @@ test_special_moves_survive_sealing_and_export() {
         assert_contains "$game.pgn" "[White \"$(address alice)\"]"
         assert_contains "$game.pgn" '[Termination "resignation"]'
         pgn-extract -s -Wuci "$game.pgn" | tr '\n' ' ' >replayed
-        assert_contains replayed "e5d6 b8c6 d6c7 c8g4 g1f3 d8d7 f1e2 e7e6 e1g1 f8d6 c7c8N d7c7 a2a3 e8g8"
+        assert_contains replayed "e5d6 b8c6 d6c7 c8g4 g1f3 d8d7 f1e2 e7e6 e1g1 f8d6 c7c8N d7c7 a2a3 e8g8 a3a4"
         assert_contains replayed '[Result "0-1"]'
     done
     expect_error "--force" as nobody export 1 -o 1.pgn
@@ -85,6 +83,77 @@ test_draws_cancellations_and_timeouts_pay_the_right_player() {
     as alice claim 3 >/dev/null
     assert_credit alice 4.5
     assert_credit bob 1
+}
+
+test_the_last_command_of_a_game_leaves_nothing_sealed_or_owed() {
+    start_chain alice bob
+    as alice start --seeded --deposit 1 >/dev/null
+    as bob join 1 >/dev/null
+    play_moves 1 f3 e5 g4 Qh4
+    assert_json moved.json '.ending == "checkmate" and .black.seed_opened'
+
+    as alice start --sealed >/dev/null
+    as bob join 2 >/dev/null
+    play_moves 2 e4
+    as alice draw 2 >offered
+    assert_json offered '.pending'
+    as bob draw 2 >ended
+    assert_json ended '.ending == "agreed draw" and .moves == ["e2e4"] and (.pending | not)'
+
+    # With no deposit to claim, `play` has no reason to wait for Bob's seed.
+    as alice start --seeded --window 300d >/dev/null
+    as bob join 3 >/dev/null
+    play_moves 3 f3 e5 g4
+    as alice resign 3 >/dev/null
+    as alice play 3 "${QUICK[@]}" >ended
+    assert_json ended '.white.seed_opened and (.black.seed_opened | not)'
+}
+
+test_a_lost_secret_does_not_lock_the_stake() {
+    start_chain alice bob
+    for game in 1 2; do
+        as alice start --sealed --seeded --stake 1 >/dev/null
+        as bob join $game >/dev/null
+        play_moves $game e4
+    done
+    rm alice/chain-*/*.secret
+    expect_exit 0 as alice status 1
+    assert_json stdout '.pending and (has("sealed_move") | not)'
+    assert_contains stderr "secret is missing"
+    as alice resign 2 >ended
+    assert_json ended '.ending == "resignation"'
+    pass_time 8000
+    expect_error "secret is missing" as alice claim 1
+    as alice claim 1 --force >ended
+    assert_json ended '.ending == "abandoned"'
+    assert_credit alice 1
+}
+
+test_terms_too_quick_to_meet_are_not_joined() {
+    start_chain alice bob
+    as alice start --stake 1 --side black --clock 1 >/dev/null
+    as alice start --seeded --deposit 1 --window 59 >/dev/null
+    as alice tournament-create --fee 1 --window 5 >/dev/null
+    as alice team-create --white "$(address alice)" --black "$(address bob)" --deposit 1 \
+        --open-time 5 >/dev/null
+    expect_error "allow 1 s to act, which is under --min-time" as bob play 1 "${QUICK[@]}"
+    expect_error "allow 59 s" as bob join 2
+    expect_error "allow 5 s" as bob tournament-enter 1
+    expect_error "allow 5 s" as bob team-join 1
+    assert_equal "$(nonce bob)" 0
+    as bob tournament-enter 1 --min-time 5 >/dev/null
+    as alice start --window 1 >/dev/null
+    as bob join 3 >joined
+    assert_json joined '.stage == "playing"'
+}
+
+test_a_replaced_key_is_kept() {
+    plykiln-engine chain keys --keys alice --json | jq -r .address >alice.address
+    plykiln-engine chain keys --keys alice --force --json >made
+    assert_json made ".new and .address != \"$(address alice)\""
+    mv "alice/$(address alice).key" alice/account.key
+    plykiln-engine chain keys --keys alice --json >restored
+    assert_json restored ".address == \"$(address alice)\""
 }
 
 test_an_audit_passes_sampled_moves_and_catches_another_player() {

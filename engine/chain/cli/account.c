@@ -1,4 +1,5 @@
 /* account.c: the commands about an account as a whole: keys, deploy, withdraw and status. */
+#include "base/log.h"
 #include "engine/chain/cli/commands.h"
 #include "engine/chain/cli/frame.h"
 #include "engine/chain/deploy.h"
@@ -11,6 +12,18 @@ static struct {
     bool ask_passphrase;
 } flags;
 
+/* Another account's key may be the only way to its coins, so it is set aside and not destroyed. */
+static Status keep_old_key(const char *dir, Address new_address, Error *err) {
+    Path from, to;
+    Address old;
+    TRY(path_format(&from, err, "%s/" ACCOUNT_FILE, dir));
+    if (account_read_address(dir, &old, NULL) != OK || address_equal(old, new_address)) return OK;
+    TRY(path_format(&to, err, "%s/%s.key", dir, address_text(old).text));
+    if (rename(from.text, to.text) != 0) return error_errno(err, "%s: cannot rename", from.text);
+    log_warning("the old account's key is now %s", to.text);
+    return OK;
+}
+
 static Status make_account(const char *dir, Address *address, Error *err) {
     Account account = {0};
     SecretBytes text = {0}, passphrase = {0};
@@ -21,6 +34,7 @@ static Status make_account(const char *dir, Address *address, Error *err) {
                      : account_generate(&account, err);
     if (status == OK)
         status = passphrase_choose(frame_passphrase_file(), flags.ask_passphrase, &passphrase, err);
+    if (status == OK) status = keep_old_key(dir, account.address, err);
     if (status == OK) status = account_save(&account, dir, passphrase, err);
     *address = account.address;
     account_free(&account);
@@ -50,13 +64,14 @@ const Command command_chain_keys = {
     .synopsis = "[--keys DIR]",
     .summary = "Make an account for on-chain games, or show its address",
     .details = "The chain commands and their contracts are unaudited. Do not use real money.\n"
-               "--force replaces the key, and so loses its coins and its games.",
+               "--force makes another account, and keeps the old key as ADDRESS.key.",
     .example = "plykiln-engine chain keys --keys alice --passphrase",
-    .options = (const Option[]){{"import", 0, "FILE", "Take the key from its first line, in hex",
-                                 OPTION_TEXT(&flags.import)},
-                                {"passphrase", 0, NULL, "Ask on the terminal for a passphrase",
-                                 OPTION_FLAG(&flags.ask_passphrase)},
-                                {0}},
+    .options =
+        (const Option[]){{"import", 0, "FILE", "Take the key from its first line, in hex",
+                          OPTION_TEXT(&flags.import)},
+                         {"passphrase", 0, NULL, "Ask on the terminal for a new key's passphrase",
+                          OPTION_FLAG(&flags.ask_passphrase)},
+                         {0}},
     .shared_options = frame_key_options,
     .refuses_seed = true,
     .run = run_keys,
@@ -142,7 +157,7 @@ static Status describe_account(Job *job, Error *err) {
 }
 
 static Status describe_game(Job *job, Error *err) {
-    Seat seat = {&job->session, job->id};
+    Seat seat = {&job->session, job->id, .does_without_secret = true};
     Status status = seat_refresh(&seat, err);
     if (status == OK) status = seat_json(&seat, &job->report, err);
     seat_close(&seat);

@@ -13,11 +13,12 @@ static struct {
     const char *rpc, *contract, *keys, *passphrase_file, *max_gas_price, *max_stake;
     bool trust_contract;
     int64_t chain_id, retries, log_blocks;
-    double rpc_timeout_s, wait_s, poll_s;
+    double min_time_s, rpc_timeout_s, wait_s, poll_s;
 } flags = {.rpc = "http://127.0.0.1:8545",
            .max_gas_price = "500",
            .retries = 8,
            .log_blocks = 2000,
+           .min_time_s = 60,
            .rpc_timeout_s = 30,
            .wait_s = 600,
            .poll_s = 2};
@@ -43,6 +44,8 @@ const Option frame_options[] = {
     KEY_OPTIONS,
     {"max-stake", 0, "ETHER", "Join nothing whose stake, deposit and fee come to more",
      OPTION_TEXT(&flags.max_stake)},
+    {"min-time", 0, "TIME", "Pay to join nothing with a shorter clock or window (default 1m)",
+     OPTION_DURATION(&flags.min_time_s)},
     {"max-gas-price", 0, "GWEI", "Offer no more for gas (default 500)",
      OPTION_TEXT(&flags.max_gas_price)},
     {"wait", 0, "TIME", "How long to wait for a transaction (default 10m)",
@@ -88,7 +91,11 @@ Status frame_period(const char *option, double seconds, uint32_t least_s, uint32
     return OK;
 }
 
-Status frame_check_price(Word price_wei, Error *err) {
+Status frame_check_offer(Word price_wei, uint32_t shortest_s, Error *err) {
+    /* Whoever set the terms would win the stake before the joiner's next transaction was mined. */
+    if (!word_is_zero(price_wei) && shortest_s < flags.min_time_s)
+        return error_set(err, ERR_LIMIT, "its terms allow %u s to act, which is under --min-time",
+                         shortest_s);
     Word most_wei;
     TRY(frame_ether("max-stake", flags.max_stake, &most_wei, err));
     if (!flags.max_stake || word_compare(price_wei, most_wei) <= 0) return OK;

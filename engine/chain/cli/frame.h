@@ -28,8 +28,8 @@ MUST_CHECK Status frame_ether(const char *option, const char *text, Word *wei, E
 MUST_CHECK Status frame_address(const char *option, const char *text, Address *out, Error *err);
 MUST_CHECK Status frame_period(const char *option, double seconds, uint32_t least_s, uint32_t *out,
                                Error *err);
-/* Fails if a price is over --max-stake. */
-MUST_CHECK Status frame_check_price(Word price_wei, Error *err);
+/* Fails if a price is over --max-stake, or is put at risk by a time limit under --min-time. */
+MUST_CHECK Status frame_check_offer(Word price_wei, uint32_t shortest_s, Error *err);
 
 /* For a command that sends the move in its second operand. Settles the journal, and sets *is_sent
  * if a run of this same command that was cut off has sent it. */

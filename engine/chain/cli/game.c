@@ -77,7 +77,8 @@ const Command command_chain_start = {
 static Status sit_down(Seat *seat, Error *err) {
     TRY(read_settled(seat, err));
     if (seat_is_taken(seat)) return OK;
-    TRY(frame_check_price(terms_price_wei(&seat->state.terms), err));
+    const Terms *terms = &seat->state.terms;
+    TRY(frame_check_offer(terms_price_wei(terms), MIN(terms->base_s, terms->window_s), err));
     return seat_join(seat, err);
 }
 
@@ -104,12 +105,15 @@ const Command command_chain_join = {
     .run = run_join,
 };
 
+static Status check_playing(const Seat *seat, Error *err) {
+    TRY(seat_check_taken(seat, err));
+    if (seat->state.stage == STAGE_PLAYING) return OK;
+    return error_set(err, ERR_FORMAT, "game %" PRIu64 " is %s", seat->id,
+                     seat->state.stage == STAGE_OVER ? "over" : "waiting for the other player");
+}
+
 static Status check_turn(const Seat *seat, Error *err) {
     const GameState *state = &seat->state;
-    TRY(seat_check_taken(seat, err));
-    if (state->stage != STAGE_PLAYING)
-        return error_set(err, ERR_FORMAT, "game %" PRIu64 " is %s", seat->id,
-                         state->stage == STAGE_OVER ? "over" : "waiting for the other player");
     if (flags.ply >= 0 && flags.ply != state->ply)
         return error_set(err, ERR_FORMAT, "game %" PRIu64 " is at ply %u, not %" PRId64, seat->id,
                          state->ply, flags.ply);
@@ -124,24 +128,33 @@ static Status send_typed_move(Seat *seat, const char *text, Word intent, Game *g
         TRY(seat_post_salt(seat, err));
         TRY(seat_refresh(seat, err));
     }
-    TRY(check_turn(seat, err));
+    TRY(check_playing(seat, err));
     TRY(seat_known_game(seat, game, err));
     if (game_ending(game) != GAME_ONGOING)
         return error_set(err, ERR_FORMAT, "the sealed move ends the game by %s; run `chain claim`",
                          game_ending_name(game_ending(game)));
+    TRY(check_turn(seat, err));
     Move move;
     TRY(move_input_read(game_board(game), text, strlen(text), &move, err));
     return seat_move(seat, game_board(game), move, intent, err);
+}
+
+/* A last move leaves an opening or a seed owed, and each has a deadline. */
+static Status wind_up_if_ended(Duties *duties, Game *game, Error *err) {
+    Seat *seat = &duties->seat;
+    TRY(seat_refresh(seat, err));
+    TRY(seat_known_game(seat, game, err));
+    return game_ending(game) == GAME_ONGOING ? OK : do_chores(duties, err);
 }
 
 static Status make_move(Job *job, Duties *duties, Error *err) {
     Word intent;
     bool is_sent;
     TRY(frame_recover_move(job, CONTRACT_GAMES, &intent, &is_sent, err));
-    if (is_sent) return OK;
     Game game = {0};
-    const Status status =
-        send_typed_move(&duties->seat, job->call->operands[1], intent, &game, err);
+    Status status =
+        is_sent ? OK : send_typed_move(&duties->seat, job->call->operands[1], intent, &game, err);
+    if (status == OK) status = wind_up_if_ended(duties, &game, err);
     game_free(&game);
     return status;
 }
@@ -157,7 +170,7 @@ const Command command_chain_move = {
     .summary = "Play one move, sealed and proved if the game is sealed",
     .details =
         "MOVE is SAN or UCI. If the command is cut off, run it again: it never moves twice.\n"
-        "After a sealed move that ends the game, run `chain claim` to open it.",
+        "A move that ends the game is opened at once, and so is your seed.",
     .example = "plykiln-engine chain move 1 e4 --keys alice",
     .options = (const Option[]){{"ply", 0, "N", "Move only if this is the ply, counted from 0",
                                  OPTION_INT(&flags.ply, 0, UINT16_MAX)},
@@ -170,6 +183,8 @@ const Command command_chain_move = {
 };
 
 static Status claim_dues(Job *job, Duties *duties, Error *err) {
+    /* Not by default: a game that the secret would have won may be voided without it. */
+    duties->seat.does_without_secret = job->call->force;
     TRY(do_chores(duties, err));
     if (job->session.transactions == 0) log_info("There is nothing to claim now");
     return OK;
@@ -185,7 +200,8 @@ const Command command_chain_claim = {
     .synopsis = "GAME",
     .summary = "Do whatever is due in a game, short of moving",
     .details = "It posts your salt, opens a sealed move that ended the game, claims a timeout,\n"
-               "opens your seed, and claims the deposit of a seed that was not opened in time.",
+               "opens your seed, and claims the deposit of a seed that was not opened in time.\n"
+               "If the game's secret is lost, --force does what can be done without it.",
     .example = "plykiln-engine chain claim 1 --keys alice",
     .shared_options = frame_options,
     .min_operands = 1,
@@ -194,13 +210,28 @@ const Command command_chain_claim = {
     .run = run_claim,
 };
 
+/* A move cannot be opened once the game is over, and it may have ended the game otherwise. */
+static Status open_before_the_end(Seat *seat, Error *err) {
+    bool can_read = false;
+    if (seat->state.stage == STAGE_PLAYING) TRY(seat_can_read_pending(seat, &can_read, err));
+    if (!can_read) return OK;
+    const Status status = seat_open_pending(seat, err);
+    if (status != ERR_REFUSED) TRY(status); /* The other player may have been first. */
+    return seat_refresh(seat, err);
+}
+
 static Status offer_draw(Job *job, Duties *duties, Error *err) {
     Seat *seat = &duties->seat;
+    seat->does_without_secret = true;
     TRY(read_settled(seat, err));
     TRY(seat_check_taken(seat, err));
     const Call call = {CONTRACT_GAMES, "offer_draw(uint256,uint256)",
                        ABI_ARGUMENTS(abi_u64(seat->id), abi_u64(seat->state.ply))};
-    if (!(seat->state.draw_offers >> seat->side & 1)) TRY(session_send(&job->session, &call, err));
+    const bool accepts = seat->state.draw_offers >> color_other((Color)seat->side) & 1;
+    if (accepts) TRY(open_before_the_end(seat, err));
+    const bool is_done =
+        seat->state.draw_offers >> seat->side & 1 || (accepts && seat->state.stage == STAGE_OVER);
+    if (!is_done) TRY(session_send(&job->session, &call, err));
     return do_chores(duties, err);
 }
 
@@ -224,8 +255,10 @@ const Command command_chain_draw = {
 static Status give_up(Job *job, Duties *duties, Error *err) {
     (void)job;
     Seat *seat = &duties->seat;
+    seat->does_without_secret = true;
     TRY(read_settled(seat, err));
     TRY(seat_check_taken(seat, err));
+    TRY(open_before_the_end(seat, err));
     const bool is_alone = seat->state.stage == STAGE_SEATING;
     if (seat->state.stage != STAGE_OVER)
         TRY(seat_send(seat, is_alone ? "cancel(uint256)" : "resign(uint256)", err));

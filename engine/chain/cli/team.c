@@ -80,10 +80,11 @@ const Command command_chain_team_create = {
 static Status pay_stake(Job *job, TeamGame *game, Error *err) {
     TRY(session_settle(&job->session, err));
     TRY(team_refresh(game, err));
+    if (team_has_joined(game)) return OK;
     Word price_wei = game->terms.stake_wei;
     if (!word_add_multiple(&price_wei, game->terms.deposit_wei, 1))
         return error_set(err, ERR_LIMIT, "the game's stake is out of range");
-    TRY(frame_check_price(price_wei, err));
+    TRY(frame_check_offer(price_wei, MIN(game->terms.vote_s, game->terms.open_s), err));
     return team_join(game, err);
 }
 

@@ -92,7 +92,7 @@ static Status pay_entry(Job *job, Error *err) {
     const uint64_t games = (uint64_t)t.format.cycles * (uint64_t)MAX(t.format.seats - 1, 0);
     if (!word_add_multiple(&price_wei, terms_price_wei(&t.terms), games))
         return error_set(err, ERR_LIMIT, "the tournament's stakes are out of range");
-    TRY(frame_check_price(price_wei, err));
+    TRY(frame_check_offer(price_wei, MIN(t.terms.base_s, t.terms.window_s), err));
     return tournament_enter(&job->session, &t, err);
 }
 
