@@ -7,7 +7,7 @@ export PLYKILN_CHESS_REFERENCE := $(abspath $(CHESS_REFERENCE))
 test-programs: $(CHESS_REFERENCE)
 check: $(if $(filter tests/chain/contracts/%,$(CHOSEN_SHELL_TESTS)),$(CHESS_REFERENCE))
 
-# More games and deeper counts than `make test` has time for, and the figures for gas.
+# Deeper counts than `make test` has time for, and the figures for gas.
 .PHONY: check-contracts
 check-contracts: $(CHESS_REFERENCE)
 	@scripts/install-node-deps

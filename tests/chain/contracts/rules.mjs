@@ -84,7 +84,7 @@ function digest({ fen, ending, can_mate, legal }) {
 }
 
 test("random games agree with lib/chess at every ply", async () => {
-  const games = reference("random", 0, IS_FULL ? 200 : 30);
+  const games = reference("random", 0, 200);
   const endings = Array(6).fill(0);
   const kinds = Array(4).fill(0);
   for (const [number, positions] of games.entries()) {
