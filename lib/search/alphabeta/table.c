@@ -1,7 +1,8 @@
 #include "search/alphabeta/table.h"
 
 #include <string.h>
-#include <sys/mman.h>
+
+#include "base/memory.h"
 
 enum { GENERATIONS = 32 };
 
@@ -21,11 +22,9 @@ _Static_assert(sizeof(Slot) == sizeof(uint64_t), "a slot is read and written as 
 bool table_allocate(Table *table, size_t bytes) {
     /* Probes land anywhere, so huge pages save a miss in address translation on most of them. */
     table->count = bytes / sizeof(TableBucket);
-    table->buckets = aligned_alloc(2 * MIB, ROUND_UP(bytes, 2 * MIB));
-    if (!table->buckets) return false;
-    madvise(table->buckets, bytes, MADV_HUGEPAGE);
-    table_clear(table);
-    return true;
+    table->buckets = memory_aligned(table->count, sizeof(TableBucket));
+    table->generation = 0;
+    return table->buckets != NULL;
 }
 
 void table_release(Table *table) { free(table->buckets); }
