@@ -10,7 +10,7 @@
 #include "tests/support/test.h"
 
 /* In centipawns; docs/nets.md promises these. */
-static const double WORST_ERROR = 12, MEAN_ERROR = 3;
+static const double WORST_ERROR = 12, MEAN_ERROR = 2;
 
 enum { GAMES_PER_START = 8, MOVE_KINDS = 4 };
 
