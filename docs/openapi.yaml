@@ -359,7 +359,7 @@ components:
     temperature:
       name: temperature
       in: query
-      description: As the UCI option.
+      description: As the UCI option. It replaces one that the server was given with `--option`.
       schema: { type: number, minimum: 0, maximum: 100 }
     seed:
       name: seed

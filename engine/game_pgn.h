@@ -3,6 +3,8 @@
 #include "chess/game.h"
 #include "chess/pgn.h"
 
+Outcome game_outcome_on_board(const Game *game); /* OUTCOME_UNKNOWN while it goes on. */
+
 /* Appends the game. `unless_over` is its result if the board has not decided one: a resignation,
  * say, or OUTCOME_UNKNOWN. */
 MUST_CHECK Status game_write_pgn(Buffer *out, const Game *game, Outcome unless_over,

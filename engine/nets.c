@@ -26,7 +26,6 @@ static const BuiltinNet *find_builtin(const char *name) {
 }
 
 const char *nets_builtin_name(int index) { return builtins[index].name; }
-bool nets_is_builtin(const char *name) { return find_builtin(name) != NULL; }
 
 Status nets_open(const char *name, Net **out, Error *err) {
     const BuiltinNet *net = find_builtin(name);

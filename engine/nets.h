@@ -1,4 +1,4 @@
-/* nets.h: nets by name: one that is built in, or else a file. */
+/* nets.h: nets by name: one that is built in, or else a shipped one or a file. */
 #pragma once
 #include "model/net.h"
 
@@ -8,5 +8,4 @@
 
 /* The names of the built-in nets in turn, then NULL. */
 const char *nets_builtin_name(int index);
-bool nets_is_builtin(const char *name);
 MUST_CHECK Status nets_open(const char *name, Net **out, Error *err);

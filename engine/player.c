@@ -8,7 +8,7 @@
 static Status open_parts(Player *player, const char *net_name, const SearchOptions *options,
                          Error *err) {
     TRY(nets_open(net_name, &player->net, err));
-    if (nets_is_builtin(NET_HUMAN)) TRY(nets_open(NET_HUMAN, &player->human_net, err));
+    TRY(nets_open(NET_HUMAN, &player->human_net, err));
     TRY(search_create(player->net, NULL, &player->search, err));
     search_set_human_net(player->search, player->human_net);
     search_set_options(player->search, options);
@@ -35,7 +35,7 @@ static struct {
 } flags = {.net = NET_DEFAULT};
 
 const Option player_flags[] = {
-    {"net", 0, "NET", "An exported net, or a built-in one: nnue (the default) or human",
+    {"net", 0, "NET", "An exported net, or the name of a shipped one (default nnue)",
      OPTION_TEXT(&flags.net)},
     {"option", 0, "NAME=VALUE", "Set a UCI option, such as Search=puct; may be repeated",
      OPTION_LIST(&flags.options)},

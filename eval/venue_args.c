@@ -1,5 +1,6 @@
 #include "eval/venue_args.h"
 
+#include <math.h>
 #include <signal.h>
 
 #include "base/log.h"
@@ -17,8 +18,9 @@ Venue venue_from_args(const Invocation *call) {
                                      .sa_flags = SA_RESTART | SA_RESETHAND};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    return (Venue){venue_args.device, call->threads, (int)venue_args.concurrency,
-                   venue_args.timeout_ms, &interrupted};
+    const int64_t timeout_ms = (int64_t)fmin(ceil(venue_args.timeout_s * 1000), LIMIT_MAX_MS);
+    return (Venue){venue_args.device, call->threads, (int)venue_args.concurrency, timeout_ms,
+                   &interrupted};
 }
 
 Status check_not_interrupted(Error *err) {

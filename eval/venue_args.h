@@ -8,7 +8,8 @@
 typedef struct {
     Limit limit;
     const char *time_control, *device;
-    int64_t concurrency, timeout_ms;
+    int64_t concurrency;
+    double timeout_s;
 } VenueArgs;
 extern VenueArgs venue_args;
 
@@ -23,8 +24,8 @@ extern VenueArgs venue_args;
      OPTION_INT(&venue_args.concurrency, 1, ARENA_MAX_CONCURRENCY)}, \
     {"device", 0, "auto|cpu|cuda", "Where nets run (default auto)", \
      OPTION_TEXT(&venue_args.device)}, \
-    {"timeout", 0, "MS", "How long an engine may take to answer where no time limit says", \
-     OPTION_INT(&venue_args.timeout_ms, 1, LIMIT_MAX_MS)}
+    {"timeout", 0, "TIME", "For an engine's answer, where no time limit says: 30s, 5m", \
+     OPTION_DURATION(&venue_args.timeout_s)}
 // clang-format on
 
 #define PLAYER_HELP                                                                       \

@@ -104,8 +104,11 @@ static Status set_table(Table *table, const Invocation *call, Error *err) {
     TRY(game_reset(&table->game, &start, err));
     SearchOptions options = search_options_default();
     if (call->threads_given) options.threads = call->threads;
-    options.limit_strength = flags.rating > 0;
+    table->level_options = options;
+    TRY(player_flag_options(&table->level_options, err));
+    table->level_options.limit_strength = false;
     if (flags.rating) {
+        options.limit_strength = true;
         options.elo = (int)flags.rating;
         options.temperature = 1; /* The likeliest move alone is nearly the same at every rating. */
     }
@@ -151,7 +154,7 @@ static const Option options[] = {
     {"level", 0, "N", "The engine's strength, from 1 to 8 (default 4)",
      OPTION_INT(&flags.level, LEVEL_MIN, LEVEL_MAX)},
     {"rating", 0, "ELO", "Play like a person of this rating, in place of a level",
-     OPTION_INT(&flags.rating, 600, 3000)},
+     OPTION_INT(&flags.rating, SEARCH_MIN_ELO, SEARCH_MAX_ELO)},
     {"fen", 0, "FEN", "Start from this position", OPTION_TEXT(&flags.fen)},
     {"pgn", 0, "FILE", "Save the game here on leaving", OPTION_TEXT(&flags.pgn)},
     {0},

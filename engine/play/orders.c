@@ -127,7 +127,7 @@ static Status order_level(Table *table, const char *text, Error *err) {
     if (!parse_i64(text, &level) || level < LEVEL_MIN || level > LEVEL_MAX)
         return error_set(err, ERR_USAGE, "level takes %d to %d, and is now %d", LEVEL_MIN,
                          LEVEL_MAX, table->level);
-    TRY(search_set_option(table->player.search, "UCI_LimitStrength", "false", err));
+    search_set_options(table->player.search, &table->level_options);
     table->level = (int)level;
     printf("Level %d.\n", table->level);
     return OK;

@@ -13,6 +13,7 @@ typedef struct {
     Game game;
     Seat seat;
     int level;
+    SearchOptions level_options; /* What the search goes back to when a level ends a rating. */
     ScreenStyle style;
     Outcome resignation; /* OUTCOME_UNKNOWN unless the person has resigned. */
     bool wants_quit;

@@ -73,7 +73,8 @@ static Status play_games(Run *run, Desk *desk, Error *err) {
     const int64_t usual_nodes = search_is_incremental(search) ? INCREMENTAL_NODES : WHOLE_NET_NODES;
     const SelfPlayRules rules = {(uint64_t)(flags.nodes ? flags.nodes : usual_nodes),
                                  (int)flags.random_plies, (int)flags.sampled_plies,
-                                 (int)flags.max_plies};
+                                 (int)flags.max_plies,
+                                 model_info(net_model(desk->player.net))->has_value};
     for (int64_t number; (number = claim_game(run));) {
         const uint64_t seed = rng_seeded(run->seed, (uint64_t)number).state;
         TRY(selfplay_game(search, &rules, seed, &desk->game, desk->record, err));

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "engine/game_pgn.h"
+
 /* The record starts after these moves, so that no net is taught to play them. */
 static Board random_opening(int plies, Rng *rng) {
     for (;;) {
@@ -22,19 +24,14 @@ static WhiteEval white_eval(SearchScore score, Color mover) {
     return eval_from_mate(color_other(mover), (unsigned long)-score.value);
 }
 
-static void record_move(GameRecord *record, const SearchResult *result, Color mover) {
+static void record_move(GameRecord *record, const SearchResult *result, Color mover,
+                        bool with_eval) {
     const size_t ply = record->plies;
-    record_add_streams(record, STREAM_EVALS | (result->visit_count ? STREAM_VISITS : 0));
-    record->evals[ply] = white_eval(result->position_score, mover);
+    record_add_streams(record,
+                       (with_eval ? STREAM_EVALS : 0) | (result->visit_count ? STREAM_VISITS : 0));
+    if (with_eval) record->evals[ply] = white_eval(result->position_score, mover);
     if (result->visit_count) memcpy(record->visits[ply], result->visits, sizeof result->visits);
     record_push(record, result->best);
-}
-
-static Outcome outcome_of(const Game *game) {
-    const GameEnding ending = game_ending(game);
-    if (ending == GAME_ONGOING) return OUTCOME_UNKNOWN;
-    if (ending != GAME_CHECKMATE) return OUTCOME_DRAW;
-    return board_side(game_board(game)) == WHITE ? OUTCOME_BLACK_WINS : OUTCOME_WHITE_WINS;
 }
 
 static Status play_moves(Search *search, const SelfPlayRules *rules, Game *game, GameRecord *record,
@@ -45,10 +42,10 @@ static Status play_moves(Search *search, const SelfPlayRules *rules, Game *game,
             TRY(search_set_option(search, "Temperature", "0", err));
         SearchResult result;
         TRY(search_run(search, game, &limits, NULL, &result, err));
-        record_move(record, &result, board_side(game_board(game)));
+        record_move(record, &result, board_side(game_board(game)), rules->records_evals);
         TRY(game_push(game, result.best, err));
     }
-    record->info.outcome = outcome_of(game);
+    record->info.outcome = game_outcome_on_board(game);
     return OK;
 }
 

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 
@@ -15,11 +16,11 @@ static struct {
     const char *host, *fhe_net, *fhe_parameters;
     bool fhe;
     OptionList nets, settings;
-    int64_t port, max_time_ms, queue, connections;
-    double max_wait_s, timeout_s;
+    int64_t port, queue, connections;
+    double max_time_s, max_wait_s, timeout_s;
 } flags = {.host = "127.0.0.1",
            .port = 8080,
-           .max_time_ms = 10000,
+           .max_time_s = 10,
            .queue = 64,
            .connections = 256,
            .max_wait_s = 15,
@@ -58,9 +59,11 @@ static Status serve(Service *service, FheRoutes *fhe, const sigset_t *stop_signa
 static Status run_serve(Invocation *call, Error *err) {
     if (flags.timeout_s < 1 || flags.timeout_s > 3600 || flags.max_wait_s > 3600)
         return error_set(err, ERR_USAGE, "--timeout takes 1s to 1h, and --max-wait at most 1h");
+    if (flags.max_time_s < 0.001 || flags.max_time_s > 3600)
+        return error_set(err, ERR_USAGE, "--max-time takes 0.001s to 1h");
     ServiceOptions options = {search_options_default(),
                               {call->threads, (int)flags.queue, flags.max_wait_s},
-                              flags.max_time_ms,
+                              llround(flags.max_time_s * 1000),
                               call->seed};
     options.search.hash_mb = SERVER_HASH_MB;
     TRY(player_apply_settings(&flags.settings, &options.search, err));
@@ -98,8 +101,7 @@ static const Option options[] = {
      OPTION_TEXT(&flags.fhe_parameters)},
     {"option", 0, "NAME=VALUE", "Set a UCI option for every search; may be repeated",
      OPTION_LIST(&flags.settings)},
-    {"max-time", 0, "MS", "The longest search (default 10000)",
-     OPTION_INT(&flags.max_time_ms, 1, 3600000)},
+    {"max-time", 0, "TIME", "The longest search (default 10s)", OPTION_DURATION(&flags.max_time_s)},
     {"queue", 0, "N", "Searches that may wait for a thread (default 64)",
      OPTION_INT(&flags.queue, 0, 4096)},
     {"max-wait", 0, "TIME", "How long one may wait (default 15s)",

@@ -8,7 +8,7 @@
 #include "engine/move_input.h"
 #include "engine/nets.h"
 
-enum { MIN_RATING = 600, MAX_RATING = 3000, MAX_DEPTH = 100 };
+enum { MAX_DEPTH = 100 };
 
 static Status play_moves(const char *text, Game *game, Error *err) {
     static const char separators[] = " ,";
@@ -39,7 +39,7 @@ static Status read_net(const Request *request, const Roster *roster, Question *q
     const char *name = request_text(request, "net");
     if (name && (q->net = roster_find(roster, name)) < 0)
         return error_set(err, ERR_USAGE, "no net is called '%.40s'; /nets lists them", name);
-    TRY(request_int(request, "rating", MIN_RATING, MAX_RATING, &q->rating, err));
+    TRY(request_int(request, "rating", SEARCH_MIN_ELO, SEARCH_MAX_ELO, &q->rating, err));
     if (!q->rating || roster->entries[q->net].info.uses_ratings) return OK;
     q->net = roster_find(roster, NET_HUMAN);
     if (q->net >= 0 && roster->entries[q->net].info.uses_ratings) return OK;
@@ -47,13 +47,11 @@ static Status read_net(const Request *request, const Roster *roster, Question *q
 }
 
 static Status read_kind(const Request *request, Question *q, Error *err) {
-    /* In the order of SearchKind. */
-    static const char *const names[] = {"auto", "policy", "beam", "puct", "alphabeta", NULL};
     const char *name = request_text(request, "search");
     if (!name) return OK;
     q->refuses_search = strcmp(name, "none") == 0;
     if (q->refuses_search) return OK;
-    const int kind = parse_choice(name, names);
+    const int kind = parse_choice(name, search_kind_names);
     if (kind < 0)
         return error_set(err, ERR_USAGE,
                          "search takes none, auto, policy, beam, puct or alphabeta, not '%.40s'",
@@ -74,6 +72,7 @@ Status question_read(const Request *request, const Roster *roster, int64_t max_t
     TRY(request_int(request, "level", LEVEL_MIN, LEVEL_MAX, &q->level, err));
     TRY(request_int(request, "seed", 0, INT64_MAX, &q->seed, err));
     TRY(request_real(request, "temperature", 0, 100, &q->temperature, err));
+    q->has_temperature = request_text(request, "temperature") != NULL;
     q->wants_search = q->has_kind || q->time_ms || q->nodes || q->depth || q->level;
     if (q->wants_search && q->refuses_search)
         return error_set(err, ERR_USAGE, "search=none takes no time, nodes, depth or level");

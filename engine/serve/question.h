@@ -16,7 +16,7 @@ typedef struct {
     int net; /* In the roster. With a rating, it is a net that sees ratings. */
     int64_t rating, time_ms, nodes, depth, level, seed;
     double temperature;
-    bool wants_search, refuses_search, has_kind;
+    bool wants_search, refuses_search, has_kind, has_temperature;
     SearchKind kind;
 } Question;
 

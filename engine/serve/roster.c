@@ -45,7 +45,7 @@ Status roster_load(Roster *roster, const OptionList *specs, Error *err) {
     for (int i = 0; nets_builtin_name(i); i++)
         if (roster_find(roster, nets_builtin_name(i)) < 0)
             TRY(add_net(roster, nets_builtin_name(i), err));
-    return roster->count > 0 ? OK : error_set(err, ERR_USAGE, "no net to serve; give --net");
+    return OK;
 }
 
 void roster_free(Roster *roster) {

@@ -35,7 +35,7 @@ Status service_search(Service *service, int worker, const Question *question, in
     if (!*slot) TRY(search_create(service->roster.entries[question->net].net, NULL, slot, err));
     SearchOptions options = service->options.search;
     if (question->has_kind) options.kind = question->kind;
-    if (question->temperature > 0) options.temperature = (float)question->temperature;
+    if (question->has_temperature) options.temperature = (float)question->temperature;
     options.limit_strength = question->rating > 0;
     if (question->rating) options.elo = (int)question->rating;
     options.multi_pv = line_count;

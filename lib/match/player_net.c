@@ -7,6 +7,7 @@ typedef struct {
     Player base;
     Search *search;
     SearchSignals *signals;
+    bool has_value;
 } NetPlayer;
 
 static Status net_new_game(Player *self, uint64_t seed, Error *err) {
@@ -32,7 +33,9 @@ static Status net_choose(Player *self, const Turn *turn, Choice *choice, Error *
     SearchResult result;
     TRY(search_run(player->search, turn->game, &limits, NULL, &result, err));
     if (player->signals->stop) return error_set(err, ERR_IO, "cancelled");
-    *choice = (Choice){result.best, true, result.line.score, result.stats.depth};
+    /* Without a value head every position scores 0, which would be adjudicated a draw. */
+    const bool has_score = player->has_value || result.line.score.is_mate;
+    *choice = (Choice){result.best, has_score, result.line.score, result.stats.depth};
     return OK;
 }
 
@@ -45,7 +48,9 @@ Status player_open_net(const Entrant *entrant, Evaluator *evaluator, SearchSigna
                        Player **out, Error *err) {
     NetPlayer *player = calloc(1, sizeof *player);
     if (!player) return error_no_memory(err);
-    *player = (NetPlayer){{net_new_game, net_choose, net_close, entrant}, .signals = signals};
+    *player = (NetPlayer){{net_new_game, net_choose, net_close, entrant},
+                          .signals = signals,
+                          .has_value = evaluator->info.has_value};
     Status status = search_create(entrant->net, evaluator, &player->search, err);
     if (status == OK) {
         search_set_options(player->search, &entrant->search);

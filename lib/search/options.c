@@ -8,13 +8,13 @@
 #include "base/buffer.h"
 #include "base/parse.h"
 
-static const char *const kinds[] = {"auto", "policy", "beam", "puct", "alphabeta", NULL};
+const char *const search_kind_names[] = {"auto", "policy", "beam", "puct", "alphabeta", NULL};
 static const char *const devices[] = {"auto", "cpu", "cuda", NULL};
 
 #define FIELD(name) offsetof(SearchOptions, name)
 
 const SearchOptionSpec search_option_specs[] = {
-    {"Search", SEARCH_OPTION_COMBO, FIELD(kind), "auto", .choices = kinds},
+    {"Search", SEARCH_OPTION_COMBO, FIELD(kind), "auto", .choices = search_kind_names},
     {"Device", SEARCH_OPTION_COMBO, FIELD(device), "auto", .choices = devices},
     {"Threads", SEARCH_OPTION_SPIN, FIELD(threads), "1", 1, 1024},
     {"Hash", SEARCH_OPTION_SPIN, FIELD(hash_mb), "64", 1, 1 << 20},
@@ -22,7 +22,7 @@ const SearchOptionSpec search_option_specs[] = {
     {"Move Overhead", SEARCH_OPTION_SPIN, FIELD(move_overhead_ms), "30", 0, 10000},
     {"SyzygyPath", SEARCH_OPTION_PATH, FIELD(syzygy_path), "<empty>"},
     {"UCI_LimitStrength", SEARCH_OPTION_CHECK, FIELD(limit_strength), "false"},
-    {"UCI_Elo", SEARCH_OPTION_SPIN, FIELD(elo), "1500", 600, 3000},
+    {"UCI_Elo", SEARCH_OPTION_SPIN, FIELD(elo), "1500", SEARCH_MIN_ELO, SEARCH_MAX_ELO},
     {"OpponentElo", SEARCH_OPTION_SPIN, FIELD(opponent_elo), "0", 0, 4000},
     {"Temperature", SEARCH_OPTION_REAL, FIELD(temperature), "0", 0, 100},
     {"BatchSize", SEARCH_OPTION_SPIN, FIELD(batch_size), "0", 0, 4096},
@@ -106,4 +106,3 @@ Status search_options_set(SearchOptions *options, const char *name, const char *
 }
 
 const char *search_options_device(const SearchOptions *options) { return devices[options->device]; }
-const char *search_kind_name(SearchKind kind) { return kinds[kind]; }

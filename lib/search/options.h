@@ -7,6 +7,7 @@
 
 typedef enum { SEARCH_AUTO, SEARCH_POLICY, SEARCH_BEAM, SEARCH_PUCT, SEARCH_ALPHABETA } SearchKind;
 enum { SEARCH_PATH_SIZE = 4096, SEARCH_MAX_BEAM_WIDTH = 12 };
+enum { SEARCH_MIN_ELO = 600, SEARCH_MAX_ELO = 3000 }; /* That a search can imitate. */
 
 typedef struct {
     int kind;   /* A SearchKind. */
@@ -46,4 +47,4 @@ MUST_CHECK Status search_options_set(SearchOptions *options, const char *name, c
                                      Error *err);
 /* "auto", "cpu" or "cuda". */
 const char *search_options_device(const SearchOptions *options);
-const char *search_kind_name(SearchKind kind);
+extern const char *const search_kind_names[]; /* By SearchKind; ends with NULL. */

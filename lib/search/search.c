@@ -130,7 +130,7 @@ static Status check_fit(SearchKind kind, const SearchMethod *method, const Model
     const bool lacks_policy = method->needs_policy && !info->has_policy;
     if (!lacks_policy && !(method->needs_value && !info->has_value)) return OK;
     return error_set(err, ERR_UNSUPPORTED, "Search=%s needs a net with a %s head; try Search=auto",
-                     search_kind_name(kind), lacks_policy ? "policy" : "value");
+                     search_kind_names[kind], lacks_policy ? "policy" : "value");
 }
 
 static Status find_evaluator(const Search *search, Machinery *m, MethodSetup *setup, Error *err) {

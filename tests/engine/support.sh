@@ -1,6 +1,13 @@
 # shellcheck shell=bash
 # What the engine's shell tests share. Source it after the harness.
 
+# make_policy_only_net SHARDS: leaves policy.safetensors, which has no value head.
+make_policy_only_net() {
+    sed -e '/^\[head value\]/,/^$/d' -e '/^mean = /d' -e '/^wdl = /d' "$ROOT/tests/model/tiny.ini" >policy.ini
+    plykiln-train policy.ini --data "$1" --out policy-run --steps 2 --threads 1
+    plykiln-train export policy-run/last.h5 -o policy.safetensors
+}
+
 # Leaves a briefly trained net in net.safetensors.
 make_tiny_net() {
     plykiln-pgn2bin "$ROOT/data/sample.pgn.zst" --max-games 40 --threads 1 -o shards

@@ -26,6 +26,13 @@ test_games_depend_on_the_seed_and_not_on_threads() {
     assert_equal "$(grep -h '^\[FEN' one.pgn other.pgn | sort -u | wc -l)" 8
 }
 
+test_a_net_with_no_value_head_writes_no_evals() {
+    make_policy_only_net "$FIXTURES/shards"
+    selfplay --net policy.safetensors --threads 1 -o games.pgn
+    assert_contains games.pgn '[Round "4"]'
+    assert_lacks games.pgn %eval
+}
+
 test_keeps_an_existing_file() {
     echo precious >games.pgn
     expect_error --force selfplay -o games.pgn
@@ -54,6 +61,11 @@ test_the_loop_resumes_and_promotes() {
     rm loop/round-002/{verdict,candidate.safetensors}
     loop --rounds 2 >again
     cmp table again
+}
+
+test_the_loop_takes_shipped_files_by_name() {
+    expect_error "another net" bash -c "mkdir loop && touch loop/first.safetensors &&
+        '$ROOT/scripts/selfplay-loop' resnet-6x64 resnet loop"
 }
 
 # The trainer answers --max-time as it does Ctrl-C.

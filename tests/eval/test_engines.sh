@@ -61,6 +61,10 @@ test_each_fault_forfeits_under_its_own_cause() {
     done
 }
 
+test_the_timeout_is_a_duration() {
+    expect_exit 0 plykiln-eval match "$FAULTY crash" "$FAULTY crash" --nodes 1 --games 2 --timeout 2m
+}
+
 test_a_crashed_engine_is_restarted_and_leaves_nothing_behind() {
     expect_exit 0 plykiln-eval match "$FAULTY crash pids" "$FAULTY crash pids" --nodes 1 --games 6 --threads 1
     assert_contains stdout "3 (crash)"

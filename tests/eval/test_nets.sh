@@ -2,6 +2,8 @@
 # Every command on the checkpoints of a real, tiny training run.
 # shellcheck source=tests/support/harness.sh
 . "$(dirname "$0")/../support/harness.sh"
+# shellcheck source=tests/engine/support.sh
+. "$ROOT/tests/engine/support.sh"
 
 setup() {
     plykiln-pgn2bin "$ROOT/data/sample.pgn.zst" --max-games 150 --val-fraction 0.1 -o shards
@@ -54,6 +56,25 @@ test_a_net_plays_the_same_in_process_and_as_an_engine() {
     plykiln-eval match "$net,name=a" "$net,name=b" "${flags[@]}" --pgn inside.pgn
     plykiln-eval match "uci:plykiln-engine --net $net,Device=cpu,name=a" "$net,name=b" "${flags[@]}" --pgn outside.pgn
     same_games inside.pgn outside.pgn
+}
+
+test_a_net_with_no_value_head_is_not_adjudicated_on_its_score() {
+    make_policy_only_net "$FIXTURES/shards"
+    plykiln-eval match policy.safetensors{,} --nodes 1 --games 2 --draw 1,1,10 --max-moves 3 --pgn games.pgn
+    assert_contains games.pgn "the move limit"
+    assert_lacks games.pgn +0.00
+}
+
+test_a_tournament_of_format_version_1_opens() {
+    cp -r "$ROOT/tests/eval/tournament-v1" out
+    cp "$ROOT/tests/model/format-1.safetensors" net.safetensors
+    expect_exit 0 plykiln-eval report out -o report.html
+    assert_contains report.html "title='+0 =2 -0'"
+    local command=(plykiln-eval tournament "net.safetensors,name="{a,b,c} --games 2 --nodes 2 --max-moves 2 --out out)
+    expect_exit 0 "${command[@]}" --json
+    assert_json stdout '[.matches[] | .games_resumed, .draws] == [2, 2, 2, 2, 2, 2]'
+    sed -i -E 's/"version": ?1/"version": 2/' out/result.json
+    expect_error "format version 2" "${command[@]}"
 }
 
 test_a_killed_match_resumes_with_each_game_once() {

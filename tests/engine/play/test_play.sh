@@ -38,4 +38,9 @@ test_files_are_kept_and_bad_lines_cost_nothing() {
     assert_contains game.pgn "1. d4 "
 }
 
+test_a_level_ends_the_chance_in_a_ratings_moves() {
+    { echo level 1 && printf 'hint\n%.0s' {1..12}; } | play --rating 1500 --option Search=policy >screen
+    assert_equal "$(grep '^Hint' screen | uniq -c | awk '{ print $1 }')" 12 "runs of one hint"
+}
+
 run_tests

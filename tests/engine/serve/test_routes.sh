@@ -73,6 +73,15 @@ test_each_net_answers_for_itself() {
     assert_json reply '.net == "value" and .depth == 1'
 }
 
+test_a_request_can_turn_the_servers_temperature_off() {
+    start_server --threads 1 --option Temperature=100
+    ask 200 /policy position=startpos && mv reply policy
+    for seed in {1..5}; do
+        ask 200 /move position=startpos search=policy temperature=0 "seed=$seed"
+        assert_json reply ".move == $(jq '.moves[0].uci' policy)"
+    done
+}
+
 test_the_rules_and_pgn() {
     start_server --threads 1
     ask 200 /game "position=r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
@@ -91,7 +100,7 @@ test_the_rules_and_pgn() {
 }
 
 test_bad_requests_say_why() {
-    start_server --threads 1 --max-time 2000
+    start_server --threads 1 --max-time 2s
     refused "position is missing" /move
     refused "bad FEN" /eval "position=8/8 w - -"
     refused "ply 2: e6e5 is illegal" /game position=startpos "moves=e4 e6e5"
@@ -131,6 +140,7 @@ test_every_documented_route_is_served() {
     start_server --threads 1
     call 200 /openapi.yaml
     cmp reply "$ROOT/docs/openapi.yaml"
+    assert_contains reply "  version: $(plykiln-engine --version | awk 'NR == 1 { print $2 }')"
     mapfile -t routes < <(sed -n 's|^  \(/[a-z]*\):$|\1|p' reply)
     ((${#routes[@]} >= 7))
     for route in "${routes[@]}"; do
@@ -151,7 +161,7 @@ test_start_up_errors() {
 }
 
 test_rude_clients_hold_nobody_up() {
-    start_server --threads 1 --queue 1 --max-time 600000 --max-wait 10m --timeout 2
+    start_server --threads 1 --queue 1 --max-time 10m --max-wait 10m --timeout 2
     python3 "$ROOT/tests/engine/serve/rude_clients.py" "$PORT" "$SERVER"
     wait "$SERVER"
 }
