@@ -11,6 +11,7 @@
 #include "engine/fhe/key_folder.h"
 #include "engine/fhe/ranges.h"
 #include "engine/fhe/server.h"
+#include "engine/uci/converse.h"
 
 static KeyFolder folder;
 static struct {
@@ -140,8 +141,8 @@ const Command command_fhe_encrypt = {
     .details = "Without secret.key in DIR it uses public.key, and the query is twice the size.",
     .example =
         "plykiln-engine fhe encrypt --keys keys --fen '4k3/8/8/8/8/8/4P3/4K3 w - -' -o query",
-    .options = (const Option[]){{"output", 'o', "QUERY", "The file to write",
-                                 OPTION_TEXT(&args.out), .required = true},
+    .options = (const Option[]){{"out", 'o', "QUERY", "The file to write", OPTION_TEXT(&args.out),
+                                 .required = true},
                                 {0}},
     .shared_options = position_options,
     .refuses_seed = true,
@@ -167,7 +168,7 @@ static Status run_decrypt(Invocation *call, Error *err) {
     const char *path = call->operands[0];
     Asking a = {0};
     Answer answer;
-    Rng rng = rng_seeded(call->seed, 0);
+    Rng rng = rng_seeded(uci_seed(call), 0);
     Status status = asking_open(&a, true, err);
     /* Room for a query, so that one given by mistake is named as such. */
     if (status == OK) status = file_read_all(path, fhe_query_bytes(a.description), &a.file, err);

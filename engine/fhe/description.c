@@ -110,6 +110,15 @@ Status fhe_description_from_json(const json_t *json, const char *origin, FheDesc
     return error_prefix(err, status, "%s", origin);
 }
 
+Status fhe_description_read(const char *path, FheDescription **out, Error *err) {
+    json_t *json = NULL;
+    *out = NULL;
+    TRY(json_read_file(path, FHE_DESCRIPTION_MAX_BYTES, &json, err));
+    const Status status = fhe_description_from_json(json, path, out, err);
+    json_decref(json);
+    return status;
+}
+
 json_t *fhe_description_to_json(const FheDescription *description) {
     char set_name[CKKS_PARAMETERS_NAME_SIZE];
     ckks_parameters_name(&description->context->parameters, set_name);

@@ -35,6 +35,7 @@ MUST_CHECK Status fhe_describe_config(const Config *config, const CkksParameters
                                       FheDescription **out, Error *err);
 MUST_CHECK Status fhe_description_from_json(const json_t *json, const char *origin,
                                             FheDescription **out, Error *err);
+MUST_CHECK Status fhe_description_read(const char *path, FheDescription **out, Error *err);
 json_t *fhe_description_to_json(const FheDescription *description);
 void fhe_description_free(FheDescription *description); /* Accepts NULL. */
 

@@ -1,6 +1,6 @@
 #include "engine/fhe/flags.h"
 
-#include "base/file.h"
+#include "base/shipped.h"
 #include "engine/nets.h"
 
 static const char *net_name = NET_FHE, *parameters_name;
@@ -17,11 +17,16 @@ const Option fhe_net_flags[] = {
 static Status open_description(FheDescription **description, Error *err) {
     if (parameters_name)
         return error_set(err, ERR_USAGE, "--parameters: a description already names its own");
-    json_t *json = NULL;
-    TRY(json_read_file(net_name, FHE_DESCRIPTION_MAX_BYTES, &json, err));
-    const Status status = fhe_description_from_json(json, net_name, description, err);
-    json_decref(json);
-    return status;
+    return fhe_description_read(net_name, description, err);
+}
+
+/* A name that is both a net's and a config's means the net. */
+static bool names_config(void) {
+    Path path;
+    return path_has_suffix(net_name, ".ini") ||
+           (!nets_is_builtin(net_name) &&
+            shipped_resolve(SHIPPED_NET, net_name, &path, NULL) != OK &&
+            shipped_resolve(SHIPPED_CONFIG, net_name, &path, NULL) == OK);
 }
 
 static Status open_config(const CkksParameters *parameters, FheDescription **description,
@@ -42,7 +47,7 @@ Status fhe_open_flags(FheStandIn stand_in, Net **net, FheDescription **descripti
     const CkksParameters *parameters = parameters_name ? &given : NULL;
     if (parameters)
         TRY(error_prefix(err, ckks_parameters_parse(parameters_name, &given, err), "--parameters"));
-    if (stand_in == FHE_OR_CONFIG && path_has_suffix(net_name, ".ini"))
+    if (stand_in == FHE_OR_CONFIG && names_config())
         return open_config(parameters, description, err);
     TRY(nets_open(net_name, net, err));
     return error_prefix(err, fhe_describe_net(*net, parameters, description, err), "%s", net_name);

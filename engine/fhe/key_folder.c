@@ -112,14 +112,10 @@ static Status open_public(const char *path, FheClient *client, Error *err) {
 Status key_folder_open(const KeyFolder *folder, bool needs_secret, FheDescription **description,
                        FheClient *client, Error *err) {
     Path path;
-    json_t *json = NULL;
     *description = NULL;
     *client = (FheClient){0};
     TRY(path_format(&path, err, "%s/net.json", folder->dir));
-    TRY(json_read_file(path.text, FHE_DESCRIPTION_MAX_BYTES, &json, err));
-    const Status status = fhe_description_from_json(json, path.text, description, err);
-    json_decref(json);
-    TRY(status);
+    TRY(fhe_description_read(path.text, description, err));
     client->description = *description;
     TRY(path_format(&path, err, "%s/secret.key", folder->dir));
     if (needs_secret || path_exists(path.text)) return open_secret(folder, path.text, client, err);

@@ -8,7 +8,7 @@
 #include "engine/http_client.h"
 #include "model/heads/targets.h"
 
-enum { TIMEOUT_S = 300, HTTP_NOT_FOUND = 404 };
+enum { TIMEOUT_S = 300, SLOWEST_UPLOAD_KIB_PER_S = 256, HTTP_NOT_FOUND = 404 };
 
 typedef struct {
     Evaluator evaluator;
@@ -32,7 +32,8 @@ Status fhe_remote_prepare(Evaluator *remote, Error *err) {
     if (r->client.secret) return OK;
     Buffer file = {0};
     long code = 0;
-    const HttpCall call = {"/fhe/keys", &file, 64 * KIB, TIMEOUT_S};
+    const size_t upload_s = eval_key_file_bytes(r->description) / (SLOWEST_UPLOAD_KIB_PER_S * KIB);
+    const HttpCall call = {"/fhe/keys", &file, 64 * KIB, TIMEOUT_S + (int)upload_s};
     Status status = fhe_client_generate(r->description, &r->client, err);
     if (status == OK)
         status = eval_key_generate(r->description, r->client.secret, r->client.key_id, &file, err);

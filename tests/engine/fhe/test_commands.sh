@@ -31,6 +31,13 @@ test_the_decrypted_move_is_the_clear_one() {
     assert_json "$FIXTURES/times.json" '.prepare_s > 0 and .infer_s > 0'
 }
 
+test_each_run_samples_afresh_unless_it_is_seeded() {
+    local sample=(fhe decrypt --keys "$FIXTURES/keys" --fen "$FEN" "$FIXTURES/reply" --temperature 10)
+    for _ in {1..8}; do "${sample[@]}" --json; done >free
+    (($(sort -u free | wc -l) > 1))
+    assert_equal "$("${sample[@]}" --seed 5)" "$("${sample[@]}" --seed 5)"
+}
+
 test_a_client_needs_only_the_description_and_can_ask_with_the_public_key() {
     fhe describe --net "$FIXTURES/net1.safetensors" --parameters $SET -o net.json
     fhe keygen --net net.json --keys keys
@@ -56,7 +63,7 @@ test_the_built_in_net_is_the_default_and_takes_a_free_queen() {
 test_a_config_is_checked_before_it_is_trained() {
     local name levels set
     while read -r name levels set; do
-        fhe describe --net "$ROOT/configs/fhe-$name.ini" --parameters "$set" --json >plan
+        fhe describe --net "fhe-$name" --parameters "$set" --json >plan
         assert_json plan ".levels == $levels and .range_margin == null"
     done <<<$'fast 5 S13\nwide 7 S14\nsuccessors 5 S14\nchessnet 18 S15'
     sed 's/polynomial()/relu()/' "$ROOT/tests/engine/fhe/small.ini" >relu.ini
@@ -65,7 +72,7 @@ test_a_config_is_checked_before_it_is_trained() {
 }
 
 test_the_same_position_never_encrypts_alike() {
-    fhe encrypt --keys "$FIXTURES/keys" --fen "$FEN" -o again
+    fhe encrypt --keys "$FIXTURES/keys" --fen "$FEN" --out again
     (($(cmp -l again "$FIXTURES/query" | wc -l) > $(wc -c <again) * 9 / 10))
     expect_exit 2 fhe encrypt --keys "$FIXTURES/keys" --fen "$FEN" -o seeded --seed 1
 }
@@ -135,20 +142,52 @@ test_a_passphrase_locks_the_secret_key() {
     assert_json answer ".move == \"$(clear_move)\""
 }
 
-# A throwaway key, kept so that every later build must read files of this version.
-test_files_of_version_1_still_open() {
+# A throwaway key, kept so that every later build must read files of this version. `keys` has it
+# locked and `plain` unlocked, beside a description with a checksum.
+copy_version_1() {
     cp -r "$ROOT/tests/engine/fhe/version-1/." .
-    chmod -R go= keys
-    local position=(--fen '4k3/8/8/8/8/8/4P3/4K3 w - -') file
+    chmod -R go= keys plain
+    POSITION=(--fen '4k3/8/8/8/8/8/4P3/4K3 w - -')
+}
+
+test_files_of_version_1_still_open() {
+    copy_version_1
+    local file
     mkdir asker && cp keys/{net.json,public.key} asker
-    fhe encrypt --keys asker "${position[@]}" -o public-query
+    fhe encrypt --keys asker "${POSITION[@]}" -o public-query
     for file in query public-query; do
         fhe infer --net net.safetensors --eval-key keys/eval.key $file -o $file-reply
     done
     for file in reply query-reply public-query-reply; do
-        fhe decrypt --keys keys "${position[@]}" $file --passphrase-file - --json <<<'version one' >answer
+        fhe decrypt --keys plain "${POSITION[@]}" $file --json >answer
         assert_json answer '.move == "e2e4"'
     done
+    fhe decrypt --keys keys "${POSITION[@]}" reply --passphrase-file - --json <<<'version one' >answer
+    assert_json answer '.move == "e2e4"'
+}
+
+# A key file lists no keys, so a change to the plan's rotations or levels is a change of format.
+test_a_net_needs_the_keys_that_it_did_in_version_1() {
+    fhe describe --net "$ROOT/tests/engine/fhe/small.ini" --parameters $SET --json >plan
+    assert_json plan '[.levels, .rotations, .eval_key_bytes, .reply_bytes] == [3, 11, 7791092, 90229]'
+}
+
+test_files_of_a_newer_version_are_refused() {
+    copy_version_1
+    local infer=(fhe infer --net net.safetensors --eval-key keys/eval.key query -o out)
+    local decrypt=(fhe decrypt --keys plain "${POSITION[@]}" reply)
+    refused() {
+        printf '\2' | dd of="$1" bs=1 seek=8 conv=notrunc status=none
+        expect_error "$1: has format version 2" "${@:2}"
+    }
+    refused query "${infer[@]}"
+    refused keys/eval.key "${infer[@]}"
+    refused reply "${decrypt[@]}"
+    refused plain/secret.key "${decrypt[@]}"
+    rm keys/secret.key
+    refused keys/public.key fhe encrypt --keys keys "${POSITION[@]}" -o out
+    sed -i 's/"format_version": 1/"format_version": 2/' plain/net.json
+    expect_error "net.json: format version 2 is newer" "${decrypt[@]}"
 }
 
 run_tests
