@@ -87,8 +87,7 @@ Status deployment_expect(Address directory, Deployment *out, Error *err) {
 
 static Status check_installed(Rpc *rpc, Address address, Contract part, Error *err) {
     Buffer code = {0};
-    json_t *params = json_pack("[s, s]", address_text(address).text, "latest");
-    Status status = rpc_call_bytes(rpc, "eth_getCode", params, &code, err);
+    Status status = rpc_call_bytes(rpc, "eth_getCode", rpc_json_latest(address), &code, err);
     if (status == OK && code.size == 0)
         status = error_set(err, ERR_FORMAT,
                            "its %s contract is not installed; its deployer can "
@@ -127,13 +126,11 @@ static Status parse_directory(const Buffer *reply, Deployment *out, Error *err) 
 
 Status deployment_look_up(Rpc *rpc, Address directory, Deployment *out, Error *err) {
     Buffer data = {0};
-    const WordText to = address_text(directory);
     abi_put_call(&data, "contracts()", ABI_NO_ARGUMENTS);
-    json_t *params =
-        json_pack("[{s:s, s:o}, s]", "to", to.text, "data", rpc_json_bytes(&data), "latest");
-    Status status = rpc_call_bytes(rpc, "eth_call", params, &data, err);
+    Status status = rpc_view(rpc, directory, &data, &data, err);
     if (status == OK || status == ERR_REFUSED)
-        status = error_prefix(err, parse_directory(&data, out, err), "%s", to.text);
+        status =
+            error_prefix(err, parse_directory(&data, out, err), "%s", address_text(directory).text);
     out->at[CONTRACT_DIRECTORY] = directory;
     buffer_free(&data);
     return status;

@@ -67,7 +67,7 @@ static void read_fields(AbiReader *r, GameState *state) {
     state->deadline_s = abi_read_u64(r, INT64_MAX);
     state->draw_offers = (int)abi_read_u64(r, 3);
     state->record.created_block = abi_read_u64(r, INT64_MAX);
-    state->creator = abi_read_address(r);
+    abi_read_address(r); /* The creator. */
     abi_read_fixed(r, &state->sealed, sizeof state->sealed);
     read_player(r, &state->players[WHITE]);
     read_player(r, &state->players[BLACK]);

@@ -39,7 +39,6 @@ typedef struct {
     bool is_pending; /* The last of them is still sealed. */
     uint64_t deadline_s;
     int draw_offers; /* A bit for each Color. */
-    Address creator;
     SealedMove sealed;
     PlayerState players[COLOR_COUNT];
 } GameState;

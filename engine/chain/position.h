@@ -4,7 +4,9 @@
 #include "engine/chain/evm/word.h"
 
 typedef enum { RESULT_NONE, RESULT_WHITE, RESULT_BLACK, RESULT_DRAW, RESULT_VOID } ChainResult;
-enum { ENDING_LAST = 11 };
+/* Those before these are the board's own endings, then resignation. */
+enum { ENDING_TIMEOUT = 7, ENDING_AGREED, ENDING_NO_SHOW, ENDING_CANCELLED, ENDING_ABANDONED };
+enum { ENDING_LAST = ENDING_ABANDONED };
 
 /* What `Games` and `Teams` both say of a game's progress. */
 typedef struct {

@@ -52,8 +52,8 @@ Status seat_check_taken(const Seat *seat, Error *err) {
 }
 
 Status seat_load_secret(Seat *seat, Error *err) {
-    return game_secret_load(seat->session, CONTRACT_GAMES, seat->id, !seat_is_taken(seat),
-                            &seat->secret, err);
+    return secret_store_load(seat->session, CONTRACT_GAMES, seat->id, !seat_is_taken(seat),
+                             &seat->secret, err);
 }
 
 Status seat_has_secret(Seat *seat, bool *has, Error *err) {

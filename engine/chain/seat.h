@@ -1,8 +1,8 @@
 /* seat.h: an account's view of one two-player game, and what it can do there. */
 #pragma once
-#include "engine/chain/game_secret.h"
 #include "engine/chain/game_state.h"
 #include "engine/chain/score_sheet.h"
+#include "engine/chain/secret_store.h"
 
 enum { NO_SIDE = -1 };
 

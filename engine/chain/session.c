@@ -112,10 +112,8 @@ static Status name_the_call(const Call *call, Status status, Error *err) {
 
 Status session_view(Session *s, const Call *call, AbiReader *reader, Error *err) {
     TRY(encode(s, call, err));
-    json_t *params =
-        json_pack("[{s:s, s:o}, s]", "to", address_text(s->deployment.at[call->contract]).text,
-                  "data", rpc_json_bytes(&s->call), "latest");
-    TRY(name_the_call(call, rpc_call_bytes(s->rpc, "eth_call", params, &s->reply, err), err));
+    const Address to = s->deployment.at[call->contract];
+    TRY(name_the_call(call, rpc_view(s->rpc, to, &s->call, &s->reply, err), err));
     *reader = abi_reader(&s->reply);
     return OK;
 }

@@ -1,8 +1,8 @@
 /* team.h: an account's view of a team game, whose moves are decided by sealed ballots. */
 #pragma once
 #include "engine/chain/chooser.h"
-#include "engine/chain/game_secret.h"
 #include "engine/chain/score_sheet.h"
+#include "engine/chain/secret_store.h"
 
 enum { TEAM_MAX_MEMBERS = 16 };
 

@@ -21,8 +21,8 @@ bool team_awaits_ballot(const TeamGame *game) {
 }
 
 static Status load_secret(TeamGame *game, bool may_create, Error *err) {
-    return game_secret_load(game->session, CONTRACT_TEAMS, game->id, may_create, &game->secret,
-                            err);
+    return secret_store_load(game->session, CONTRACT_TEAMS, game->id, may_create, &game->secret,
+                             err);
 }
 
 Status team_join(TeamGame *game, Error *err) {

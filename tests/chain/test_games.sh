@@ -47,7 +47,8 @@ test_special_moves_survive_sealing_and_export() {
         as alice resign "$game" >/dev/null
         as nobody export "$game" -o "$game.pgn" --log-blocks 3
         assert_contains "$game.pgn" "[White \"$(address alice)\"]"
-        assert_contains "$game.pgn" '[Termination "resignation"]'
+        assert_contains "$game.pgn" '[Termination "normal"]'
+        assert_contains "$game.pgn" '[TerminationDetails "resignation"]'
         pgn-extract -s -Wuci "$game.pgn" | tr '\n' ' ' >replayed
         assert_contains replayed "e5d6 b8c6 d6c7 c8g4 g1f3 d8d7 f1e2 e7e6 e1g1 f8d6 c7c8N d7c7 a2a3 e8g8 a3a4"
         assert_contains replayed '[Result "0-1"]'
@@ -58,8 +59,13 @@ test_special_moves_survive_sealing_and_export() {
 test_draws_cancellations_and_timeouts_pay_the_right_player() {
     start_chain alice bob
     as alice start --stake 1 >/dev/null
+    as nobody export 1 >game.pgn
+    assert_contains game.pgn '[Black "?"]'
+    assert_contains game.pgn '[Termination "unterminated"]'
     as alice resign 1 >ended
     assert_json ended '.ending == "cancelled"'
+    as nobody export 1 >game.pgn
+    assert_contains game.pgn '[Termination "abandoned"]'
     assert_credit alice 1
 
     as alice start --stake 1 >/dev/null
@@ -79,6 +85,8 @@ test_draws_cancellations_and_timeouts_pay_the_right_player() {
     pass_time 90000
     as alice claim 3 >ended
     assert_json ended '.result == "1-0" and .ending == "timeout" and .white.seed_opened'
+    as nobody export 3 >game.pgn
+    assert_contains game.pgn '[Termination "time forfeit"]'
     pass_time 90000
     as alice claim 3 >/dev/null
     assert_credit alice 4.5
@@ -154,6 +162,18 @@ test_a_replaced_key_is_kept() {
     mv "alice/$(address alice).key" alice/account.key
     plykiln-engine chain keys --keys alice --json >restored
     assert_json restored ".address == \"$(address alice)\""
+}
+
+test_a_key_that_cannot_be_read_is_not_replaced() {
+    local replace=(plykiln-engine chain keys --keys alice --force)
+    "${replace[@]}"
+    cp alice/account.key before
+    chmod 644 alice/account.key
+    expect_error "chmod 600" "${replace[@]}"
+    cmp before alice/account.key
+    chmod 600 alice/account.key
+    printf '\2' | dd of=alice/account.key bs=1 seek=8 conv=notrunc status=none
+    expect_error "needs a newer plykiln" "${replace[@]}"
 }
 
 test_an_audit_passes_sampled_moves_and_catches_another_player() {

@@ -1,5 +1,6 @@
 /* The files of an account's folder. Those in version-1 hold the example key of EIP-155. */
 #include "base/private_file.h"
+#include "engine/chain/deployment.h"
 #include "engine/chain/evm/journal.h"
 #include "engine/chain/game_secret.h"
 #include "engine/chain/game_state.h"
@@ -63,6 +64,8 @@ static void a_game_secret_gives_the_same_secrets(void **state) {
     assert_int_equal(randomness_draw(&word, word_from_u64(9), 2, 3), 0xdbf4bbf82ac4bf2d);
     assert_word(game_secret_salt(&secret),
                 "0xa7d228ad632e9c8512209d34942217efa016d028274338086158953468f062b3");
+    assert_word(game_secret_tag(&secret),
+                "0x47440cda9ef41e1e556e9c1657d75a574960e35130abf433233414b509d7531e");
     game_secret_key(&secret, 3, &word);
     assert_word(word, "0xcd4422e0e3bba3d826a03b313483b0c5f01f98faf927eda96c96ee4fcf6a0951");
     game_secret_blinding(&secret, 3, word_from_u64(5), 7, &word);
@@ -71,6 +74,9 @@ static void a_game_secret_gives_the_same_secrets(void **state) {
 
     account.key.bytes[0]++;
     ASSERT_ERROR(game_secret_read(path.text, &account, &secret, &err), err, "another account's");
+    game_secret_free(&secret);
+    copy_fixture(FIXTURES "game.secret", 8);
+    ASSERT_ERROR(game_secret_read(path.text, &account, &secret, &err), err, "needs a newer");
     game_secret_free(&secret);
     account_free(&account);
 }

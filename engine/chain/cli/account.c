@@ -17,7 +17,10 @@ static Status keep_old_key(const char *dir, Address new_address, Error *err) {
     Path from, to;
     Address old;
     TRY(path_format(&from, err, "%s/" ACCOUNT_FILE, dir));
-    if (account_read_address(dir, &old, NULL) != OK || address_equal(old, new_address)) return OK;
+    if (!path_exists(from.text)) return OK;
+    TRY(error_prefix(err, account_read_address(dir, &old, err),
+                     "the old key must be readable, or moved away, before it is replaced"));
+    if (address_equal(old, new_address)) return OK;
     TRY(path_format(&to, err, "%s/%s.key", dir, address_text(old).text));
     if (rename(from.text, to.text) != 0) return error_errno(err, "%s: cannot rename", from.text);
     log_warning("the old account's key is now %s", to.text);
@@ -146,8 +149,8 @@ static Status describe_account(Job *job, Error *err) {
     if (address_is_zero(s->account.address)) return OK;
     const WordText address = address_text(s->account.address);
     Word balance_wei, credit_wei = {0};
-    TRY(rpc_call_word(s->rpc, "eth_getBalance", json_pack("[s, s]", address.text, "latest"),
-                      &balance_wei, err));
+    TRY(rpc_call_word(s->rpc, "eth_getBalance", rpc_json_latest(s->account.address), &balance_wei,
+                      err));
     for (size_t i = 0; i < COUNT_OF(ledgers); i++)
         TRY(add_credit(s, ledgers[i], &credit_wei, &(bool){false}, err));
     json_t *account = json_pack("{s:s, s:s, s:s}", "address", address.text, "balance",

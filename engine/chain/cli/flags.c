@@ -1,7 +1,5 @@
 #include "engine/chain/cli/flags.h"
 
-#include "engine/nets.h"
-
 TermsFlags terms_flags = {.clock_s = 3600, .increment_s = 60, .window_s = 3600};
 ChooserFlags chooser_flags;
 

@@ -3,6 +3,7 @@
 #include "engine/chain/chooser.h"
 #include "engine/chain/cli/frame.h"
 #include "engine/chain/game_state.h"
+#include "engine/nets.h"
 
 typedef struct {
     const char *stake, *deposit;
@@ -37,7 +38,7 @@ extern ChooserFlags chooser_flags;
      OPTION_DURATION(&terms_flags.window_s)}
 
 #define NET_OPTIONS                                                                               \
-    {"net", 0, "NET", "An exported net, or a shipped one by name (default nnue)",                 \
+    {"net", 0, "NET", "An exported net, or a shipped one by name (default " NET_DEFAULT ")",      \
      OPTION_TEXT(&chooser_flags.net)},                                                            \
     {"option", 0, "NAME=VALUE", "Set a UCI option, such as Temperature=0.5; may be repeated",     \
      OPTION_LIST(&chooser_flags.options)},                                                        \

@@ -14,12 +14,13 @@ static struct {
 } flags = {.ply = -1};
 
 typedef Status (*Action)(Job *job, Duties *duties, Error *err);
+static Action action; /* The running command's. */
 
 static Status do_chores(Duties *duties, Error *err) {
     return session_drive(duties->seat.session, duty_step, duties, false, err);
 }
 
-static Status act_and_report(Job *job, Action action, Duties *duties, Error *err) {
+static Status act_and_report(Job *job, Duties *duties, Error *err) {
     Seat *seat = &duties->seat;
     TRY(action(job, duties, err));
     TRY(seat_refresh(seat, err));
@@ -31,11 +32,16 @@ static Status act_and_report(Job *job, Action action, Duties *duties, Error *err
     return OK;
 }
 
-static Status act(Job *job, Action action, Error *err) {
+static Status act(Job *job, Error *err) {
     Duties duties = {{&job->session, job->id}};
-    const Status status = act_and_report(job, action, &duties, err);
+    const Status status = act_and_report(job, &duties, err);
     seat_close(&duties.seat);
     return status;
+}
+
+static Status run(Invocation *call, Action chosen, Error *err) {
+    action = chosen;
+    return frame_run(call, SESSION_SENDS, act, err);
 }
 
 /* The state as it is once any transaction of an earlier run has been settled. */
@@ -52,10 +58,7 @@ static Status make_game(Job *job, Duties *duties, Error *err) {
     return seat_start(&job->session, &terms, (Color)flags.side, opponent, &duties->seat.id, err);
 }
 
-static Status start(Job *job, Error *err) { return act(job, make_game, err); }
-static Status run_start(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, start, err);
-}
+static Status run_start(Invocation *call, Error *err) { return run(call, make_game, err); }
 
 const Command command_chain_start = {
     .name = "chain start",
@@ -88,10 +91,7 @@ static Status join_game(Job *job, Duties *duties, Error *err) {
     return do_chores(duties, err);
 }
 
-static Status join(Job *job, Error *err) { return act(job, join_game, err); }
-static Status run_join(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, join, err);
-}
+static Status run_join(Invocation *call, Error *err) { return run(call, join_game, err); }
 
 const Command command_chain_join = {
     .name = "chain join",
@@ -159,10 +159,7 @@ static Status make_move(Job *job, Duties *duties, Error *err) {
     return status;
 }
 
-static Status move(Job *job, Error *err) { return act(job, make_move, err); }
-static Status run_move(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, move, err);
-}
+static Status run_move(Invocation *call, Error *err) { return run(call, make_move, err); }
 
 const Command command_chain_move = {
     .name = "chain move",
@@ -190,10 +187,7 @@ static Status claim_dues(Job *job, Duties *duties, Error *err) {
     return OK;
 }
 
-static Status claim(Job *job, Error *err) { return act(job, claim_dues, err); }
-static Status run_claim(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, claim, err);
-}
+static Status run_claim(Invocation *call, Error *err) { return run(call, claim_dues, err); }
 
 const Command command_chain_claim = {
     .name = "chain claim",
@@ -235,10 +229,7 @@ static Status offer_draw(Job *job, Duties *duties, Error *err) {
     return do_chores(duties, err);
 }
 
-static Status draw(Job *job, Error *err) { return act(job, offer_draw, err); }
-static Status run_draw(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, draw, err);
-}
+static Status run_draw(Invocation *call, Error *err) { return run(call, offer_draw, err); }
 
 const Command command_chain_draw = {
     .name = "chain draw",
@@ -265,10 +256,7 @@ static Status give_up(Job *job, Duties *duties, Error *err) {
     return do_chores(duties, err);
 }
 
-static Status resign(Job *job, Error *err) { return act(job, give_up, err); }
-static Status run_resign(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, resign, err);
-}
+static Status run_resign(Invocation *call, Error *err) { return run(call, give_up, err); }
 
 const Command command_chain_resign = {
     .name = "chain resign",
@@ -300,10 +288,7 @@ static Status play_game(Job *job, Duties *duties, Error *err) {
     return status;
 }
 
-static Status play(Job *job, Error *err) { return act(job, play_game, err); }
-static Status run_play(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, play, err);
-}
+static Status run_play(Invocation *call, Error *err) { return run(call, play_game, err); }
 
 const Command command_chain_play = {
     .name = "chain play",

@@ -34,6 +34,13 @@ static Status read_date(Session *s, uint64_t block, char date[16], Error *err) {
     return OK;
 }
 
+/* In the words of the PGN standard. */
+static const char *termination_of(const PublicRecord *record) {
+    if (record->result == RESULT_NONE) return "unterminated";
+    if (record->ending == ENDING_TIMEOUT) return "time forfeit";
+    return record->ending >= ENDING_NO_SHOW ? "abandoned" : "normal";
+}
+
 static Status write_pgn(Job *job, const Export *e, Error *err) {
     static const Outcome outcomes[] = {OUTCOME_UNKNOWN, OUTCOME_WHITE_WINS, OUTCOME_BLACK_WINS,
                                        OUTCOME_DRAW, OUTCOME_UNKNOWN};
@@ -52,22 +59,27 @@ static Status write_pgn(Job *job, const Export *e, Error *err) {
         {"White", e->white},
         {"Black", e->black},
         {"TimeControl", e->time_control},
-        {"Termination", ending ? ending : "unterminated"},
+        {"Termination", termination_of(e->record)},
+        {"TerminationDetails", ending},
     };
     Buffer pgn = {0};
-    Status status =
-        game_write_pgn(&pgn, e->game, outcomes[e->record->result], tags, COUNT_OF(tags), err);
+    Status status = game_write_pgn(&pgn, e->game, outcomes[e->record->result], tags,
+                                   COUNT_OF(tags) - !ending, err);
     if (status == OK) status = file_write_atomic(flags.out, pgn.data, pgn.size, err);
     buffer_free(&pgn);
     return status;
+}
+
+static WordText player_name(const PlayerState *player) {
+    return address_is_zero(player->address) ? (WordText){"?"} : address_text(player->address);
 }
 
 static Status export_seat(Job *job, Seat *seat, Error *err) {
     TRY(seat_refresh(seat, err));
     TRY(seat_update_sheet(seat, err));
     const GameState *state = &seat->state;
-    const WordText white = address_text(state->players[WHITE].address),
-                   black = address_text(state->players[BLACK].address);
+    const WordText white = player_name(&state->players[WHITE]),
+                   black = player_name(&state->players[BLACK]);
     char time_control[24];
     snprintf(time_control, sizeof time_control, "%u+%u", state->terms.base_s,
              state->terms.increment_s);

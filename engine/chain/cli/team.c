@@ -14,14 +14,20 @@ static struct {
 } flags = {.join_s = 86400, .vote_s = 600, .open_s = 600};
 
 typedef Status (*Action)(Job *job, TeamGame *game, Error *err);
+static Action action; /* The running command's. NULL only reports. */
 
-static Status act(Job *job, Action action, Error *err) {
+static Status act(Job *job, Error *err) {
     TeamGame game = {&job->session, job->id};
     Status status = action ? action(job, &game, err) : OK;
     if (status == OK) status = team_refresh(&game, err);
     if (status == OK) status = team_json(&game, &job->report, err);
     team_close(&game);
     return status;
+}
+
+static Status run(Invocation *call, SessionUse use, Action chosen, Error *err) {
+    action = chosen;
+    return frame_run(call, use, act, err);
 }
 
 static Status read_team(Color side, Team *team, Error *err) {
@@ -47,9 +53,8 @@ static Status make_game(Job *job, TeamGame *game, Error *err) {
     return team_create(&job->session, &terms, teams, &game->id, err);
 }
 
-static Status create(Job *job, Error *err) { return act(job, make_game, err); }
 static Status run_create(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, create, err);
+    return run(call, SESSION_SENDS, make_game, err);
 }
 
 const Command command_chain_team_create = {
@@ -88,9 +93,8 @@ static Status pay_stake(Job *job, TeamGame *game, Error *err) {
     return team_join(game, err);
 }
 
-static Status join(Job *job, Error *err) { return act(job, pay_stake, err); }
 static Status run_join(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, join, err);
+    return run(call, SESSION_SENDS, pay_stake, err);
 }
 
 const Command command_chain_team_join = {
@@ -122,9 +126,8 @@ static Status cast_ballot(Job *job, TeamGame *game, Error *err) {
     return team_vote(game, move, intent, err);
 }
 
-static Status vote(Job *job, Error *err) { return act(job, cast_ballot, err); }
 static Status run_vote(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, vote, err);
+    return run(call, SESSION_SENDS, cast_ballot, err);
 }
 
 const Command command_chain_team_vote = {
@@ -151,9 +154,8 @@ static Status play_game(Job *job, TeamGame *game, Error *err) {
     return status;
 }
 
-static Status play(Job *job, Error *err) { return act(job, play_game, err); }
 static Status run_play(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, play, err);
+    return run(call, SESSION_SENDS, play_game, err);
 }
 
 const Command command_chain_team_play = {
@@ -169,9 +171,8 @@ const Command command_chain_team_play = {
     .run = run_play,
 };
 
-static Status describe(Job *job, Error *err) { return act(job, NULL, err); }
 static Status run_status(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_READS, describe, err);
+    return run(call, SESSION_READS, NULL, err);
 }
 
 const Command command_chain_team_status = {
@@ -190,9 +191,8 @@ static Status do_chores(Job *job, TeamGame *game, Error *err) {
     return session_drive(&job->session, team_step, game, false, err);
 }
 
-static Status claim(Job *job, Error *err) { return act(job, do_chores, err); }
 static Status run_claim(Invocation *call, Error *err) {
-    return frame_run(call, SESSION_SENDS, claim, err);
+    return run(call, SESSION_SENDS, do_chores, err);
 }
 
 const Command command_chain_team_claim = {

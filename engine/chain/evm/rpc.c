@@ -146,6 +146,16 @@ Status rpc_call_bytes(Rpc *rpc, const char *method, json_t *params, Buffer *out,
     return parsed ? OK : error_set(err, ERR_FORMAT, "%s: the answer is not bytes", method);
 }
 
+Status rpc_view(Rpc *rpc, Address to, const Buffer *data, Buffer *out, Error *err) {
+    json_t *params = json_pack("[{s:s, s:o}, s]", "to", address_text(to).text, "data",
+                               rpc_json_bytes(data), "latest");
+    return rpc_call_bytes(rpc, "eth_call", params, out, err);
+}
+
+json_t *rpc_json_latest(Address address) {
+    return json_pack("[s, s]", address_text(address).text, "latest");
+}
+
 json_t *rpc_json_bytes(const Buffer *bytes) {
     Buffer hex = {0};
     hex_append(&hex, buffer_text(bytes), bytes->size);

@@ -33,7 +33,11 @@ MUST_CHECK Status rpc_call_u64(Rpc *rpc, const char *method, json_t *params, uin
 MUST_CHECK Status rpc_call_bytes(Rpc *rpc, const char *method, json_t *params, Buffer *out,
                                  Error *err);
 
+/* Calls a contract at the latest block, without a transaction. `out` may be `data`. */
+MUST_CHECK Status rpc_view(Rpc *rpc, Address to, const Buffer *data, Buffer *out, Error *err);
+
 /* Values as JSON-RPC writes them, and fields of its objects. */
+json_t *rpc_json_latest(Address address); /* The parameters of a question about its state now. */
 json_t *rpc_json_bytes(const Buffer *bytes);
 static inline json_t *rpc_json_u64(uint64_t value) {
     return json_string(word_quantity(word_from_u64(value)).text);

@@ -26,7 +26,6 @@ struct Sender {
     Journal journal;
     Word hashes[JOURNAL_MAX_PRICES];
     Buffer raw; /* Signed at the latest price. */
-    json_t *receipt;
 };
 
 typedef enum { FATE_PENDING, FATE_SUCCEEDED, FATE_REVERTED, FATE_DISPLACED } Fate;
@@ -58,7 +57,6 @@ void sender_close(Sender *sender) {
     close(sender->lock_fd);
     buffer_free(&sender->journal.tx.data);
     buffer_free(&sender->raw);
-    json_decref(sender->receipt);
     free(sender);
 }
 
@@ -69,17 +67,10 @@ void sender_finish(Sender *sender) {
     sender->is_locked = sender->is_settled = false;
 }
 
-static Status read_account(const Sender *s, const char *method, Word *out, Error *err) {
-    json_t *params = json_pack("[s, s]", address_text(s->account->address).text, "latest");
-    return rpc_call_word(s->rpc, method, params, out, err);
-}
-
 /* Mined transactions only, so that a new one displaces any that was given up. */
 static Status read_next_nonce(const Sender *s, uint64_t *nonce, Error *err) {
-    Word count;
-    TRY(read_account(s, "eth_getTransactionCount", &count, err));
-    if (word_to_u64(count, nonce) && *nonce <= INT64_MAX) return OK;
-    return error_set(err, ERR_FORMAT, "eth_getTransactionCount: the answer is too large");
+    return rpc_call_u64(s->rpc, "eth_getTransactionCount", rpc_json_latest(s->account->address),
+                        nonce, err);
 }
 
 static Status read_gas_price(const Sender *s, uint64_t *price_wei, Error *err) {
@@ -114,26 +105,28 @@ static Status follow_gas_price(Sender *s, Error *err) {
 
 static Status parse_receipt(const json_t *json, Word hash, Receipt *receipt, Fate *fate,
                             Error *err) {
-    uint64_t succeeded;
-    *receipt = (Receipt){hash, .logs = json_object_get(json, "logs")};
+    uint64_t succeeded, block;
+    *receipt = (Receipt){hash};
     const char *created = rpc_field_text(json, "contractAddress");
-    if (!rpc_field_u64(json, "status", &succeeded) ||
-        !rpc_field_u64(json, "blockNumber", &receipt->block) ||
-        !rpc_field_u64(json, "gasUsed", &receipt->gas_used) || !json_is_array(receipt->logs) ||
+    if (!rpc_field_u64(json, "status", &succeeded) || !rpc_field_u64(json, "blockNumber", &block) ||
+        !rpc_field_u64(json, "gasUsed", &receipt->gas_used) ||
         (created && !hex_parse_exact(created, receipt->created.bytes, ADDRESS_BYTES)))
         return error_set(err, ERR_FORMAT, "the receipt of %s is malformed", word_hex(hash).text);
     *fate = succeeded ? FATE_SUCCEEDED : FATE_REVERTED;
     return OK;
 }
 
-static Status find_receipt(Sender *s, Receipt *receipt, Fate *fate, Error *err) {
+static Status find_receipt(const Sender *s, Receipt *receipt, Fate *fate, Error *err) {
     *fate = FATE_PENDING;
-    for (size_t i = s->journal.price_count; i-- > 0;) {
-        json_decref(s->receipt);
+    for (size_t i = s->journal.price_count; *fate == FATE_PENDING && i-- > 0;) {
+        json_t *json;
         TRY(rpc_call(s->rpc, "eth_getTransactionReceipt",
-                     json_pack("[s]", word_hex(s->hashes[i]).text), &s->receipt, err));
-        if (!json_is_null(s->receipt) && !json_is_null(json_object_get(s->receipt, "blockNumber")))
-            return parse_receipt(s->receipt, s->hashes[i], receipt, fate, err);
+                     json_pack("[s]", word_hex(s->hashes[i]).text), &json, err));
+        const bool is_mined =
+            !json_is_null(json) && !json_is_null(json_object_get(json, "blockNumber"));
+        const Status status = is_mined ? parse_receipt(json, s->hashes[i], receipt, fate, err) : OK;
+        json_decref(json);
+        TRY(status);
     }
     return OK;
 }
@@ -258,7 +251,8 @@ static Status enter_in_journal(Sender *s, const Request *request, Error *err) {
     uint64_t price_wei;
     Word balance_wei;
     TRY(choose_price(s, &price_wei, err));
-    TRY(read_account(s, "eth_getBalance", &balance_wei, err));
+    TRY(rpc_call_word(s->rpc, "eth_getBalance", rpc_json_latest(s->account->address), &balance_wei,
+                      err));
     TRY(check_funds(s, balance_wei, request->value_wei, LEAST_GAS, price_wei, err));
     /* The nonce is read first: if a transaction that was given up is mined between the two, this
      * one is displaced instead of following it. */

@@ -26,9 +26,8 @@ typedef struct {
 
 typedef struct {
     Word hash;
-    uint64_t block, gas_used;
+    uint64_t gas_used;
     Address created;
-    json_t *logs; /* Lasts until the sender is next used. */
 } Receipt;
 
 /* The node, the account and the folder's name must outlive the sender. */
