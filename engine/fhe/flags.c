@@ -1,5 +1,7 @@
 #include "engine/fhe/flags.h"
 
+#include <string.h>
+
 #include "base/shipped.h"
 #include "engine/nets.h"
 
@@ -24,7 +26,7 @@ static Status open_description(FheDescription **description, Error *err) {
 static bool names_config(void) {
     Path path;
     return path_has_suffix(net_name, ".ini") ||
-           (!nets_is_builtin(net_name) &&
+           (strcmp(net_name, NET_FHE) != 0 &&
             shipped_resolve(SHIPPED_NET, net_name, &path, NULL) != OK &&
             shipped_resolve(SHIPPED_CONFIG, net_name, &path, NULL) == OK);
 }
