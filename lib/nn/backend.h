@@ -72,7 +72,7 @@ void backend_close(Backend *be); /* Accepts NULL. Free its nets first. */
 #define CUDA_LIBRARY_NAME "libplykiln-cuda.so"
 #define BACKEND_PLUGIN_SYMBOL "plykiln_backend_plugin"
 /* Raise the first term with any change to this header, kernels.h or the structs of formulas.h. */
-#define BACKEND_ABI ((uint32_t)(1u << 16 | sizeof(Backend)))
+#define BACKEND_ABI ((uint32_t)(2u << 16 | sizeof(Backend)))
 
 typedef struct {
     uint32_t abi;

@@ -79,10 +79,27 @@ typedef struct {
     float epsilon;
 } LayerNormArgs;
 
+/* The mask of dropout_bits and dropout_factor. Backward draws it again, which costs less than
+ * storing it. A rate of 0 keeps every element, and needs no noise. */
 typedef struct {
-    Tensor x, y; /* Backward may read only the one that activation_slope takes. */
+    float rate;
+    uint32_t stream;
+    const Noise *noise;
+} Dropout;
+
+/* y = activation(x) * mask + residual, in one pass. With ACT_NONE this is plain dropout. */
+typedef struct {
+    Tensor x, y; /* Backward may read only the one that activation_slope takes, if any. */
     Activation kind;
+    Dropout dropout;      /* Never with a slope that is found from y. */
+    const void *residual; /* Optional, and only with ACT_NONE. Backward ignores it. */
 } ActivationArgs;
+
+/* The values that the slope is found from, or NULL if it is 1. */
+static inline const void *activation_saved(const ActivationArgs *a) {
+    if (a->kind == ACT_NONE) return NULL;
+    return activation_needs_input(a->kind) ? a->x.data : a->y.data;
+}
 
 /* y = x + a[c] * (x * x - 1) */
 typedef struct {
@@ -138,15 +155,6 @@ typedef struct {
     const void *sample_bias; /* [n, heads, T, T] activations, optional */
     Workspace workspace;
 } AttentionArgs;
-
-/* y = x * dropout_factor + residual. Backward is the same kernel from dy to dx. */
-typedef struct {
-    Tensor x, y;
-    const void *residual; /* Optional, and may be y itself. */
-    float rate;
-    uint32_t stream;
-    const Noise *noise;
-} DropoutArgs;
 
 /* y[n, square, c] = (bit `square` of plus[n, c] - that of minus[n, c]) * values[n, c] */
 typedef struct {
@@ -222,13 +230,16 @@ typedef struct {
                                float *dgamma, float *dbeta);
 
     void (*activation)(Backend *be, const ActivationArgs *a);
-    void (*activation_backward)(Backend *be, const ActivationArgs *a, const void *dy, Grad dx);
+    /* With `dbias`, dx does not accumulate, and its rows are added to dbias too: that is the bias
+     * gradient of the product before. Only back ends that set activation_sums_bias are given it. */
+    void (*activation_backward)(Backend *be, const ActivationArgs *a, const void *dy, Grad dx,
+                                float *dbias);
+    bool activation_sums_bias;
     void (*polynomial)(Backend *be, const PolynomialArgs *a);
     void (*polynomial_backward)(Backend *be, const PolynomialArgs *a, const void *dy, Grad dx,
                                 float *da);
     void (*combine)(Backend *be, const CombineArgs *a);
     void (*combine_backward)(Backend *be, const CombineArgs *a, void *dy, Grad da, Grad db);
-    void (*dropout)(Backend *be, const DropoutArgs *a);
 
     void (*copy)(Backend *be, const CopyArgs *a);
     /* sums[i] += x[sample, i] over the batch: the gradient of a parameter that was repeated. */

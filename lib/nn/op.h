@@ -16,7 +16,6 @@ typedef struct {
 typedef struct {
     Backend *be;
     const NodeSpec *spec;
-    NodeId id;
     Tensor in[NODE_MAX_INPUTS], out;
     Grad din[NODE_MAX_INPUTS];
     void *dout;
@@ -26,7 +25,8 @@ typedef struct {
     Workspace workspace;
     bool learning; /* This pass goes on to backward. */
     bool frozen;
-    const Noise *noise;
+    Dropout dropout;    /* Of this node or of one fused into it, as it is while learning. */
+    float *dinput_bias; /* See Step.sums_bias_of. */
     LossTotals *totals;
     float *objective;
 } Call;
@@ -41,7 +41,16 @@ enum {
     TAKES_NOTHING = 32, /* It may be left out. */
 };
 
-enum { FUSES_RESIDUAL = 1, FUSES_ACTIVATION = 2, FUSES_EPILOGUE = 3 };
+/* What the schedule may fuse an op with. */
+enum {
+    FUSES_RESIDUAL = 1,
+    FUSES_ACTIVATION = 2,
+    FUSES_EPILOGUE = 3,
+    FUSES_DROPOUT = 4,
+    FUSES_BIAS_SUM = 8, /* Its reader may sum the gradient of its parameter BIAS_PARAM. */
+};
+
+enum { BIAS_PARAM = 1 };
 
 /* The values that must last until backward. */
 typedef enum { SAVES_NOTHING = 0, SAVES_INPUTS = 1, SAVES_OUTPUT = 2, SAVES_BOTH = 3 } Saves;

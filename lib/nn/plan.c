@@ -55,6 +55,22 @@ static void bind_params(const Plan *plan, const Node *node, Call *call) {
     }
 }
 
+static Dropout dropout_of(const Plan *plan, const Step *step) {
+    const NodeId id = step->dropout ? step->dropout : step->node;
+    const NodeSpec *spec = &graph_node(plan->graph, id)->spec;
+    if (spec->op != OP_DROPOUT) return (Dropout){0};
+    return (Dropout){spec->rate, (uint32_t)id, locate(plan, plan->noise, 0)};
+}
+
+static void bind_bias_sum(const Plan *plan, const Step *step, Call *call) {
+    if (!plan->be->kernels.activation_sums_bias) return;
+    if (step->bias_summed_by) call->dparams[BIAS_PARAM] = NULL;
+    if (!step->sums_bias_of) return;
+    Call product = {0};
+    bind_params(plan, graph_node(plan->graph, step->sums_bias_of), &product);
+    call->dinput_bias = product.dparams[BIAS_PARAM];
+}
+
 static void bind(const Plan *plan, Task *task) {
     const Step *step = &task->step;
     const Node *node = graph_node(plan->graph, step->node);
@@ -62,13 +78,12 @@ static void bind(const Plan *plan, Task *task) {
     *call = (Call){
         .be = plan->be,
         .spec = &node->spec,
-        .id = step->node,
         .out = plan_tensor(plan, step->result),
         .dout = locate(plan, slot_of(plan, step->result)->grad, 0),
         .epilogue = {plan_tensor(plan, step->residual).data, step->activation},
         .workspace = {locate(plan, task->state, 0), locate(plan, plan->scratch, 0),
                       plan->options.max_batch, plan->options.mode == NETWORK_TRAIN},
-        .noise = locate(plan, plan->noise, 0),
+        .dropout = dropout_of(plan, step),
         .totals = locate(plan, plan->totals, (size_t)step->node * sizeof(LossTotals)),
         .objective = locate(plan, plan->gradients, 0),
     };
@@ -77,6 +92,7 @@ static void bind(const Plan *plan, Task *task) {
         call->din[i] = plan_grad(plan, task->din[i]);
     }
     bind_params(plan, node, call);
+    bind_bias_sum(plan, step, call);
 }
 
 static void plan_shared_regions(Plan *plan) {

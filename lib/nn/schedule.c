@@ -76,15 +76,44 @@ static Step *fuse_activation(Scheduler *s, const NodeSpec *spec) {
     return step;
 }
 
+/* Only where backward reads the activation's input, as its output is then never stored. */
+static Step *fuse_dropout(Scheduler *s, NodeId id) {
+    Step *step = open_step(s, graph_node(s->graph, id)->spec.in[0], FUSES_DROPOUT);
+    if (!step || step->dropout) return NULL;
+    if (!activation_needs_input(graph_node(s->graph, step->node)->spec.activation)) return NULL;
+    step->dropout = id;
+    return step;
+}
+
+static Step *fuse(Scheduler *s, NodeId id) {
+    const NodeSpec *spec = &graph_node(s->graph, id)->spec;
+    if (s->options->unfused) return NULL;
+    switch (spec->op) {
+    case OP_ADD: return fuse_sum(s, spec);
+    case OP_ACTIVATION: return fuse_activation(s, spec);
+    case OP_DROPOUT: return fuse_dropout(s, id);
+    default: return NULL;
+    }
+}
+
+static void offer_bias_sum(Scheduler *s, Step *step) {
+    const NodeSpec *spec = &graph_node(s->graph, step->node)->spec;
+    if (s->options->unfused || (spec->op != OP_ACTIVATION && spec->op != OP_DROPOUT)) return;
+    Step *product = open_step(s, spec->in[0], FUSES_BIAS_SUM);
+    if (!product) return;
+    step->sums_bias_of = product->node;
+    product->bias_summed_by = step->node;
+}
+
 /* A fused step moves to the place of its last node, where the residual is sure to exist. */
 static void place_step(Scheduler *s, NodeId id) {
-    const NodeSpec *spec = &graph_node(s->graph, id)->spec;
-    Step *earlier = NULL;
-    if (!s->options->unfused && spec->op == OP_ADD) earlier = fuse_sum(s, spec);
-    if (!s->options->unfused && spec->op == OP_ACTIVATION) earlier = fuse_activation(s, spec);
-    s->nodes[id].step = earlier ? *earlier : (Step){.node = id};
-    s->nodes[id].step.result = id;
-    if (earlier) *earlier = (Step){0};
+    Step *earlier = fuse(s, id), *step = &s->nodes[id].step;
+    *step = earlier ? *earlier : (Step){.node = id};
+    step->result = id;
+    if (earlier)
+        *earlier = (Step){0};
+    else
+        offer_bias_sum(s, step);
 }
 
 static void build(Scheduler *s, Schedule *out) {

@@ -1,5 +1,5 @@
 /* schedule.h: turns a graph's nodes into the steps that run, by dropping what nobody needs and
- * fusing sums and activations into the op before them. Private to lib/nn. */
+ * fusing sums, activations and dropout into the op before them. Private to lib/nn. */
 #pragma once
 #include "nn/network.h"
 
@@ -8,6 +8,10 @@ typedef struct {
     NodeId result;   /* The last node fused into it, whose value it writes. */
     NodeId residual; /* The epilogue, if any. */
     Activation activation;
+    NodeId dropout; /* Fused into an activation. */
+    /* A product, and the activation or dropout that alone reads it, name each other: the second
+     * can sum the first's bias gradient as it writes the rows. */
+    NodeId sums_bias_of, bias_summed_by;
 } Step;
 
 typedef struct {

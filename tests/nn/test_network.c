@@ -61,6 +61,25 @@ static void a_residual_block_is_four_kernels_to_train_and_two_to_infer(void **st
     graph_free(graph);
 }
 
+static void gelu_takes_in_its_dropout_and_the_bias_sum_before_it(void **state) {
+    (void)state;
+    Error err;
+    Schedule schedule;
+    Graph *graph = new_graph();
+    NodeId x = add_unnamed(graph, (NodeSpec){OP_PARAMETER, .shape = {4, 1, 8}});
+    const NodeId linear =
+        add_unnamed(graph, (NodeSpec){OP_LINEAR, .in = {x}, .channels = 8, .bias = true});
+    x = add_unnamed(graph, (NodeSpec){OP_ACTIVATION, .in = {linear}, .activation = ACT_GELU});
+    x = add_unnamed(graph, (NodeSpec){OP_DROPOUT, .in = {x}, .rate = 0.1f});
+    graph_mark_output(graph, x);
+    ASSERT_OK(schedule_build(graph, &(NetworkOptions){NETWORK_TRAIN, 1}, &schedule, &err), err);
+    assert_int_equal(schedule.count, 3);
+    assert_int_equal(schedule.steps[2].dropout, x);
+    assert_int_equal(schedule.steps[2].sums_bias_of, linear);
+    schedule_free(&schedule);
+    graph_free(graph);
+}
+
 static size_t allocated_bytes, allocations;
 
 static void *counting_allocate(Backend *be, size_t bytes) {
@@ -231,6 +250,7 @@ static void a_missing_gpu_is_an_error_only_when_asked_for(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_residual_block_is_four_kernels_to_train_and_two_to_infer),
+        cmocka_unit_test(gelu_takes_in_its_dropout_and_the_bias_sum_before_it),
         cmocka_unit_test(memory_is_estimated_exactly_and_reused),
         cmocka_unit_test(a_network_that_cannot_fit_is_refused),
         cmocka_unit_test(the_hook_gets_each_gradient_once_it_is_final),

@@ -46,6 +46,9 @@ static const OpCase shared_cases[] = {
     {"layernorm, too wide", 2, {{OP_VARIABLE, .shape = {1, 1, 4100}}, {OP_LAYERNORM, .in = {1}}}},
     {"polynomial and dropout", 11, {{OP_VARIABLE, .shape = {43, 1, 99}}, {OP_POLYNOMIAL, .in = {1}},
                                     {OP_DROPOUT, .in = {2}, .rate = 0.2f}}},
+    {"gelu with dropout", 11, {{OP_VARIABLE, .shape = {43, 1, 99}},
+                               {OP_ACTIVATION, .in = {1}, .activation = ACT_GELU},
+                               {OP_DROPOUT, .in = {2}, .rate = 0.2f}}},
     {"gate", 25, {{OP_VARIABLE, .shape = {8, 8, 40}}, {OP_POOL, .in = {1}},
                   {OP_MULTIPLY, .in = {1, 2}}}},
     {"attention, a sample split", 5, {{OP_VARIABLE, .shape = {50, 1, 180}},
@@ -88,7 +91,7 @@ static void activations_match_their_formulas_everywhere(void **state) {
         for (Activation kind = ACT_RELU; kind < ACT_COUNT; kind++) {
             const ActivationArgs args = {vector_of(x, COUNT), vector_of(y, COUNT), kind};
             be->kernels.activation(be, &args);
-            be->kernels.activation_backward(be, &args, ones, (Grad){dx, false});
+            be->kernels.activation_backward(be, &args, ones, (Grad){dx, false}, NULL);
             for (int i = 0; i < COUNT; i++) {
                 const float saved = activation_needs_input(kind) ? x[i] : y[i];
                 check_value(be, kind, x[i], y[i], activation_apply(kind, x[i]));

@@ -10,19 +10,30 @@ static Saves activation_saves(const NodeSpec *spec) {
     return activation_needs_input(spec->activation) ? SAVES_INPUTS : SAVES_OUTPUT;
 }
 
+/* This serves dropout too, whose activation is ACT_NONE. */
+static ActivationArgs activation_args(const Call *call) {
+    const Activation kind = call->spec->op == OP_ACTIVATION ? call->spec->activation : ACT_NONE;
+    return (ActivationArgs){call->in[0], call->out, kind,
+                            call->learning ? call->dropout : (Dropout){0},
+                            call->epilogue.residual};
+}
+
 static void activation_forward(const Call *call) {
-    const ActivationArgs args = {call->in[0], call->out, call->spec->activation};
+    const ActivationArgs args = activation_args(call);
     call->be->kernels.activation(call->be, &args);
 }
 
 static void activation_backward(const Call *call) {
-    const ActivationArgs args = {call->in[0], call->out, call->spec->activation};
-    call->be->kernels.activation_backward(call->be, &args, call->dout, call->din[0]);
+    const ActivationArgs args = activation_args(call);
+    if (call->din[0].data)
+        call->be->kernels.activation_backward(call->be, &args, call->dout, call->din[0],
+                                              call->dinput_bias);
 }
 
 const Op op_activation = {
     .name = "activation",
     .takes = {TAKES_ACTIVATION},
+    .fuses = FUSES_DROPOUT,
     .define = activation_define,
     .saves = activation_saves,
     .forward = activation_forward,
@@ -119,29 +130,11 @@ static Status dropout_define(Definition *d, Error *err) {
     return define_same_shape(d, err);
 }
 
-static void drop(const Call *call, Tensor x, Tensor y, const void *residual) {
-    const float rate = call->learning ? call->spec->rate : 0.0f;
-    const DropoutArgs args = {x, y, residual, rate, (uint32_t)call->id, call->noise};
-    call->be->kernels.dropout(call->be, &args);
-}
-
-static void dropout_forward(const Call *call) {
-    drop(call, call->in[0], call->out, call->epilogue.residual);
-}
-
-/* The mask is drawn again, which costs less than storing it. */
-static void dropout_backward(const Call *call) {
-    const Grad dx = call->din[0];
-    if (!dx.data) return;
-    drop(call, tensor_at(call->out, call->dout), tensor_at(call->out, dx.data),
-         dx.accumulate ? dx.data : NULL);
-}
-
 const Op op_dropout = {
     .name = "dropout",
     .takes = {TAKES_ACTIVATION},
     .fuses = FUSES_RESIDUAL,
     .define = dropout_define,
-    .forward = dropout_forward,
-    .backward = dropout_backward,
+    .forward = activation_forward,
+    .backward = activation_backward,
 };

@@ -15,7 +15,7 @@ static Status product_define(Definition *d, Error *err) {
     const int linear_dims[4] = {spec->channels, x.c};
     define_param(d, 0, "weight", spec->op == OP_CONV ? conv_dims : linear_dims, init)->decayed =
         true;
-    if (spec->bias) define_param(d, 1, "bias", (int[4]){spec->channels}, init);
+    if (spec->bias) define_param(d, BIAS_PARAM, "bias", (int[4]){spec->channels}, init);
     return OK;
 }
 
@@ -43,7 +43,7 @@ static ProductArgs product_args(const Call *call) {
         .padding = call->spec->padding,
         .weight = call->params[0],
         .weight_cast = call->weight_cast,
-        .bias = call->params[1],
+        .bias = call->params[BIAS_PARAM],
         .epilogue = call->epilogue,
         .workspace = call->workspace,
     };
@@ -69,12 +69,12 @@ static void product_forward(const Call *call) {
 static void product_backward(const Call *call) {
     const ProductArgs args = product_args(call);
     product_kernels(call)->backward(call->be, &args, call->dout, call->din[0], call->dparams[0],
-                                    call->dparams[1]);
+                                    call->dparams[BIAS_PARAM]);
 }
 
 #define PRODUCT_OP(op_name, op_define)                                                  \
     {                                                                                   \
-        .name = (op_name), .takes = {TAKES_ACTIVATION}, .fuses = FUSES_EPILOGUE,        \
+        .name = (op_name), .takes = {TAKES_ACTIVATION}, .fuses = FUSES_EPILOGUE | FUSES_BIAS_SUM,        \
         .define = (op_define), .flops = product_flops, .saves = saves_inputs,           \
         .needs = product_needs, .prepare = product_prepare, .forward = product_forward, \
         .backward = product_backward,                                                   \

@@ -120,6 +120,11 @@ const OpCase op_cases[] = {
     {"multiply itself", 3, {VARIABLE(5, 1, 8), MULTIPLY(1, 1), ACT(2, SIGMOID)}},
     {"dropout odd", 3, {VARIABLE(5, 1, 7), DROPOUT(1, 0.3f)}},
     {"dropout add", 2, {VARIABLE(65, 1, 32), VARIABLE(65, 1, 32), DROPOUT(1, 0.1f), ADD(3, 2)}},
+    {"gelu dropout", 3, {VARIABLE(5, 1, 16), ACT(1, GELU), DROPOUT(2, 0.3f)}},
+    {"gelu dropout twice", 2, {VARIABLE(5, 1, 7), ACT(1, GELU), DROPOUT(2, 0.3f), DROPOUT(3, 0.2f)}},
+    {"linear gelu dropout", 3, {VARIABLE(9, 1, 8), LINEAR(1, 24), ACT(2, GELU), DROPOUT(3, 0.2f)}},
+    {"linear add dropout", 3, {VARIABLE(9, 1, 7), LINEAR(1, 7), ADD(2, 1), DROPOUT(3, 0.2f)}},
+    {"frozen linear gelu", 2, {VARIABLE(6, 1, 8), LINEAR(1, 8), ACT(2, GELU)}, .frozen = 2},
 
     {"concat channels", 2, {BOARD(16), BOARD(3), CONCAT(CHANNELS, 1, 2, 1)}},
     {"concat positions", 3, {BOARD(8), VARIABLE(1, 1, 8), CONCAT(POSITIONS, 2, 1)}},

@@ -25,20 +25,42 @@ void portable_sum_samples(Backend *be, Tensor x, float *sums) {
     portable_sum_rows(x.data, (size_t)x.n, tensor_sample_count(x), sums);
 }
 
+/* The mask's factor for element k of a sample. `bits` carries over from the element before. */
+static float mask_factor(const Dropout *dropout, int sample, size_t k, Philox *bits) {
+    if (dropout->rate == 0) return 1;
+    if (k % 4 == 0)
+        *bits = dropout_bits(*dropout->noise, dropout->stream, (uint32_t)sample, (uint32_t)(k / 4));
+    return dropout_factor(dropout->rate, bits->word[k % 4]);
+}
+
 void portable_activation(Backend *be, const ActivationArgs *a) {
-    (void)be;
-    const float *x = a->x.data;
+    const float *x = a->x.data, *residual = a->residual;
     float *y = a->y.data;
-    for (size_t i = 0; i < tensor_count(a->y); i++) y[i] = activation_apply(a->kind, x[i]);
+    const size_t count = tensor_sample_count(a->y);
+#pragma omp parallel for num_threads(be->threads)
+    for (int sample = 0; sample < a->y.n; sample++) {
+        Philox bits = {{0}};
+        for (size_t k = 0, i = (size_t)sample * count; k < count; k++, i++) {
+            y[i] = activation_apply(a->kind, x[i]) * mask_factor(&a->dropout, sample, k, &bits);
+            if (residual) y[i] += residual[i];
+        }
+    }
 }
 
 void portable_activation_backward(Backend *be, const ActivationArgs *a, const void *dy_data,
-                                  Grad dx_grad) {
-    (void)be;
-    const float *dy = dy_data, *saved = activation_needs_input(a->kind) ? a->x.data : a->y.data;
+                                  Grad dx_grad, float *dbias) {
+    const float *dy = dy_data, *saved = activation_saved(a);
     float *dx = open_gradient(dx_grad, a->x);
-    for (size_t i = 0; i < tensor_count(a->y); i++)
-        dx[i] += dy[i] * activation_slope(a->kind, saved[i]);
+    const size_t count = tensor_sample_count(a->y);
+#pragma omp parallel for num_threads(be->threads)
+    for (int sample = 0; sample < a->y.n; sample++) {
+        Philox bits = {{0}};
+        for (size_t k = 0, i = (size_t)sample * count; k < count; k++, i++) {
+            const float slope = saved ? activation_slope(a->kind, saved[i]) : 1;
+            dx[i] += dy[i] * mask_factor(&a->dropout, sample, k, &bits) * slope;
+        }
+    }
+    portable_sum_rows(dx, tensor_rows(a->x), (size_t)a->x.c, dbias);
 }
 
 void portable_polynomial(Backend *be, const PolynomialArgs *a) {
@@ -88,21 +110,6 @@ void portable_combine_backward(Backend *be, const CombineArgs *a, void *dy_data,
         for (int c = 0; c < a->y.c; c++, i++, j++) {
             if (dfirst) dfirst[i] += a->multiply ? dy[i] * second[j] : dy[i];
             if (dsecond) dsecond[j] += a->multiply ? dy[i] * first[i] : dy[i];
-        }
-    }
-}
-
-void portable_dropout(Backend *be, const DropoutArgs *a) {
-    const float *x = a->x.data, *residual = a->residual;
-    float *y = a->y.data;
-    const size_t count = tensor_sample_count(a->y);
-#pragma omp parallel for num_threads(be->threads)
-    for (int sample = 0; sample < a->y.n; sample++) {
-        Philox bits = {{0}};
-        for (size_t k = 0, i = (size_t)sample * count; k < count; k++, i++) {
-            if (k % 4 == 0)
-                bits = dropout_bits(*a->noise, a->stream, (uint32_t)sample, (uint32_t)(k / 4));
-            y[i] = x[i] * dropout_factor(a->rate, bits.word[k % 4]) + (residual ? residual[i] : 0);
         }
     }
 }

@@ -42,13 +42,12 @@ void portable_layernorm(Backend *be, const LayerNormArgs *a);
 void portable_layernorm_backward(Backend *be, const LayerNormArgs *a, const void *dy, Grad dx,
                                  float *dgamma, float *dbeta);
 void portable_activation(Backend *be, const ActivationArgs *a);
-void portable_activation_backward(Backend *be, const ActivationArgs *a, const void *dy, Grad dx);
+void portable_activation_backward(Backend *be, const ActivationArgs *a, const void *dy, Grad dx, float *dbias);
 void portable_polynomial(Backend *be, const PolynomialArgs *a);
 void portable_polynomial_backward(Backend *be, const PolynomialArgs *a, const void *dy, Grad dx,
                                   float *da);
 void portable_combine(Backend *be, const CombineArgs *a);
 void portable_combine_backward(Backend *be, const CombineArgs *a, void *dy, Grad da, Grad db);
-void portable_dropout(Backend *be, const DropoutArgs *a);
 void portable_copy(Backend *be, const CopyArgs *a);
 void portable_sum_samples(Backend *be, Tensor x, float *sums);
 void portable_pool(Backend *be, const PoolArgs *a);

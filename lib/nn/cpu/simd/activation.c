@@ -1,5 +1,7 @@
 #include "nn/cpu/simd/activation.h"
 
+#include "base/macros.h"
+#include "nn/cpu/simd/dropout.h"
 #include "nn/cpu/simd/install.h"
 #include "nn/cpu/simd/stream.h"
 #include "nn/cpu/simd/vec_math.h"
@@ -87,45 +89,86 @@ void scale_by_slope(Activation kind, float *dy, const float *v, size_t count) {
     if (kind != ACT_NONE) put_sloped(kind, dy, dy, v, count, false);
 }
 
+/* With dropout, a piece of a sample goes through both steps while it is in the first-level cache. */
+enum { PIECE_FLOATS = 2048 };
+
+typedef struct {
+    const ActivationArgs *args;
+    const float *dy; /* This and dx are for backward. */
+    Grad dx;
+} Job;
+
+static void forward_piece(const Job *job, size_t sample, Range elements, size_t at) {
+    const ActivationArgs *a = job->args;
+    const float *x = (const float *)a->x.data + at;
+    float *y = (float *)a->y.data + at;
+    if (a->kind != ACT_NONE) activate(a->kind, y, x, elements.end - elements.begin);
+    drop(&a->dropout, sample, elements, y, a->kind == ACT_NONE ? x : y,
+         optional_at(a->residual, at));
+}
+
+static void backward_piece(const Job *job, size_t sample, Range elements, size_t at) {
+    const ActivationArgs *a = job->args;
+    float *dx = (float *)job->dx.data + at;
+    if (a->kind == ACT_NONE) {
+        drop(&a->dropout, sample, elements, dx, job->dy + at, job->dx.accumulate ? dx : NULL);
+        return;
+    }
+    _Alignas(Vec) float kept[PIECE_FLOATS];
+    drop(&a->dropout, sample, elements, kept, job->dy + at, NULL);
+    put_sloped(a->kind, dx, kept, (const float *)a->x.data + at, elements.end - elements.begin,
+               job->dx.accumulate);
+}
+
+static void dropping_share(Member me, const void *context) {
+    const Job *job = context;
+    const size_t count = tensor_sample_count(job->args->y);
+    const Range mine = team_share(me, (size_t)job->args->y.n, 1);
+    for (size_t sample = mine.begin; sample < mine.end; sample++) {
+        for (size_t i = 0; i < count; i += PIECE_FLOATS) {
+            const Range elements = {i, MIN(i + PIECE_FLOATS, count)};
+            (job->dy ? backward_piece : forward_piece)(job, sample, elements, sample * count + i);
+        }
+    }
+}
+
 static void forward_share(Member me, const void *context) {
-    const ActivationArgs *a = context;
+    const ActivationArgs *a = ((const Job *)context)->args;
     const Range mine = team_share(me, tensor_count(a->x), LANES);
-    activate(a->kind, (float *)a->y.data + mine.begin, (const float *)a->x.data + mine.begin,
-             mine.end - mine.begin);
+    float *y = (float *)a->y.data + mine.begin;
+    activate(a->kind, y, (const float *)a->x.data + mine.begin, mine.end - mine.begin);
+    if (a->residual)
+        floats_put(y, (const float *)a->residual + mine.begin, mine.end - mine.begin, true);
 }
 
 static void forward(Backend *be, const ActivationArgs *a) {
-    team_run(team_size_for(be, 2 * tensor_count(a->x)), forward_share, a);
+    team_run(team_size_for(be, 2 * tensor_count(a->x)),
+             a->dropout.rate > 0 ? dropping_share : forward_share, &(Job){.args = a});
 }
-
-typedef struct {
-    Activation kind;
-    Tensor v; /* What the slope is found from. */
-    const float *dy;
-    Grad dx;
-} Backward;
 
 static void backward_share(Member me, const void *context) {
-    const Backward *b = context;
-    const Range mine = team_share(me, tensor_count(b->v), LANES);
-    put_sloped(b->kind, (float *)b->dx.data + mine.begin, b->dy + mine.begin,
-               (const float *)b->v.data + mine.begin, mine.end - mine.begin, b->dx.accumulate);
+    const Job *job = context;
+    const float *saved = activation_saved(job->args);
+    const Range mine = team_share(me, tensor_count(job->args->y), LANES);
+    put_sloped(job->args->kind, (float *)job->dx.data + mine.begin, job->dy + mine.begin,
+               (saved ? saved : job->dy) + mine.begin, mine.end - mine.begin, job->dx.accumulate);
 }
 
-static void run_backward(Backend *be, Backward b) {
-    if (b.dx.data) team_run(team_size_for(be, 3 * tensor_count(b.v)), backward_share, &b);
-}
-
-static void backward(Backend *be, const ActivationArgs *a, const void *dy, Grad dx) {
-    run_backward(be, (Backward){a->kind, activation_needs_input(a->kind) ? a->x : a->y, dy, dx});
+static void backward(Backend *be, const ActivationArgs *a, const void *dy, Grad dx, float *dbias) {
+    (void)dbias;
+    team_run(team_size_for(be, 3 * tensor_count(a->y)),
+             a->dropout.rate > 0 ? dropping_share : backward_share, &(Job){a, dy, dx});
 }
 
 void epilogue_backward(Backend *be, Epilogue epilogue, Tensor y, float *dy) {
     if (epilogue.activation == ACT_NONE) return;
-    run_backward(be, (Backward){epilogue.activation, y, dy, {dy, false}});
+    backward(be, &(ActivationArgs){.y = y, .kind = epilogue.activation}, dy, (Grad){dy, false},
+             NULL);
 }
 
 void install_activation(Kernels *table) {
     table->activation = forward;
     table->activation_backward = backward;
+    /* The products sum a bias's gradient while its rows are in cache anyway. */
+    table->activation_sums_bias = false;
 }

@@ -1,7 +1,6 @@
-/* Dropout, with the masks of dropout_bits in nn/formulas.h. */
-#include "nn/cpu/simd/install.h"
+#include "nn/cpu/simd/dropout.h"
+
 #include "nn/cpu/simd/stream.h"
-#include "nn/cpu/team.h"
 
 enum { WIDE_LANES = LANES / 2, ROUNDS = 10 };
 
@@ -50,15 +49,18 @@ VEC_INLINE void generate(Vec units[2], const Generator *g, const uint32_t counte
     units[1] = units_from_words(vec_pair_odds(first, second));
 }
 
-static void drop_sample(const DropoutArgs *a, const Generator *g, size_t sample) {
-    const size_t count = tensor_sample_count(a->y), start = sample * count;
-    const float *x = (const float *)a->x.data + start, *residual = optional_at(a->residual, start);
-    float *y = (float *)a->y.data + start;
-    const Vec rate = vec_splat(a->rate), kept = vec_splat(1 / (1 - a->rate));
-    uint32_t counter[4] = {0, a->noise->first_sample + (uint32_t)sample, a->stream, a->noise->step};
+void drop(const Dropout *dropout, size_t sample, Range elements, float *y, const float *x,
+          const float *residual) {
+    const Noise noise = *dropout->noise;
+    Generator generator;
+    start_generator(&generator, noise.seed);
+    const size_t count = elements.end - elements.begin;
+    const Vec rate = vec_splat(dropout->rate), kept = vec_splat(1 / (1 - dropout->rate));
+    uint32_t counter[4] = {(uint32_t)(elements.begin / 4), noise.first_sample + (uint32_t)sample,
+                           dropout->stream, noise.step};
     for (size_t first = 0; first < count; first += 2 * LANES, counter[0] += WIDE_LANES) {
         Vec units[2];
-        generate(units, g, counter);
+        generate(units, &generator, counter);
         UNROLL for (size_t half = 0; half < 2; half++) {
             const size_t i = first + half * LANES;
             if (i >= count) break;
@@ -70,18 +72,3 @@ static void drop_sample(const DropoutArgs *a, const Generator *g, size_t sample)
         }
     }
 }
-
-static void dropout_share(Member me, const void *context) {
-    const DropoutArgs *a = context;
-    Generator generator;
-    start_generator(&generator, a->noise->seed);
-    const Range mine = team_share(me, (size_t)a->y.n, 1);
-    for (size_t sample = mine.begin; sample < mine.end; sample++)
-        drop_sample(a, &generator, sample);
-}
-
-static void dropout(Backend *be, const DropoutArgs *a) {
-    team_run(team_size_for(be, 2 * tensor_count(a->y)), dropout_share, a);
-}
-
-void install_dropout(Kernels *table) { table->dropout = dropout; }

@@ -6,7 +6,6 @@ void install_all(Kernels *table) {
     install_batchnorm(table);
     install_combine(table);
     install_products(table);
-    install_dropout(table);
     install_embedding(table);
     install_layernorm(table);
     install_planes(table);

@@ -17,6 +17,7 @@ void matmul_pack(Member me, float *packed, const float *from, size_t stride, siz
     const Range mine = team_share(me, depth, 1);
     for (size_t k = mine.begin; k < mine.end; k++) {
         for (size_t j = 0; j < columns; j += LANES) {
+            fetch_row_ahead(from + k * stride + j, stride, 2);
             vec_store(packed + packed_offset(depth, k, j),
                       vec_load_part(from + k * stride + j, vec_lanes_at(j, columns)));
         }

@@ -40,6 +40,8 @@ static Left pack_strip(float *packed, const float *dy, size_t stride, size_t row
     for (size_t k = 0; k < rows; k++) {
         const float *from = dy + k * stride;
         float *to = packed + k * TILE_ROWS;
+        for (size_t j = 0; j < columns; j += CACHE_LINE / sizeof(float))
+            fetch_row_ahead(from + j, stride, 16);
         size_t j = 0;
         for (; j + TILE_ROWS <= columns; j += TILE_ROWS, to += tile) {
             memcpy(to, from + j, TILE_ROWS * sizeof(float));

@@ -12,6 +12,11 @@ VEC_INLINE void stream_ahead(const float *p) {
     __builtin_prefetch((const void *)((uintptr_t)p + STREAM_AHEAD_BYTES), 0, 2);
 }
 
+/* For a walk down part of a wide matrix, whose rows the processor does not connect. */
+VEC_INLINE void fetch_row_ahead(const float *p, size_t stride, size_t rows) {
+    __builtin_prefetch((const void *)((uintptr_t)p + rows * stride * sizeof(float)), 0, 2);
+}
+
 VEC_INLINE Vec stream_load(const float *p, int lanes) {
     stream_ahead(p);
     return vec_load_part(p, lanes);

@@ -1,42 +1,8 @@
-/* pointwise.cu: activations that stand alone, and the learned polynomial. */
-#include "nn/cuda/kernels/epilogue.cuh"
+/* polynomial.cu: the learned polynomial activation. */
 #include "nn/cuda/kernels/install.h"
 #include "nn/cuda/kernels/reduce.cuh"
 
 namespace {
-
-template <typename A> __global__ void activation_kernel(size_t packs, ActivationArgs a) {
-    for (size_t i = flat_first(); i < packs; i += flat_step())
-        A::store(a.y.data, i, activate(a.kind, A::load(a.x.data, i)));
-}
-
-void activation(Backend *be, const ActivationArgs *a) {
-    Gpu &gpu = gpu_of(be);
-    dispatch(a->x.type, tensor_count(a->x), [&](auto access) {
-        using A = decltype(access);
-        const size_t packs = tensor_count(a->x) / A::SIZE;
-        launch(gpu, streaming_cost("activation", a->x, 2, 1), activation_kernel<A>,
-               flat_grid(gpu, packs), packs, *a);
-    });
-}
-
-template <typename A>
-__global__ void activation_backward_kernel(size_t packs, Activation kind, const void *saved,
-                                           const void *dy, Grad dx) {
-    for (size_t i = flat_first(); i < packs; i += flat_step())
-        A::write(dx, i, A::load(dy, i) * slopes(kind, A::load(saved, i)));
-}
-
-void activation_backward(Backend *be, const ActivationArgs *a, const void *dy, Grad dx) {
-    Gpu &gpu = gpu_of(be);
-    const void *saved = activation_needs_input(a->kind) ? a->x.data : a->y.data;
-    dispatch(a->x.type, tensor_count(a->x), [&](auto access) {
-        using A = decltype(access);
-        const size_t packs = tensor_count(a->x) / A::SIZE;
-        launch(gpu, streaming_cost("activation backward", a->x, 2 + passes_to_write(dx), 2),
-               activation_backward_kernel<A>, flat_grid(gpu, packs), packs, a->kind, saved, dy, dx);
-    });
-}
 
 template <typename A> __global__ void polynomial_kernel(Sweep sweep, PolynomialArgs a) {
     const auto curvature = sweep.channels<A>(a.a);
@@ -82,9 +48,7 @@ void polynomial_backward(Backend *be, const PolynomialArgs *a, const void *dy, G
 
 } // namespace
 
-void install_pointwise(Kernels &kernels) {
-    kernels.activation = activation;
-    kernels.activation_backward = activation_backward;
+void install_polynomial(Kernels &kernels) {
     kernels.polynomial = polynomial;
     kernels.polynomial_backward = polynomial_backward;
 }
