@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "train/learner_state.h"
+#include "train/provenance.h"
 #include "train/run_changes.h"
 #include "train/supervision.h"
 
@@ -114,6 +115,7 @@ static Status open_leading_learner(Job *job, Error *err) {
     Path path;
     if (!o->dry_run && path_exists(o->out)) {
         TRY(run_folder_open(&job->folder, o->out, err));
+        if (!o->restart) TRY(provenance_check_version(&job->folder, err));
         if (!o->restart) TRY(run_folder_load(&job->folder, &checkpoint, &path, err));
     }
     Status status = open_learner(job, err);

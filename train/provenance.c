@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "base/version.h"
 
-enum { PROVENANCE_FORMAT_VERSION = 1 };
+enum { RUN_FORMAT_VERSION = 1 };
 #define MAX_JSON_BYTES (64 * MIB)
 
 /* These records are a courtesy, so what cannot be read is left out and the run goes on. */
@@ -73,6 +73,18 @@ static json_t *earlier_starts(const char *path) {
     return starts;
 }
 
+Status provenance_check_version(const RunFolder *folder, Error *err) {
+    Path path;
+    TRY(run_folder_path(folder, RUN_PROVENANCE, &path, err));
+    json_t *root = read_json_or_null(path.text);
+    const json_int_t version = json_integer_value(json_object_get(root, "format_version"));
+    json_decref(root);
+    if (version <= RUN_FORMAT_VERSION) return OK;
+    return error_set(err, ERR_UNSUPPORTED,
+                     "%s: run format %lld is newer than this program's %d; upgrade plykiln",
+                     path.text, version, RUN_FORMAT_VERSION);
+}
+
 Status provenance_write(const Job *job, Error *err) {
     Path path;
     const char *config = config_text(job->setup.config);
@@ -83,10 +95,10 @@ Status provenance_write(const Job *job, Error *err) {
     json_t *starts = earlier_starts(path.text);
     json_array_append_new(starts, describe_start(job));
     /* The seed is text because JSON readers round integers past 2^53. */
-    json_t *root = json_pack("{s:i, s:s, s:o, s:o, s:o, s:o}", "format_version",
-                             PROVENANCE_FORMAT_VERSION, "version", PLYKILN_VERSION, "seed",
-                             json_sprintf("%" PRIu64, job->setup.recipe.seed), "data",
-                             describe_sources(&job->data), "validation_data",
-                             describe_sources(&job->validation_data), "starts", starts);
+    json_t *root =
+        json_pack("{s:i, s:s, s:o, s:o, s:o, s:o}", "format_version", RUN_FORMAT_VERSION, "version",
+                  PLYKILN_VERSION, "seed", json_sprintf("%" PRIu64, job->setup.recipe.seed), "data",
+                  describe_sources(&job->data), "validation_data",
+                  describe_sources(&job->validation_data), "starts", starts);
     return json_write_file(path.text, root, err);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "chess/fen.h"
+#include "model/nnue.h"
 #include "model/safetensors.h"
 #include "tests/model/support/rig.h"
 #include "tests/support/test.h"
@@ -137,6 +138,27 @@ static void opens_a_net_of_format_1(void **state) {
     net_free(net);
 }
 
+static void opens_a_fixed_point_net_of_format_1(void **state) {
+    (void)state;
+    Net *net = NULL;
+    Error err;
+    ASSERT_OK(net_read("tests/model/format-1-nnue.safetensors", &net, &err), err);
+    const Sample sample = rig_sample("4k3/pp6/8/8/8/8/PPP5/3QK3 w - - 0 1");
+    Prediction prediction;
+    rig_predict(net, &sample, 1, &prediction);
+    assert_float_equal(prediction.value, -0.0512926, 1e-6); /* By NumPy, from the file's bytes. */
+
+    const Path path = test_path("again.safetensors");
+    assert_true(nnue_quantise(net));
+    ASSERT_OK(net_write(net, path.text, &err), err);
+    Buffer file = {0};
+    ASSERT_OK(file_read_all(path.text, MIB, &file, &err), err);
+    assert_non_null(strstr(file.data + 8, "\"fraction_bits:sums.weight\":\"10\""));
+    assert_non_null(strstr(file.data + 8, "\"checksum\":\"27dea991eb573d79\""));
+    buffer_free(&file);
+    net_free(net);
+}
+
 static void refuses_weights_that_do_not_fit_the_config(void **state) {
     (void)state;
     Rig rig = rig_open(rig_config(TINY_CONFIG, NULL), "cpu", 1);
@@ -243,6 +265,7 @@ int main(void) {
         cmocka_unit_test(notices_damage_anywhere),
         cmocka_unit_test(refuses_a_newer_format),
         cmocka_unit_test(opens_a_net_of_format_1),
+        cmocka_unit_test(opens_a_fixed_point_net_of_format_1),
         cmocka_unit_test(refuses_weights_that_do_not_fit_the_config),
         cmocka_unit_test(reads_other_tools_tensors),
         cmocka_unit_test(threads_share_a_net),

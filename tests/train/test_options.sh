@@ -143,4 +143,19 @@ test_a_checkpoint_of_format_1_still_opens() {
     expect_error "the data changed" plykiln-train run/last.h5 --data "$SHARDS" --out run --device cpu
 }
 
+test_a_run_folder_of_format_1_still_resumes() {
+    local data=$ROOT/tests/shard/v1
+    TRAIN=(plykiln-train "$ROOT/tests/train/run-1/resolved.ini" --data "$data" --val-data "$data"
+        --device cpu --threads 1 --out run --json)
+    cp -r "$ROOT/tests/train/run-1" run
+    "${TRAIN[@]}" >out.json
+    # The losses of the same run, unbroken, by the release that wrote the folder.
+    assert_json out.json '[.last_loss - 1.908777, .best_val_loss - 3.176279] | all(fabs < 1e-3)'
+    assert_equal "$(column run validation .step)" "[2,4,6]"
+    assert_json run/provenance.json '[.starts[].step] == [0, 1, 2]'
+
+    sed -i 's/"format_version": 1/"format_version": 2/' run/provenance.json
+    expect_error "run format 2 is newer" "${TRAIN[@]}"
+}
+
 run_tests
