@@ -4,7 +4,7 @@
 #     sbatch --nodes=2 scripts/train.sbatch configs/resnet-20x256.ini --data shards --out run
 #
 # The arguments are plykiln-train's. Options given to sbatch override those below.
-# PLYKILN_BIN names the folder of the programs (default: bin, where sbatch was run).
+# PLYKILN_BIN names the folder of the programs (default: bin, where sbatch was run, or else PATH).
 #
 #SBATCH --job-name=plykiln-train
 #SBATCH --nodes=1
@@ -16,6 +16,7 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
+PATH=${PLYKILN_BIN:-$PWD/bin}:$PATH
 
 # Only the first start may discard an old run, or each requeue would discard this one.
 arguments=()
@@ -26,7 +27,7 @@ done
 # Five minutes before the time limit the ranks get SIGUSR1, save, and exit with 0. A failure ends
 # this script here, so that a broken run is not requeued for ever.
 summary=$(srun --mpi=pmix --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
-    "${PLYKILN_BIN:-bin}/plykiln-train" "${arguments[@]}" --json)
+    plykiln-train "${arguments[@]}" --json)
 echo "$summary"
 
 if [[ $summary == *'"finished": false'* ]]; then

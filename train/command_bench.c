@@ -168,7 +168,7 @@ const Command command_bench = {
     .details =
         "A training step is the forward and backward passes and the optimiser, on one batch\n"
         "of positions from random games. One CPU thread is timed in CPU time.",
-    .example = "plykiln-train bench configs/resnet-6x64.ini --batch 256 --device cpu --threads 1",
+    .example = "plykiln-train bench resnet-6x64 --batch 256 --device cpu --threads 1",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

@@ -1,3 +1,4 @@
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -12,8 +13,8 @@ static const char *out_path;
 static bool keeps_floats;
 
 static const Option options[] = {
-    {"out", 'o', "FILE", "Where to write: .safetensors or .onnx", OPTION_TEXT(&out_path),
-     .required = true},
+    {"out", 'o', "FILE", "Where to write: .safetensors, .onnx, or - for safetensors",
+     OPTION_TEXT(&out_path), .required = true},
     {"float", 0, NULL, "Do not round an nnue to 16-bit integers", OPTION_FLAG(&keeps_floats)},
     {0},
 };
@@ -40,17 +41,17 @@ static bool has_polynomial(const Graph *graph) {
 }
 
 static Status run(Invocation *call, Error *err) {
-    if (!path_has_suffix(out_path, ".safetensors") && !path_has_suffix(out_path, ".onnx"))
-        return error_set(err, ERR_USAGE, "%s: the name must end in .safetensors or .onnx",
-                         out_path);
+    const bool piped = strcmp(out_path, "-") == 0, onnx = path_has_suffix(out_path, ".onnx");
+    if (piped && call->json)
+        return error_set(err, ERR_USAGE, "--json and -o - cannot share standard output");
     TRY(file_refuse_overwrite(out_path, call->force, err));
     Net *net;
     int64_t step;
     TRY(checkpoint_or_net_read(call->operands[0], &net, &step, err));
-    if (!keeps_floats && path_has_suffix(out_path, ".safetensors")) nnue_quantise(net);
+    if (!keeps_floats && !onnx) nnue_quantise(net);
     Status status = net_write(net, out_path, err);
-    if (status == OK) status = report(net, step, call->json, err);
-    if (status == OK && path_has_suffix(out_path, ".safetensors") && has_polynomial(net_graph(net)))
+    if (status == OK && !piped) status = report(net, step, call->json, err);
+    if (status == OK && !piped && !onnx && has_polynomial(net_graph(net)))
         log_info(
             "To check that its values fit under encryption: plykiln-engine fhe describe --net %s",
             out_path);

@@ -59,7 +59,7 @@ const Command command_info = {
     .synopsis = "CONFIG|NET",
     .summary = "Show the nodes, parameters and FLOPs of a config, checkpoint or net",
     .details = "FLOPs are those of one forward pass by the direct method, two to a multiply-add.",
-    .example = "plykiln-train info configs/resnet-6x64.ini --set define.width=128",
+    .example = "plykiln-train info resnet-6x64 --set define.width=128",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

@@ -103,9 +103,10 @@ const Command command_train = {
         "RUN gets last.h5, best.h5, first.h5, metrics.jsonl and TensorBoard events. The same\n"
         "command again resumes it; --force discards it and starts over. SIGTERM, SIGINT and\n"
         "SIGUSR1 finish the step, save and exit with 0. Under mpirun or srun the ranks share\n"
-        "each batch. CONFIG may also be a checkpoint or a net, for the config inside it.",
+        "each batch. CONFIG is a file or a shipped config's name. A checkpoint or a net\n"
+        "stands for the config inside it.",
     .example =
-        "plykiln-train configs/resnet-6x64.ini --data shards --out run --steps 2000\n"
+        "plykiln-train resnet-6x64 --data shards --out run --steps 2000\n"
         "plykiln-train run/best.h5 --init-from run/best.h5 --data me --out tuned --steps 200",
     .options = options,
     .min_operands = 1,

@@ -9,11 +9,18 @@
 
 enum { SHORTHAND_COUNT = 4 };
 
+static bool is_shipped_net(const char *name) {
+    Path found;
+    return shipped_resolve(SHIPPED_NET, name, &found, NULL) == OK && strcmp(found.text, name) != 0;
+}
+
+/* A name that a shipped config and a shipped net share means the config. */
 static Status read_config(const char *path, const char *const *overrides, size_t count,
                           Setup *setup, Error *err) {
     Path found;
-    TRY(shipped_resolve(SHIPPED_CONFIG, path, &found, err));
-    if (!checkpoint_or_net_is_file(path) && !path_is_dir(found.text))
+    const Status resolved = shipped_resolve(SHIPPED_CONFIG, path, &found, err);
+    if (resolved != OK && !is_shipped_net(path)) return resolved;
+    if (resolved == OK && !checkpoint_or_net_is_file(path) && !path_is_dir(found.text))
         return config_read(path, overrides, count, &setup->config, err);
     Net *net;
     TRY(checkpoint_or_net_read(path, &net, &setup->step, err));

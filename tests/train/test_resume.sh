@@ -198,8 +198,8 @@ test_the_slurm_job_requeues_until_the_run_has_finished() {
         printf '%s\n' '#!/bin/bash' 'echo "$*" >>requeued' >slurm/scontrol
     }
     chmod +x slurm/*
-    local job=(env "PATH=$PWD/slurm:$PATH" SLURM_JOB_ID=7 "PLYKILN_BIN=${PLYKILN_BIN:-$ROOT/bin}"
-        "$ROOT/scripts/train.sbatch" "${TRAIN[@]:1}" --out run --steps 2 --max-time 0.000001)
+    local job=(env "PATH=$PWD/slurm:$PATH" SLURM_JOB_ID=7 "$ROOT/scripts/train.sbatch"
+        "${TRAIN[@]:1}" --out run --steps 2 --max-time 0.000001)
     "${job[@]}"
     expect_error "train.lr" "${job[@]}" --set train.lr=1
     SLURM_RESTART_COUNT=1 "${job[@]}" --force

@@ -55,6 +55,18 @@ test_export_and_info() {
     done
 }
 
+test_an_export_can_go_down_a_pipe() {
+    plykiln-train export "$FIXTURES/run/last.h5" -o net.safetensors
+    plykiln-train export "$FIXTURES/run/last.h5" -o - | cmp - net.safetensors
+    expect_exit 2 plykiln-train export "$FIXTURES/run/last.h5" -o - --json
+}
+
+test_a_shipped_nets_name_stands_for_its_config() {
+    plykiln-train info "$ROOT/data/nets/fhe.safetensors" >by-path
+    plykiln-train info fhe | cmp - by-path
+    expect_error "no config of that name" plykiln-train info fhee
+}
+
 test_bench_times_both_modes() {
     local mode
     for mode in train infer; do
