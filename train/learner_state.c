@@ -49,8 +49,7 @@ static Status copy_renamed(const Weights *from, const char *strip, const char *a
         if (strncmp(tensor->name, strip, strlen(strip)) != 0) continue;
         char name[2 * WEIGHT_MAX_NAME];
         snprintf(name, sizeof name, "%s%s", add, tensor->name + strlen(strip));
-        float *values;
-        TRY(weights_add_copy(to, name, tensor, &values, err));
+        TRY(weights_add_copy(to, name, tensor, err));
     }
     return OK;
 }

@@ -8,5 +8,3 @@
 void tensorboard_begin(Buffer *out, double wall_time_s, int64_t first_step);
 void tensorboard_scalar(Buffer *out, double wall_time_s, int64_t step, const char *tag,
                         float value);
-
-uint32_t crc32c(const void *bytes, size_t size);

@@ -16,6 +16,6 @@ MUST_CHECK Status validator_open(Validator *validator, const Model *model, Backe
                                  const Sources *sources, Split split, int max_positions,
                                  int max_rows, Error *err);
 void validator_close(Validator *validator);
-/* weights is one of the graph's flat arrays. */
+/* weights is one of the graph's flat arrays. on_batch is called after each batch. */
 MUST_CHECK Status validator_run(Validator *validator, const float *weights, void (*on_batch)(void),
                                 Losses *losses, Error *err);

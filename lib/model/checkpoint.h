@@ -42,5 +42,5 @@ bool checkpoint_or_net_is_file(const char *path);
 /* Opens a checkpoint or an exported net. *step is the checkpoint's, or
  * -1 for an exported net; step may be NULL. */
 MUST_CHECK Status checkpoint_or_net_read(const char *path, Net **out, int64_t *step, Error *err);
-/* Tensors for model_load_weights, from a checkpoint or any safetensors file. */
+/* Tensors for weights_overlay, from a checkpoint or any safetensors file. */
 MUST_CHECK Status checkpoint_or_net_read_weights(const char *path, Weights *out, Error *err);

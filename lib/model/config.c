@@ -89,10 +89,9 @@ Status config_add_entry(Config *config, Section *section, ConfigEntry entry, Err
     return text_pool_status(&config->pool, err);
 }
 
+/* A Section starts with its visible part. */
 static Section *find_section(Config *config, const char *name) {
-    for (size_t i = 0; i < config->section_count; i++)
-        if (strcmp(config->sections[i].visible.name, name) == 0) return &config->sections[i];
-    return NULL;
+    return (Section *)config_section(config, name);
 }
 
 static bool mentions_constant(const Config *config, const char *name) {

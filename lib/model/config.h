@@ -79,7 +79,6 @@ const char *config_string(ConfigReader *r, const char *key, const char *fallback
 /* The index of the value among choices, which ends with NULL. */
 int config_choice(ConfigReader *r, const char *key, int fallback, const char *const *choices);
 /* Records an error of the caller's own at the key's line, or at the section's if it is absent. */
-void config_fail(ConfigReader *r, const char *key, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+PRINTF_LIKE(3, 4) void config_fail(ConfigReader *r, const char *key, const char *format, ...);
 /* The first error, or else one for a key that no getter asked for. */
 MUST_CHECK Status config_finish(ConfigReader *r);

@@ -37,7 +37,7 @@ static Status keep_norms(Net *net, const Weights *weights, const char *prefix, E
         if (!weight || weight->count != param->count)
             return error_set(err, ERR_FORMAT, "tensor '%s' is missing or has the wrong shape",
                              name);
-        TRY(weights_add_copy(&net->norms, param->name, weight, NULL, err));
+        TRY(weights_add_copy(&net->norms, param->name, weight, err));
     }
     return OK;
 }

@@ -34,18 +34,9 @@ static Status collect_tensors(const Net *net, Weights *out, Error *err) {
     for (size_t i = 0; i < net->norms.count; i++) {
         char name[sizeof NET_NORM_PREFIX + WEIGHT_MAX_NAME];
         snprintf(name, sizeof name, NET_NORM_PREFIX "%s", net->norms.items[i].name);
-        TRY(weights_add_copy(out, name, &net->norms.items[i], NULL, err));
+        TRY(weights_add_copy(out, name, &net->norms.items[i], err));
     }
     return OK;
-}
-
-static void note_fixed_tensors(const Net *net, json_t *metadata) {
-    for (int i = 0; i < net->fixed_count; i++) {
-        char key[sizeof SAFETENSORS_FRACTION_BITS + WEIGHT_MAX_NAME];
-        snprintf(key, sizeof key, SAFETENSORS_FRACTION_BITS "%s",
-                 graph_param(net->folded, net->fixed[i].id)->name);
-        json_object_set_new(metadata, key, json_sprintf("%d", net->fixed[i].fraction_bits));
-    }
 }
 
 static Status write_safetensors(const Net *net, const char *path, Error *err) {
@@ -57,7 +48,9 @@ static Status write_safetensors(const Net *net, const char *path, Error *err) {
             json_pack("{s:s, s:o, s:s, s:s}", "format", FORMAT_NAME, "format_version",
                       json_sprintf("%d", NET_FORMAT_VERSION), "checksum",
                       checksum_of(config, &weights).text, "config", config);
-        note_fixed_tensors(net, metadata);
+        for (const FixedTensor *t = net->fixed; t < net->fixed + net->fixed_count; t++)
+            safetensors_mark_fixed(metadata, graph_param(net->folded, t->id)->name,
+                                   t->fraction_bits);
         status = safetensors_write(path, &weights, metadata, err);
     }
     weights_free(&weights);

@@ -58,7 +58,6 @@ void predictor_free(Predictor *predictor) {
 }
 
 const Model *predictor_model(const Predictor *predictor) { return predictor->model; }
-int predictor_max_batch(const Predictor *predictor) { return predictor->max_batch; }
 
 static Status evaluate_batch(Predictor *p, const Sample *samples, int count,
                              Prediction *predictions, Error *err) {

@@ -12,7 +12,6 @@ MUST_CHECK Status predictor_create(const Net *net, Backend *backend, int max_bat
 void predictor_free(Predictor *predictor); /* Accepts NULL. */
 
 const Model *predictor_model(const Predictor *predictor);
-int predictor_max_batch(const Predictor *predictor);
 
 /* Any number of positions, max_batch at a time. Reads only a sample's board, history and ratings,
  * and allocates nothing. */

@@ -9,11 +9,25 @@
 
 enum { LENGTH_BYTES = 8, MAX_HEADER_BYTES = 16 << 20, MAX_FRACTION_BITS = 64 };
 
+#define FRACTION_BITS_PREFIX "fraction_bits:"
+
+typedef struct {
+    char text[sizeof FRACTION_BITS_PREFIX + WEIGHT_MAX_NAME];
+} MetadataKey;
+
+static MetadataKey fraction_bits_key(const char *name) {
+    MetadataKey key;
+    snprintf(key.text, sizeof key.text, FRACTION_BITS_PREFIX "%s", name);
+    return key;
+}
+
+void safetensors_mark_fixed(json_t *metadata, const char *name, int fraction_bits) {
+    json_object_set_new(metadata, fraction_bits_key(name).text, json_sprintf("%d", fraction_bits));
+}
+
 /* -1 unless the metadata makes this a tensor in fixed point. */
 static int fraction_bits_of(const json_t *metadata, const char *name) {
-    char key[sizeof SAFETENSORS_FRACTION_BITS + WEIGHT_MAX_NAME];
-    snprintf(key, sizeof key, SAFETENSORS_FRACTION_BITS "%s", name);
-    const char *text = json_string_value(json_object_get(metadata, key));
+    const char *text = json_string_value(json_object_get(metadata, fraction_bits_key(name).text));
     int64_t bits;
     return text && parse_i64(text, &bits) && bits >= 0 && bits <= MAX_FRACTION_BITS ? (int)bits
                                                                                     : -1;

@@ -5,9 +5,9 @@
 
 #include "model/weights.h"
 
-/* Metadata under this prefix and a tensor's name, in decimal, makes it an I16 tensor in fixed
- * point. To be written so, its values must be exact in that form. */
-#define SAFETENSORS_FRACTION_BITS "fraction_bits:"
+/* Has the tensor of that name written as I16 in fixed point. Its values must be exact in that form.
+ */
+void safetensors_mark_fixed(json_t *metadata, const char *name, int fraction_bits);
 
 /* Appends the floating- and fixed-point tensors of at most four axes to out, as fp32, and skips the
  * others. *metadata is the header's object of strings, or NULL; the caller releases it even on

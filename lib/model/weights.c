@@ -34,13 +34,11 @@ Status weights_add(Weights *weights, const char *name, int rank, const int64_t *
     return OK;
 }
 
-Status weights_add_copy(Weights *weights, const char *name, const Weight *source, float **values,
-                        Error *err) {
+Status weights_add_copy(Weights *weights, const char *name, const Weight *source, Error *err) {
     const Weight original = *source; /* source may be one of the items that are about to move. */
     TRY(weights_add(weights, name, original.rank, original.dims, NULL, err));
     float *copy = weights->items[weights->count - 1].values;
     memcpy(copy, original.values, original.count * sizeof(float));
-    if (values) *values = copy;
     return OK;
 }
 

@@ -29,6 +29,6 @@ MUST_CHECK Status weights_add(Weights *weights, const char *name, int rank, cons
                               float **values, Error *err);
 /* Appends a copy of source under another name. */
 MUST_CHECK Status weights_add_copy(Weights *weights, const char *name, const Weight *source,
-                                   float **values, Error *err);
+                                   Error *err);
 const Weight *weights_find(const Weights *weights, const char *name); /* NULL if absent. */
 void weights_free(Weights *weights);                                  /* Leaves it empty. */

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/version.h"
+#include "model/protobuf.h"
 
 enum { IR_VERSION = 8, OPSET = 17 }; /* The first with LayerNormalization. */
 
@@ -17,79 +18,43 @@ enum { TENSOR_DIMS = 1, TENSOR_TYPE = 2, TENSOR_NAME = 8, TENSOR_BYTES = 9 };
 enum { VALUE_NAME = 1, VALUE_TYPE = 2, TYPE_TENSOR = 1, TYPE_ELEMENT = 1, TYPE_SHAPE = 2 };
 enum { SHAPE_DIM = 1, DIM_SIZE = 1, DIM_NAME = 2 };
 
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
-
-static void put_varint(Buffer *out, uint64_t value) {
-    for (; value >= 0x80; value >>= 7) buffer_putc(out, (char)(value | 0x80));
-    buffer_putc(out, (char)value);
-}
-
-static void put_key(Buffer *out, int field, int wire) {
-    put_varint(out, (uint64_t)(field << 3 | wire));
-}
-
-static void put_int(Buffer *out, int field, int64_t value) {
-    put_key(out, field, WIRE_VARINT);
-    put_varint(out, (uint64_t)value);
-}
-
-static void put_bytes(Buffer *out, int field, const void *bytes, size_t size) {
-    put_key(out, field, WIRE_BYTES);
-    put_varint(out, size);
-    buffer_append(out, bytes, size);
-}
-
-static void put_text(Buffer *out, int field, const char *text) {
-    put_bytes(out, field, text, strlen(text));
-}
-
-/* Frees the message. */
-static void put_message(Buffer *out, int field, Buffer *message) {
-    put_bytes(out, field, buffer_text(message), message->size);
-    out->failed |= message->failed;
-    buffer_free(message);
-}
-
 static const char *new_name(OnnxWriter *w, const char *what) {
     return text_pool_printf(&w->names, "%s/%s_%zu", w->scope, what, w->names.count);
 }
 
 static void put_attribute(Buffer *node, const Attribute *attribute) {
     Buffer message = {0};
-    put_text(&message, ATTR_NAME, attribute->name);
-    put_int(&message, ATTR_TYPE, attribute->type);
-    if (attribute->type == ATTRIBUTE_FLOAT) {
-        put_key(&message, ATTR_FLOAT, WIRE_FIXED32);
-        buffer_append(&message, &attribute->real, sizeof(float));
-    }
+    protobuf_text(&message, ATTR_NAME, attribute->name);
+    protobuf_int(&message, ATTR_TYPE, attribute->type);
+    if (attribute->type == ATTRIBUTE_FLOAT) protobuf_float(&message, ATTR_FLOAT, attribute->real);
     for (int i = 0; i < attribute->ints.count; i++)
-        put_int(&message, attribute->type == ATTRIBUTE_INT ? ATTR_INT : ATTR_INTS,
-                attribute->ints.values[i]);
-    put_message(node, NODE_ATTRIBUTE, &message);
+        protobuf_int(&message, attribute->type == ATTRIBUTE_INT ? ATTR_INT : ATTR_INTS,
+                     attribute->ints.values[i]);
+    protobuf_message(node, NODE_ATTRIBUTE, &message);
 }
 
 const char *onnx_node(OnnxWriter *w, OnnxNode node) {
     const char *name = new_name(w, node.op), *out = node.out ? node.out : name;
     Buffer message = {0};
     for (int i = 0; i < ONNX_MAX_INPUTS && node.in[i]; i++)
-        put_text(&message, NODE_INPUT, node.in[i]);
-    put_text(&message, NODE_OUTPUT, out);
-    put_text(&message, NODE_NAME, name);
-    put_text(&message, NODE_OP, node.op);
+        protobuf_text(&message, NODE_INPUT, node.in[i]);
+    protobuf_text(&message, NODE_OUTPUT, out);
+    protobuf_text(&message, NODE_NAME, name);
+    protobuf_text(&message, NODE_OP, node.op);
     for (int i = 0; i < ONNX_MAX_ATTRIBUTES && node.attributes[i].name; i++)
         put_attribute(&message, &node.attributes[i]);
-    put_message(&w->graph, GRAPH_NODE, &message);
+    protobuf_message(&w->graph, GRAPH_NODE, &message);
     return out;
 }
 
 static const char *put_tensor(OnnxWriter *w, const char *name, OnnxType type, Ints dims,
                               const void *bytes, size_t size) {
     Buffer message = {0};
-    for (int i = 0; i < dims.count; i++) put_int(&message, TENSOR_DIMS, dims.values[i]);
-    put_int(&message, TENSOR_TYPE, type);
-    put_text(&message, TENSOR_NAME, name);
-    put_bytes(&message, TENSOR_BYTES, bytes, size);
-    put_message(&w->graph, GRAPH_INITIALIZER, &message);
+    for (int i = 0; i < dims.count; i++) protobuf_int(&message, TENSOR_DIMS, dims.values[i]);
+    protobuf_int(&message, TENSOR_TYPE, type);
+    protobuf_text(&message, TENSOR_NAME, name);
+    protobuf_bytes(&message, TENSOR_BYTES, bytes, size);
+    protobuf_message(&w->graph, GRAPH_INITIALIZER, &message);
     return name;
 }
 
@@ -110,18 +75,18 @@ void onnx_weight(OnnxWriter *w, const Weight *weight) {
 
 static void declare(OnnxWriter *w, int field, const char *name, OnnxType element, Ints dims) {
     Buffer dim = {0}, shape = {0}, tensor = {0}, type = {0}, value = {0};
-    put_text(&dim, DIM_NAME, "batch");
-    put_message(&shape, SHAPE_DIM, &dim);
+    protobuf_text(&dim, DIM_NAME, "batch");
+    protobuf_message(&shape, SHAPE_DIM, &dim);
     for (int i = 0; i < dims.count; i++) {
-        put_int(&dim, DIM_SIZE, dims.values[i]);
-        put_message(&shape, SHAPE_DIM, &dim);
+        protobuf_int(&dim, DIM_SIZE, dims.values[i]);
+        protobuf_message(&shape, SHAPE_DIM, &dim);
     }
-    put_int(&tensor, TYPE_ELEMENT, element);
-    put_message(&tensor, TYPE_SHAPE, &shape);
-    put_message(&type, TYPE_TENSOR, &tensor);
-    put_text(&value, VALUE_NAME, name);
-    put_message(&value, VALUE_TYPE, &type);
-    put_message(&w->graph, field, &value);
+    protobuf_int(&tensor, TYPE_ELEMENT, element);
+    protobuf_message(&tensor, TYPE_SHAPE, &shape);
+    protobuf_message(&type, TYPE_TENSOR, &tensor);
+    protobuf_text(&value, VALUE_NAME, name);
+    protobuf_message(&value, VALUE_TYPE, &type);
+    protobuf_message(&w->graph, field, &value);
 }
 
 void onnx_declare_input(OnnxWriter *w, const char *name, OnnxType type, Ints dims) {
@@ -134,22 +99,22 @@ void onnx_declare_output(OnnxWriter *w, const char *name, Ints dims) {
 
 void onnx_property(OnnxWriter *w, const char *key, const char *value) {
     Buffer message = {0};
-    put_text(&message, PROPERTY_KEY, key);
-    put_text(&message, PROPERTY_TEXT, value);
-    put_message(&w->properties, MODEL_PROPERTY, &message);
+    protobuf_text(&message, PROPERTY_KEY, key);
+    protobuf_text(&message, PROPERTY_TEXT, value);
+    protobuf_message(&w->properties, MODEL_PROPERTY, &message);
 }
 
 Status onnx_save(OnnxWriter *w, const char *graph_name, const char *path, Error *err) {
     TRY(text_pool_status(&w->names, err));
     TRY(buffer_status(&w->properties, err));
     Buffer model = {0}, opset = {0};
-    put_int(&model, MODEL_IR, IR_VERSION);
-    put_text(&model, MODEL_PRODUCER, "plykiln");
-    put_text(&model, MODEL_PRODUCER_VERSION, PLYKILN_VERSION);
-    put_text(&w->graph, GRAPH_NAME, *graph_name ? graph_name : "net");
-    put_message(&model, MODEL_GRAPH, &w->graph);
-    put_int(&opset, OPSET_VERSION, OPSET);
-    put_message(&model, MODEL_OPSET, &opset);
+    protobuf_int(&model, MODEL_IR, IR_VERSION);
+    protobuf_text(&model, MODEL_PRODUCER, "plykiln");
+    protobuf_text(&model, MODEL_PRODUCER_VERSION, PLYKILN_VERSION);
+    protobuf_text(&w->graph, GRAPH_NAME, *graph_name ? graph_name : "net");
+    protobuf_message(&model, MODEL_GRAPH, &w->graph);
+    protobuf_int(&opset, OPSET_VERSION, OPSET);
+    protobuf_message(&model, MODEL_OPSET, &opset);
     buffer_append(&model, buffer_text(&w->properties), w->properties.size);
     Status status = buffer_status(&model, err);
     if (status == OK && model.size >= 2 * GIB)

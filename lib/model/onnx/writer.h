@@ -1,5 +1,4 @@
-/* writer.h: builds an ONNX file. The few protobuf messages are written directly, which saves every
- * program a dependency. Running out of memory is sticky, and surfaces in onnx_save. */
+/* writer.h: builds an ONNX file. Running out of memory is sticky, and surfaces in onnx_save. */
 #pragma once
 #include <stdint.h>
 
