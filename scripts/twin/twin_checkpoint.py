@@ -29,6 +29,8 @@ def load(path: Path) -> Twin:
 
 def run(args: argparse.Namespace) -> None:
     twin, board = load(args.checkpoint), chess.Board(args.fen, chess960=True)
+    if not any(board.legal_moves):
+        raise SystemExit(f"{args.fen}: there is no legal move")
     positions, encoder = [Position(board)], twin.config.encoder
     with torch.no_grad():
         chances, values = twin.predict(encode(positions, encoder), targets(positions, encoder))

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 Section = dict[str, str]
-ENCODER_TENSORS = ("planes", "signed_planes", "features", "tokens", "sparse")
+# In plykiln's order: the first that a config has is the default input of its first node.
+ENCODER_TENSORS = ("planes", "signed_planes", "tokens", "features", "sparse")
 
 
 @dataclass(frozen=True)
@@ -41,16 +42,31 @@ def substitute(text: str, constants: Mapping[str, str]) -> str:
     return re.sub(r"\$(\w+)", lambda found: substitute(constants[found[1]], constants), text)
 
 
+def whole_lines(text: str) -> list[str]:
+    """Without comments and indents, and with each continuation joined to the line above."""
+    lines: list[str] = []
+    for raw in text.removeprefix("\ufeff").splitlines():
+        line = re.split(r";|(?:^|\s)#", raw)[0].strip()
+        above = lines[-1] if lines else ""
+        in_call = "(" in above and ")" not in above
+        if "=" in above and raw[:1].isspace() and (in_call or not re.search(r"=|^\[", line)):
+            lines[-1] += f" {line}"
+        elif line:
+            lines.append(line)
+    return lines
+
+
 class Config:
     def __init__(self, text: str, overrides: Iterable[str] = ()) -> None:
-        parser = configparser.ConfigParser(inline_comment_prefixes=";", interpolation=None)
+        parser = configparser.ConfigParser(interpolation=None)
         parser.optionxform = str  # type: ignore[assignment]
-        parser.read_string(text)
+        parser.read_file(whole_lines(text))
         self._sections = {" ".join(name.split()): dict(parser[name]) for name in parser.sections()}
         for override in overrides:
             self._override(override)
         self._constants = self._sections.get("define", {})
-        self.encoder, self.train = self._section("encoder"), self._section("train")
+        self.encoder = {k: v.replace(",", " ") for k, v in self._section("encoder").items()}
+        self.train = self._section("train")
         self.heads = {
             name.removeprefix("head "): self._section(name)
             for name in self._sections

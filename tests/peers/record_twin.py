@@ -95,9 +95,8 @@ def record(name, overrides):
 def main():
     torch.set_default_dtype(torch.float64)
     torch.set_num_threads(1)
-    cases = read_cases()
-    for name in sys.argv[2:] or cases:
-        fields = (f'"{k}": {json.dumps(v)}' for k, v in record(name, cases[name]).items())
+    for name, overrides in read_cases(sys.argv[2:]).items():
+        fields = (f'"{k}": {json.dumps(v)}' for k, v in record(name, overrides).items())
         Path(sys.argv[1], f"{name}.json").write_text("{\n" + ",\n".join(fields) + "\n}\n")
 
 

@@ -19,4 +19,24 @@ test_onnx_exports_agree_with_checkpoints_in_pytorch() {
     assert_json out '.moves == {"Kh7": 1}'
 }
 
+test_the_twin_reads_every_spelling_of_a_config() {
+    need_python torch
+    cat >odd.ini <<'END'
+[encoder]
+  features = turn, castling # Listed first, but tokens are the first node's default input.
+  tokens = pieces;no space
+[net]
+  pieces = embedding(
+      channels=4)
+  flat = flatten()
+  joined = concat(flat, features)
+  value = linear(channels=1)
+  [head value]
+  type = value
+  input = value
+END
+    "$PLYKILN_PYTHON" "$ROOT/scripts/twin" bench odd.ini --batch 2 --steps 1 >out
+    assert_json out ".parameters == $(plykiln-train info odd.ini --json | jq .parameters)"
+}
+
 run_tests

@@ -1,6 +1,7 @@
 """The positions and configs on which plykiln is compared with its PyTorch twin."""
 
 import math
+import re
 import sys
 from pathlib import Path
 
@@ -9,7 +10,11 @@ import chess
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "scripts/twin"))
 
-from twin_positions import Position  # noqa: E402
+from twin_config import Config  # noqa: E402
+from twin_network import Twin  # noqa: E402
+from twin_positions import Position, encode  # noqa: E402
+
+MAX_PARAMETERS = 1_000_000
 
 
 def read_centipawns(text):
@@ -33,7 +38,28 @@ def read_positions():
     return positions
 
 
-def read_cases():
-    """Each config's name, with the overrides that narrow it and switch its dropout off."""
-    lines = (ROOT / "tests/twin/cases.txt").read_text().splitlines()
-    return {name: overrides for name, *overrides in map(str.split, lines)}
+def count_parameters(text):
+    config = Config(text)
+    twin = Twin(config, encode(read_positions()[:1], config.encoder))
+    return sum(parameter.numel() for parameter in twin.parameters())
+
+
+def without_dropout(text):
+    """PyTorch would draw other masks."""
+    for line in text.splitlines():
+        if line.startswith("["):
+            section = line.strip("[]").replace(" ", ".")
+        elif re.search(r"= dropout\(", line):
+            yield f"{section}." + re.sub(r"rate=[^,)]*", "rate=0", line).replace(" ", "")
+
+
+def read_cases(names=()):
+    """Each config's name, with the overrides that switch its dropout off and narrow a large net."""
+    lines = (ROOT / "tests/model/narrowed.txt").read_text().splitlines()
+    narrowed = {name: overrides for name, *overrides in map(str.split, lines)}
+    cases = {}
+    for name in names or narrowed:
+        text = (ROOT / f"configs/{name}.ini").read_text()
+        is_large = count_parameters(text) > MAX_PARAMETERS
+        cases[name] = (narrowed[name] if is_large else []) + list(without_dropout(text))
+    return cases
