@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/help.h"
+#include "base/option_list.h"
 
 static void offer(FILE *out, const char *dashes, const char *word, size_t length,
                   const char *typed) {
@@ -22,16 +23,6 @@ static void offer_commands(FILE *out, const Program *program, const char *group,
     }
 }
 
-static const Option *option_spelled(const CommandOptions *options, const char *word) {
-    for (int i = 0; word[0] == '-' && i < options->count; i++) {
-        const Option *o = options->items[i];
-        if (word[1] == '-' ? strcmp(word + 2, o->name) == 0
-                           : o->letter && word[1] == o->letter && !word[2])
-            return o;
-    }
-    return NULL;
-}
-
 static void offer_values(FILE *out, const Option *option, const char *typed) {
     if (option->kind == OPTION_KIND_TEXT || option->kind == OPTION_KIND_LIST)
         fputs(COMPLETE_FILES "\n", out);
@@ -47,10 +38,11 @@ void help_print_completions(FILE *out, const Program *program, const Command *co
         offer_commands(out, program, count == 2 ? words[0] : NULL, typed);
     if (!command) return;
     CommandOptions options;
-    help_list_options(command, &options);
-    const Option *before = count > 1 ? option_spelled(&options, words[count - 2]) : NULL;
-    if (before && before->kind != OPTION_KIND_FLAG) {
-        offer_values(out, before, typed);
+    options_list(command, &options);
+    const char *attached = NULL;
+    const int before = count > 1 ? options_find(&options, words[count - 2], &attached) : -1;
+    if (before >= 0 && !attached && options.items[before]->kind != OPTION_KIND_FLAG) {
+        offer_values(out, options.items[before], typed);
     } else if (*typed == '-') {
         for (int i = 0; i < options.count; i++)
             offer(out, "--", options.items[i]->name, strlen(options.items[i]->name), typed);

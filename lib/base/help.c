@@ -1,7 +1,8 @@
 #include "base/help.h"
 
-#include <assert.h>
 #include <string.h>
+
+#include "base/option_list.h"
 
 enum { HELP_COLUMN = 28, PAGE_COLUMNS = 100 };
 
@@ -37,32 +38,10 @@ void help_spell_usage(Buffer *out, const Program *program, const Command *comman
     buffer_puts(out, " [OPTION...]");
 }
 
-/* An earlier option of the same name hides a later one. */
-static void list_table(const Command *command, const Option *table, CommandOptions *out) {
-    for (; table && table->name; table++) {
-        bool is_hidden = command->refuses_seed && strcmp(table->name, "seed") == 0;
-        for (int i = 0; i < out->count; i++)
-            is_hidden |= strcmp(out->items[i]->name, table->name) == 0;
-        assert(out->count < (int)COUNT_OF(out->items));
-        if (!is_hidden) out->items[out->count++] = table;
-    }
-}
-
-void help_list_options(const Command *command, CommandOptions *out) {
-    static const Option about[] = {
-        {"help", 'h', NULL, "Show this text"}, {"version", 0, NULL, "Show the version"}, {0}};
-    out->count = 0;
-    options_common(&out->unused_call, &out->unused_threads, out->common);
-    list_table(command, command->options, out);
-    list_table(command, command->shared_options, out);
-    list_table(command, out->common, out);
-    list_table(command, about, out);
-}
-
 static void print_options(FILE *out, const Command *command) {
     fputs("\nOptions:\n", out);
     CommandOptions options;
-    help_list_options(command, &options);
+    options_list(command, &options);
     for (int i = 0; i < options.count; i++) {
         Buffer term = {0};
         help_spell_option(&term, options.items[i]);

@@ -5,16 +5,6 @@
 #include "base/buffer.h"
 #include "base/options.h"
 
-/* All that a command takes, in the order to show it. It points into itself, so is never copied. */
-typedef struct {
-    const Option *items[128];
-    int count;
-    Option common[COMMON_OPTION_COUNT + 1];
-    Invocation unused_call;
-    int64_t unused_threads;
-} CommandOptions;
-
-void help_list_options(const Command *command, CommandOptions *out);
 void help_spell_option(Buffer *out, const Option *option); /* "-o, --out DIR" */
 void help_spell_usage(Buffer *out, const Program *program, const Command *command);
 

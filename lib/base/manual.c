@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/help.h"
+#include "base/option_list.h"
 #include "base/version.h"
 
 /* Ends with a newline. \& keeps a line that starts with a dot or a quote from being a request. */
@@ -46,7 +47,7 @@ static void print_command(FILE *out, const Program *program, const Command *comm
     print_text(out, command->summary);
     if (command->details) print_block(out, command->details);
     CommandOptions options;
-    help_list_options(command, &options);
+    options_list(command, &options);
     for (int i = 0; i < options.count; i++) print_option(out, options.items[i]);
     if (!command->example) return;
     fputs(".PP\nExample:\n", out);

@@ -108,8 +108,3 @@ int program_main(const Program *program, int argc, char **argv);
  * to the front of argv. */
 MUST_CHECK Status options_parse(const Command *command, int argc, char **argv, Invocation *call,
                                 Error *err);
-
-enum { COMMON_OPTION_COUNT = 4 };
-/* Fills table, terminator included, with the options of every command, aimed at call and threads.
- */
-void options_common(Invocation *call, int64_t *threads, Option table[COMMON_OPTION_COUNT + 1]);

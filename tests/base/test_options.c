@@ -1,3 +1,4 @@
+#include "base/help.h"
 #include "base/options.h"
 #include "tests/support/test.h"
 
@@ -57,6 +58,8 @@ static void wrong_usage_says_what_is_wrong(void **state) {
         {"f -o --json", "--out needs a value"},
         {"f -o d --device gpu", "not one of auto, cpu, cuda"},
         {"f -o d --threads 0", "from 1 to 1024"},
+        {"f -o d --verison", "did you mean --version?"},
+        {"f -o d --help=x", "--help takes no value"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Invocation call;
@@ -66,10 +69,40 @@ static void wrong_usage_says_what_is_wrong(void **state) {
     }
 }
 
+static void a_command_for_secrets_refuses_a_seed(void **state) {
+    (void)state;
+    char seed[] = "--seed=1";
+    Invocation call;
+    Error err;
+    ASSERT_ERROR(options_parse(&(Command){.refuses_seed = true}, 1, (char *[]){seed}, &call, &err),
+                 err, "--seed is refused here");
+}
+
+static void completes_a_value_only_where_one_is_due(void **state) {
+    (void)state;
+    static const struct {
+        char *before, *typed;
+        const char *want;
+    } cases[] = {
+        {"--device", "c", "cpu\ncuda\n"}, {"--device=cpu", "--st", "--steps\n"},
+        {"-o", "", ":files\n"},           {"--steps", "", ""},
+        {"-", "--ver", "--version\n"},    {"", "c", ":files\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char got[64] = "";
+        FILE *out = fmemopen(got, sizeof got, "w");
+        help_print_completions(out, NULL, &command, 2, (char *[]){cases[i].before, cases[i].typed});
+        fclose(out);
+        if (strcmp(got, cases[i].want) != 0) fail_msg("after '%s': %s", cases[i].before, got);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_spelling),
         cmocka_unit_test(wrong_usage_says_what_is_wrong),
+        cmocka_unit_test(a_command_for_secrets_refuses_a_seed),
+        cmocka_unit_test(completes_a_value_only_where_one_is_due),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
