@@ -66,6 +66,14 @@ static TextSpan take_until(TextSpan *text, const char *separators) {
     return span_trim(piece);
 }
 
+/* Perft counts ("D1 20") and the common opcodes, which some files put after "FEN;". */
+static bool starts_with_opcode(TextSpan text) {
+    static const char *const opcodes[] = {"D", "bm ", "am ", "ce ", "id ", "c0 ", "c9 "};
+    for (size_t i = 0; i < COUNT_OF(opcodes); i++)
+        if (starts_with(span_trim(text), opcodes[i])) return true;
+    return false;
+}
+
 static bool is_table_row(TextSpan line) {
     Board board;
     for (TextSpan rest = line; rest.length > 0;) {
@@ -76,8 +84,7 @@ static bool is_table_row(TextSpan line) {
         const bool is_quoted = cell.length >= 2 && cell.text[0] == '"';
         if (is_quoted) cell = span_trim((TextSpan){cell.text + 1, cell.length - 2});
         if (columns_name_is_essential(cell)) return true;
-        const bool is_perft = rest.length > 0 && span_trim(rest).text[0] == 'D';
-        if ((has_next || is_quoted || !is_first) && !is_perft &&
+        if ((has_next || is_quoted || !is_first) && !starts_with_opcode(rest) &&
             fen_parse_span(cell.text, cell.length, &board, NULL, NULL) == OK)
             return true;
     }

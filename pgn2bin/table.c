@@ -153,6 +153,11 @@ static Status read_epd_row(Table *table, Buffer *rows, bool *found, Error *err) 
     Epd epd;
     if (epd_parse(line, &epd, err) != OK)
         return error_prefix(err, ERR_FORMAT, "%s:%" PRIu64, input_name(table->input), number);
+    /* Only the line itself shows whether rook files were named, and so whether it is Chess960. */
+    Board start;
+    bool chess960;
+    TRY(pgn_parse_start((TextSpan){line, (size_t)(epd.operations - line)}, VARIANT_UNSTATED, &start,
+                        &chess960, err));
     char fen[FEN_SIZE], best[MOVE_TEXT_SIZE] = "", score[EVAL_TEXT_SIZE] = "";
     fen_write(&epd.board, fen);
     if (epd.best_count > 0) move_to_uci(epd.best[0], true, best);
@@ -160,8 +165,10 @@ static Status read_epd_row(Table *table, Buffer *rows, bool *found, Error *err) 
         const WhiteEval eval = pgn_parse_eval(span_of(score), 1, board_side(&epd.board));
         eval_to_text(eval == EVAL_NONE || epd.board.side == WHITE ? eval : (WhiteEval)-eval, score);
     }
-    const char *const fields[FIELD_COUNT] = {
-        [TAG_FEN] = fen, [FIELD_BEST] = best, [FIELD_EVAL] = score};
+    const char *const fields[FIELD_COUNT] = {[TAG_FEN] = fen,
+                                             [TAG_VARIANT] = chess960 ? "Chess960" : NULL,
+                                             [FIELD_BEST] = best,
+                                             [FIELD_EVAL] = score};
     append_row(rows, (RowHead){.line = number}, fields);
     return OK;
 }

@@ -57,6 +57,15 @@ test_epd() {
     convert suite.epd
     assert_equal "$(column 4,7)" ',e1g1 50, ,'
     assert_contains stderr 'suite.epd:5: '
+    echo "$ROOK; bm O-O; id \"a\";" >glued.epd
+    convert glued.epd
+    assert_equal "$(column 7)" e1g1
+}
+
+test_epd_that_names_rook_files_keeps_its_castling_rights() {
+    printf '%s\n' '4k3/8/8/8/8/8/8/RK6 w A - bm O-O-O;' '4k3/8/8/8/8/8/8/RK6 w Q -' >suite.epd
+    convert suite.epd
+    assert_equal "$(column 1,7)" '4k3/8/8/8/8/8/8/RK6 w Q - 0 1,b1a1 4k3/8/8/8/8/8/8/RK6 w - - 0 1,'
 }
 
 test_a_damaged_row_costs_no_other() {
