@@ -4,7 +4,6 @@
 #include <hdf5.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 
@@ -17,7 +16,7 @@ typedef struct {
 } Array;
 
 struct Hdf5File {
-    Path path, temp_path;
+    AtomicFile out; /* The library writes to its temporary file by name. */
     hid_t id;
     bool has_failed;
     uint64_t rows;
@@ -28,8 +27,8 @@ struct Hdf5File {
 static Status check(Hdf5File *file, bool is_fine, Error *err) {
     if (is_fine) return OK;
     file->has_failed = true;
-    return errno ? error_errno(err, "%s: cannot write", file->path.text)
-                 : error_set(err, ERR_IO, "%s: the HDF5 library failed", file->path.text);
+    return errno ? error_errno(err, "%s: cannot write", file->out.path.text)
+                 : error_set(err, ERR_IO, "%s: the HDF5 library failed", file->out.path.text);
 }
 
 Status hdf5_create(const char *path, uint64_t rows, Hdf5File **out, Error *err) {
@@ -37,13 +36,14 @@ Status hdf5_create(const char *path, uint64_t rows, Hdf5File **out, Error *err) 
     if (!file) return error_no_memory(err);
     file->id = H5I_INVALID_HID;
     file->rows = rows;
-    TRY(path_format(&file->path, err, "%s", path));
-    TRY(path_format(&file->temp_path, err, "%s.%ld.tmp", path, (long)getpid()));
+    TRY(atomic_file_open(&file->out, path, err));
+    if (!file->out.temp_path.text[0])
+        return error_set(err, ERR_USAGE, "%s: HDF5 needs a plain file", path);
     /* After a failed write HDF5 may crash while closing, so it is left alone, at exit too. */
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     errno = 0;
-    file->id = H5Fcreate(file->temp_path.text, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+    file->id = H5Fcreate(file->out.temp_path.text, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
     return check(file, file->id >= 0, err);
 }
 
@@ -59,13 +59,13 @@ static bool close_handles(Hdf5File *file) {
 Status hdf5_commit(Hdf5File *file, Error *err) {
     errno = 0;
     TRY(check(file, close_handles(file), err));
-    return file_publish(file->temp_path.text, file->path.text, err);
+    return atomic_file_commit(&file->out, err);
 }
 
 void hdf5_close(Hdf5File *file) {
     if (!file) return;
     close_handles(file);
-    unlink(file->temp_path.text);
+    atomic_file_abort(&file->out);
     free(file);
 }
 

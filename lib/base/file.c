@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/file.h>
@@ -114,10 +115,16 @@ Status file_read_all(const char *path, size_t limit_bytes, Buffer *out, Error *e
     return status;
 }
 
-/* Standard output, pipes and devices: they cannot be renamed over, and hold nothing to lose. */
+static bool is_stdout(const char *path) {
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+/* Open descriptors, pipes and devices: they must not be renamed over, and are only added to. */
 static bool is_stream(const char *path) {
     struct stat info;
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 ||
+    return is_stdout(path) || strcmp(path, "/dev/stderr") == 0 ||
+           fnmatch("/dev/fd/*", path, FNM_PATHNAME) == 0 ||
+           fnmatch("/proc/*/fd/*", path, FNM_PATHNAME) == 0 ||
            (stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode));
 }
 
@@ -152,14 +159,14 @@ Status atomic_file_open(AtomicFile *file, const char *path, Error *err) {
     file->stream = NULL;
     file->temp_path.text[0] = '\0';
     TRY(path_format(&file->path, err, "%s", path));
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
+    if (is_stdout(path)) {
         file->stream = stdout;
         return OK;
     }
     if (path_is_dir(path)) return error_set(err, ERR_IO, "%s: is a folder, not a file", path);
     const bool direct = is_stream(path);
     if (!direct) TRY(path_format(&file->temp_path, err, "%s.%ld.tmp", path, (long)getpid()));
-    file->stream = fopen(direct ? path : file->temp_path.text, "we");
+    file->stream = direct ? fopen(path, "ae") : fopen(file->temp_path.text, "we");
     return file->stream ? OK : error_errno(err, "%s: cannot write", path);
 }
 

@@ -15,9 +15,9 @@ static bool is_shard(const char *name) {
 
 /* What a killed run leaves of a file that it was writing. */
 static bool is_unfinished(const char *name) {
-    return !fnmatch("*train-[0-9]*.bin*.tmp*", name, 0) ||
-           !fnmatch("*val-[0-9]*.bin*.tmp*", name, 0) ||
-           !fnmatch("*" MANIFEST_NAME "*.tmp*", name, 0);
+    return !fnmatch("train-[0-9]*.bin.[0-9]*.tmp", name, 0) ||
+           !fnmatch("val-[0-9]*.bin.[0-9]*.tmp", name, 0) ||
+           !fnmatch(MANIFEST_NAME ".[0-9]*.tmp", name, 0);
 }
 
 static bool is_ours(const char *name) { return is_shard(name) || strcmp(name, MANIFEST_NAME) == 0; }

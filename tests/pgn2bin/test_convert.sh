@@ -62,6 +62,14 @@ test_a_shard_can_be_piped_in() {
     expect_error 'standard input: the shard is cut short' plykiln-pgn2bin info - < <(head -c 100 "$shard")
 }
 
+test_an_open_descriptor_is_written_to_and_never_replaced() {
+    echo first >log
+    plykiln-pgn2bin dump "$FIXTURES/few" --format uci -o /dev/fd/3 3>>log
+    assert_equal "$(wc -l <log)" 61
+    expect_exit 2 plykiln-pgn2bin dump "$FIXTURES/few" --format hdf5 -o /dev/fd/3 3>>log
+    assert_contains stderr 'HDF5 needs a plain file'
+}
+
 test_a_closed_pipe_is_an_error_and_leaves_no_whole_shard() {
     expect_error 'Broken pipe' bash -c "set -o pipefail; plykiln-pgn2bin '$SAMPLE' -o - | head -c 1000 >part"
     expect_error 'cut short' plykiln-pgn2bin verify part
@@ -236,6 +244,9 @@ test_a_kill_leaves_finished_shards_and_no_manifest() {
     wait $! || true
     expect_error 'its conversion did not finish' plykiln-pgn2bin info shards
     plykiln-pgn2bin verify shards/train-00000.bin
+    touch shards/{train-00001.bin.123.tmp,my-manifest.json.tmp}
+    plykiln-pgn2bin merge shards/*.bin --force -o shards
+    assert_equal "$(cd shards && echo *.tmp)" my-manifest.json.tmp
 }
 
 test_damaged_data_sets_give_one_clear_message() {
