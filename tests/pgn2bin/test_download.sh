@@ -36,6 +36,17 @@ test_a_failed_download_leaves_no_data_set() {
     expect_exit 2 month 2025-01 --no-such-option
 }
 
+test_a_killed_download_is_not_a_short_month() {
+    cat >curl <<'SCRIPT'
+#!/bin/sh
+head -c 200000 "$SAMPLE"
+kill -s KILL $$
+SCRIPT
+    chmod +x curl
+    PATH=$PWD:$PATH LICHESS_URL=file://$PWD expect_error 'curl was killed' month 2025-01 -o out
+    [[ ! -e out/manifest.json ]] || fail "half a month looks whole"
+}
+
 test_the_slurm_job_converts_and_merges() {
     serve
     export MONTHS='2025-01 2025-02' OUT=$PWD/out
