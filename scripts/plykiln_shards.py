@@ -133,6 +133,10 @@ def torch_dataset(
         def set_epoch(self, epoch: int) -> None:
             self.epoch = epoch
 
+        def __reduce__(self) -> Any:
+            # Workers that are not forked get a pickle, which cannot name a local class.
+            return torch_dataset, (path, split, batch_size, seed), {"epoch": self.epoch}
+
         def __iter__(self) -> Iterator[Arrays]:
             worker = torch.utils.data.get_worker_info()
             number, count = (worker.id, worker.num_workers) if worker else (0, 1)

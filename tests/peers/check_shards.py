@@ -1,5 +1,6 @@
 """The checks of test_shards.sh: check_shards.py hdf5|numpy GAMES.pgn PATH, or torch COUNT PATH."""
 
+import pickle
 import sys
 
 import chess
@@ -66,6 +67,9 @@ def check_torch(count, path):
     import torch
 
     dataset = plykiln_shards.torch_dataset(path, batch_size=4096)
+    dataset.set_epoch(3)
+    dataset = pickle.loads(pickle.dumps(dataset))  # As for workers that are spawned.
+    assert dataset.epoch == 3
     batches = [
         (batch["move"], batch["planes"][:, 5].sum())
         for batch in torch.utils.data.DataLoader(dataset, batch_size=None, num_workers=2)
