@@ -1,6 +1,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,8 +152,8 @@ static json_t *describe(const Labelling *run) {
                      options, "nodes", (json_int_t)settings->nodes, "depth",
                      (json_int_t)settings->depth, "quiet", settings->quiet, "skip_plies",
                      (json_int_t)settings->skip_plies, "fraction_ppm",
-                     (json_int_t)(settings->fraction * 1e6), "random_moves_ppm",
-                     (json_int_t)(settings->random_moves * 1e6), "seed", (json_int_t)run->seed);
+                     llround(settings->fraction * 1e6), "random_moves_ppm",
+                     llround(settings->random_moves * 1e6), "seed", (json_int_t)run->seed);
 }
 
 static Status check_same_run(Labelling *run, const json_t *origin, Error *err) {

@@ -53,6 +53,13 @@ bool parse_bool(const char *text, bool *out) {
     return false;
 }
 
+/* The bound, some 30,000 years, lets callers hold any duration as whole microseconds. */
+static bool store_seconds(double value, double *seconds) {
+    if (value > 1e12) return false;
+    *seconds = value;
+    return true;
+}
+
 static bool parse_clock_time(const char *text, double *seconds) {
     double total = 0;
     for (int field = 0; field < 3; field++) {
@@ -62,8 +69,7 @@ static bool parse_clock_time(const char *text, double *seconds) {
         if (*text++ != (field < 2 ? ':' : '\0')) return false;
         total = total * 60 + value;
     }
-    *seconds = total;
-    return true;
+    return store_seconds(total, seconds);
 }
 
 bool parse_duration(const char *text, double *seconds) {
@@ -73,9 +79,7 @@ bool parse_duration(const char *text, double *seconds) {
     double value = 0;
     const char *rest = scan_double(text, &value);
     const int unit = rest ? parse_choice(rest, units) : -1;
-    if (unit < 0 || value < 0) return false;
-    *seconds = value * unit_seconds[unit];
-    return true;
+    return unit >= 0 && value >= 0 && store_seconds(value * unit_seconds[unit], seconds);
 }
 
 int parse_choice(const char *text, const char *const *choices) {

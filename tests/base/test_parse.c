@@ -38,8 +38,9 @@ static void reads_durations(void **state) {
     static const struct {
         const char *text;
         double want; /* Negative: refused. */
-    } cases[] = {{"90", 90},      {"15m", 900}, {"2.5h", 9000}, {"1d", 86400}, {"1:30:00", 5400},
-                 {"1:60:00", -1}, {"1:30", -1}, {"-1s", -1},    {"5x", -1},    {"1:00:00:", -1}};
+    } cases[] = {{"90", 90},        {"15m", 900},     {"2.5h", 9000}, {"1d", 86400},
+                 {"1:30:00", 5400}, {"1:60:00", -1},  {"1:30", -1},   {"-1s", -1},
+                 {"5x", -1},        {"1:00:00:", -1}, {"1e30", -1},   {"1e30:00:00", -1}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         double got = -1;
         if (parse_duration(cases[i].text, &got) != (cases[i].want >= 0) || got != cases[i].want)

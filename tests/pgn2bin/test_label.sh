@@ -29,6 +29,8 @@ test_quiet_positions_and_random_moves() {
     label --depth 3 --skip-plies 3 --random-moves 1 --force -o shards
     assert_equal "$(column 2)" '  d7e6 d2e3'
     assert_json stdout '.games_kept == 3 and .evals == 4'
+    label --depth 1 --random-moves 0.0157 --force -o shards
+    assert_json shards/manifest.json '.origin.settings.random_moves_ppm == 15700'
 }
 
 test_labelling_nothing_or_over_the_source_fails() {
