@@ -14,9 +14,9 @@ enum { FORMAT_CSV, FORMAT_UCI, FORMAT_PGN, FORMAT_HDF5 };
 static const char *const format_names[] = {"csv", "uci", "pgn", "hdf5", NULL};
 
 static struct {
-    const char *out, *split, *model;
-    int format;
-} args = {.out = "-", .split = "all"};
+    const char *out, *model;
+    int split, format;
+} args = {.out = "-", .split = SPLIT_ALL};
 
 static Status write_games(ShardReader *reader, FILE *stream, Buffer *text, Error *err) {
     if (args.format == FORMAT_CSV) fputs(DUMP_CSV_HEADER, stream);
@@ -66,10 +66,9 @@ static Status print_json(const Dataset *dataset, Split split, Error *err) {
 }
 
 static Status run_dump(Invocation *call, Error *err) {
-    Split split;
+    const Split split = (Split)args.split;
     Dataset *dataset;
     struct stat out;
-    TRY(split_parse(args.split, &split, err));
     const bool is_stream =
         strcmp(args.out, "-") == 0 || (stat(args.out, &out) == 0 && !S_ISREG(out.st_mode));
     if (args.format == FORMAT_HDF5 && is_stream)
@@ -88,7 +87,7 @@ static Status run_dump(Invocation *call, Error *err) {
 
 static const Option options[] = {
     {"out", 'o', "FILE", "Where to write (default standard output)", OPTION_TEXT(&args.out)},
-    {"split", 0, "all|train|val", "Which games (default all)", OPTION_TEXT(&args.split)},
+    {"split", 0, NULL, "Which games (default all)", OPTION_CHOICE(&args.split, split_names)},
     {"format", 0, NULL, "A row a position (default), a line a game, PGN or arrays",
      OPTION_CHOICE(&args.format, format_names)},
     {"model", 0, "CONFIG", "For HDF5: whose inputs and targets to write (default resnet-6x64's)",
@@ -100,9 +99,8 @@ const Command command_dump = {
     .name = "dump",
     .synopsis = "DIR",
     .summary = "Write a data set out for other tools",
-    .example =
-        "plykiln-pgn2bin dump shards --split val | head\n"
-        "plykiln-pgn2bin dump shards --format hdf5 --model configs/human.ini -o positions.h5",
+    .example = "plykiln-pgn2bin dump shards --split val | head\n"
+               "plykiln-pgn2bin dump shards --format hdf5 --model human -o positions.h5",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

@@ -13,8 +13,6 @@ double clock_now_s(void) { return read_clock(CLOCK_MONOTONIC); }
 
 double clock_cpu_s(void) { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
-double clock_thread_cpu_s(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
-
 void clock_sleep_s(double seconds) {
     if (!(seconds > 0)) return;
     struct timespec left = {.tv_sec = (time_t)seconds};

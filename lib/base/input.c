@@ -23,7 +23,7 @@ typedef enum { ENCODING_UNKNOWN, ENCODING_BYTES, ENCODING_UTF16_LE, ENCODING_UTF
 struct Input {
     char *name;
     size_t path_length; /* The name has room for a member's after it. */
-    uint64_t total_bytes, line_number;
+    uint64_t line_number;
     const Unpacker *unpacker; /* NULL for plain text. */
     void *unpacker_state;
     Encoding encoding;
@@ -56,7 +56,6 @@ static Status open_source(Input *input, const char *path, Error *err) {
     struct stat status;
     if (source->fd < 0 || fstat(source->fd, &status) != 0) return error_errno(err, "cannot open");
     if (S_ISDIR(status.st_mode)) return error_set(err, ERR_IO, "is a folder; name the files in it");
-    if (S_ISREG(status.st_mode)) input->total_bytes = (uint64_t)status.st_size;
     /* Lets the program that feeds us run ahead. It is no loss if the system refuses. */
     if (S_ISFIFO(status.st_mode)) fcntl(source->fd, F_SETPIPE_SZ, PIPE_BYTES);
     return choose_unpacker(input, err);
@@ -93,7 +92,6 @@ const char *input_name(const Input *input) { return input->name; }
 uint64_t input_line_number(const Input *input) { return input->line_number; }
 bool input_cut_short(const Input *input) { return input->source.cut_short; }
 bool input_lost_line(const Input *input) { return input->told_cut_short; }
-uint64_t input_bytes_total(const Input *input) { return input->total_bytes; }
 uint64_t input_bytes_done(const Input *input) {
     return input->source.bytes_read - input->source.available;
 }

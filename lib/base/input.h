@@ -40,6 +40,5 @@ uint64_t input_line_number(const Input *input); /* Of the line that input_read_l
 bool input_cut_short(const Input *input);
 /* Whether input_read_line() has reported the line in which that happened. */
 bool input_lost_line(const Input *input);
-/* For progress: the packed bytes consumed, and their total (0 for a pipe). */
+/* For progress: the packed bytes consumed. */
 uint64_t input_bytes_done(const Input *input);
-uint64_t input_bytes_total(const Input *input);

@@ -1,5 +1,6 @@
 #include "chess/pgn_fast.h"
 
+#include "base/ascii.h"
 #include "base/bytes.h"
 #include "base/bytes16.h"
 
@@ -82,7 +83,6 @@ static inline Move find_move(const WordCache *cache, const CachedWord *word, con
 }
 
 static inline bool is_gap(char c) { return c == ' ' || c == '\n'; }
-static inline bool is_digit(char c) { return (unsigned char)(c - '0') < 10; }
 
 /* Steps over a space, and over "12." or "12..." with any space after it. */
 static inline const char *skip_to_word(const char *at) {

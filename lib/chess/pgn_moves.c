@@ -11,14 +11,13 @@ enum { MAX_QUOTED = 24 };
 
 struct PgnParser {
     WordCache cache;
-    Board start, board;
+    Board board;
 };
 
 PgnParser *pgn_parser_create(void) {
     PgnParser *parser = memory_aligned(1, sizeof *parser);
     if (!parser) return NULL;
     word_cache_init(&parser->cache);
-    board_start(&parser->start);
     return parser;
 }
 
@@ -78,7 +77,7 @@ static Status set_up(PgnParser *parser, const PgnTags *tags, GameRecord *game,
                      error_set(&verdict->cause, ERR_FORMAT, "the variant \"%s\" is not supported",
                                quote(name, copy)));
     bool chess960 = variant == VARIANT_CHESS960;
-    parser->board = parser->start;
+    board_start(&parser->board);
     if (fen.length > 1) { /* Exports with no position to give write "", "?" or "-". */
         const Status status =
             pgn_parse_start(fen, variant, &parser->board, &chess960, &verdict->cause);

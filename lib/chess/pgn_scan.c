@@ -2,12 +2,10 @@
 
 #include <string.h>
 
+#include "base/ascii.h"
 #include "base/bytes16.h"
 #include "chess/pgn_tags.h"
 #include "chess/san_parse.h"
-
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-static bool is_letter(char c) { return (unsigned char)((c | 0x20) - 'a') < 26; }
 
 PgnCursor pgn_cursor(const char *text, size_t size) {
     return (PgnCursor){.begin = text, .at = text, .end = text + size, .game = text};

@@ -2,18 +2,11 @@
 
 #include <string.h>
 
+#include "base/ascii.h"
 #include "base/bytes16.h"
 #include "chess/pgn_scan.h"
 
 enum { MAX_NAME = 64 };
-
-static bool is_blank(char c) { return c == ' ' || c == '\t'; }
-static bool is_letter(char c) { return (unsigned char)((c | 0x20) - 'a') < 26; }
-
-static const char *skip_blanks(const char *at) {
-    while (is_blank(*at)) at++;
-    return at;
-}
 
 bool pgn_is_tag_start(const char *at) {
     if (*at != '[') return false;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ascii.h"
 #include "chess/fen.h"
 #include "chess/move_text.h"
 #include "chess/pgn.h"
@@ -18,10 +19,8 @@ typedef struct {
 static void write_tag(Buffer *out, const char *name, const char *value) {
     buffer_putc(out, '[');
     for (const char *c = name; *c; c++) {
-        const bool is_letter = (unsigned char)((*c | 0x20) - 'a') < 26;
-        buffer_putc(out, is_letter || (c > name && *c >= '0' && *c <= '9') ? *c
-                         : c > name                                        ? '_'
-                                                                           : 'X');
+        const char stand_in = c > name ? '_' : 'X';
+        buffer_putc(out, is_letter(*c) || (c > name && is_digit(*c)) ? *c : stand_in);
     }
     buffer_puts(out, " \"");
     for (const char *c = value; *c; c++) {

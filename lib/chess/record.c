@@ -21,21 +21,6 @@ void record_clear(GameRecord *record) {
     record->moves[0] = MOVE_NONE;
 }
 
-void record_copy(GameRecord *to, const GameRecord *from) {
-    const size_t count = from->plies + 1;
-    const unsigned streams = from->streams;
-    to->info = from->info;
-    to->start = from->start;
-    to->plies = from->plies;
-    to->streams = streams;
-    memcpy(to->moves, from->moves, count * sizeof *to->moves);
-    if (streams & STREAM_EVALS) memcpy(to->evals, from->evals, count * sizeof *to->evals);
-    if (streams & STREAM_CLOCKS) memcpy(to->clocks_s, from->clocks_s, count * sizeof *to->clocks_s);
-    if (streams & STREAM_BEST) memcpy(to->best, from->best, count * sizeof *to->best);
-    if (streams & STREAM_HIDDEN) memcpy(to->hidden, from->hidden, count * sizeof *to->hidden);
-    if (streams & STREAM_VISITS) memcpy(to->visits, from->visits, count * sizeof *to->visits);
-}
-
 static void set_unknown(GameRecord *record, unsigned streams, size_t index) {
     if (streams & STREAM_EVALS) record->evals[index] = EVAL_NONE;
     if (streams & STREAM_CLOCKS) record->clocks_s[index] = CLOCK_UNKNOWN;

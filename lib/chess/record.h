@@ -55,7 +55,6 @@ typedef struct {
 GameRecord *record_create(void); /* NULL without memory. Release it with free(). */
 /* An empty game from the usual start position, with nothing known of it. */
 void record_clear(GameRecord *record);
-void record_copy(GameRecord *to, const GameRecord *from);
 /* Switches streams on; those that were off are filled with "unknown" up to index `plies`. */
 void record_add_streams(GameRecord *record, unsigned streams);
 /* Appends a move, with "unknown" for the position after it. False at RECORD_MAX_PLIES. */

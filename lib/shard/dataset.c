@@ -29,7 +29,7 @@ struct Dataset {
     FILE *spool; /* A nameless copy of standard input, or NULL. */
 };
 
-static const char *const split_names[] = {"train", "val", "all", NULL};
+const char *const split_names[] = {"train", "val", "all", NULL};
 
 const char *split_name(Split split) { return split_names[split]; }
 

@@ -24,5 +24,6 @@ DatasetCounts dataset_counts(const Dataset *dataset, Split split);
 /* Depends on the content alone, so a copied or moved data set keeps it. */
 uint64_t dataset_fingerprint(const Dataset *dataset);
 
+extern const char *const split_names[]; /* By Split, and ending in NULL, as OPTION_CHOICE needs. */
 const char *split_name(Split split);
 MUST_CHECK Status split_parse(const char *name, Split *out, Error *err); /* all, train or val */

@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/memory.h"
 #include "base/rng.h"
 #include "shard/block.h"
 
-enum { PREFETCH_DISTANCE = 32, MAX_POOL = 1 << 30, HUGE_PAGE_BYTES = 2 << 20 };
+enum { PREFETCH_DISTANCE = 32, MAX_POOL = 1 << 30 };
 
 /* Without its visits, which few data sets have, a sample is one cache line. */
 #define SHORT_STRIDE offsetof(Sample, visits)
@@ -28,14 +27,6 @@ struct Loader {
     Block block;
 };
 
-/* Random reads of a large pool are slowed more by address translation than by the cache. */
-static void *allocate_pool(size_t bytes) {
-    const size_t size = ROUND_UP(bytes, HUGE_PAGE_BYTES);
-    void *pool = aligned_alloc(HUGE_PAGE_BYTES, size);
-    if (pool) madvise(pool, size, MADV_HUGEPAGE);
-    return pool;
-}
-
 static Status allocate(Loader *loader, DatasetCounts counts, Error *err) {
     const Dataset *dataset = loader->dataset;
     const size_t wanted =
@@ -49,8 +40,8 @@ static Status allocate(Loader *loader, DatasetCounts counts, Error *err) {
     }
     loader->blocks = memory_aligned(loader->block_count, sizeof *loader->blocks);
     loader->stride = counts.visits > 0 ? sizeof(Sample) : SHORT_STRIDE;
-    loader->pool = allocate_pool((loader->capacity + RECORD_MAX_PLIES + 1) * loader->stride);
-    loader->order = allocate_pool((loader->capacity + PREFETCH_DISTANCE) * sizeof *loader->order);
+    loader->pool = memory_aligned(loader->capacity + RECORD_MAX_PLIES + 1, loader->stride);
+    loader->order = memory_aligned(loader->capacity + PREFETCH_DISTANCE, sizeof *loader->order);
     return loader->blocks && loader->pool && loader->order ? OK : error_no_memory(err);
 }
 
@@ -209,11 +200,4 @@ Status loader_next(Loader *loader, Sample *samples, size_t count, Error *err) {
         done += run;
     }
     return OK;
-}
-
-Status loader_next_share(Loader *loader, Sample *samples, size_t count, int rank, int ranks,
-                         Error *err) {
-    TRY(loader_next(loader, NULL, (size_t)rank * count, err));
-    TRY(loader_next(loader, samples, count, err));
-    return loader_next(loader, NULL, (size_t)(ranks - 1 - rank) * count, err);
 }

@@ -37,9 +37,6 @@ void loader_close(Loader *loader); /* Accepts NULL. */
 /* Fills exactly `count` samples, or passes over them if `samples` is NULL. Fails on a damaged
  * block, and if the filter keeps nothing of a whole epoch. */
 MUST_CHECK Status loader_next(Loader *loader, Sample *samples, size_t count, Error *err);
-/* Takes ranks * count samples from the stream and fills in the rank'th run of `count`. */
-MUST_CHECK Status loader_next_share(Loader *loader, Sample *samples, size_t count, int rank,
-                                    int ranks, Error *err);
 
 LoaderCursor loader_tell(const Loader *loader);
 /* Costs one window, however far into the stream the cursor lies. */

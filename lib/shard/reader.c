@@ -26,11 +26,6 @@ Status shard_reader_open(const Dataset *dataset, Split split, ShardReader **out,
 
 void shard_reader_close(ShardReader *reader) { free(reader); }
 
-void shard_reader_rewind(ShardReader *reader) {
-    reader->next_block = reader->delivered = reader->replayed = 0;
-    reader->block.at = reader->block.size;
-}
-
 Split shard_reader_split(const ShardReader *reader) { return reader->block.place->split; }
 
 /* Afterwards the block has a game, unless the split is at its end. */

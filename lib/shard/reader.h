@@ -14,7 +14,6 @@ typedef struct ShardReader ShardReader;
 MUST_CHECK Status shard_reader_open(const Dataset *dataset, Split split, ShardReader **out,
                                     Error *err);
 void shard_reader_close(ShardReader *reader); /* Accepts NULL. */
-void shard_reader_rewind(ShardReader *reader);
 
 /* Fills `capacity` samples, or fewer at the end of the split, where *count falls to 0. */
 MUST_CHECK Status shard_read_samples(ShardReader *reader, Sample *samples, size_t capacity,

@@ -141,10 +141,6 @@ static const UciOption *find_option(const UciClient *client, const char *name) {
     return NULL;
 }
 
-bool uci_has_option(const UciClient *client, const char *name) {
-    return find_option(client, name) != NULL;
-}
-
 /* May replace *value with UCI's own spelling of it. */
 static Status check_value(const UciOption *option, const char **value, Error *err) {
     const char *text = *value ? *value : "";

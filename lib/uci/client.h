@@ -34,7 +34,6 @@ UciFault uci_fault(const UciClient *client);
 
 /* Names match in any letter case. An option that the engine did not list is an error, and so is a
  * value outside its range, which engines would ignore in silence. `value` is NULL for a button. */
-bool uci_has_option(const UciClient *client, const char *name);
 MUST_CHECK Status uci_set_option(UciClient *client, const char *name, const char *value,
                                  Error *err);
 /* `ucinewgame`, then waits for `readyok`. Call it after setting options. */

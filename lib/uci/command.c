@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_blank(char c) { return c == ' ' || c == '\t'; }
+#include "base/ascii.h"
 
 /* Removes the quotes of the word at *cursor, in place. False if one is left open. */
 static bool take_word(char **cursor) {

@@ -16,5 +16,6 @@ typedef struct {
 /* Splits at blanks. Single or double quotes keep blanks in a word, and nothing else is special:
  * $, *, ; and > are plain text. A line that is the path of a file is one word as it stands. */
 MUST_CHECK Status command_split(const char *line, CommandWords *out, Error *err);
-/* The file that a command's first word starts. False if there is none. */
+/* The file that a command's first word starts: a bare name is sought in PATH, and then in
+ * COMMAND_GAMES_DIR. False if there is none. */
 bool command_find_program(const char *word, Path *path);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ascii.h"
 #include "chess/fen.h"
 #include "chess/move_text.h"
 
@@ -47,13 +48,6 @@ void uci_write_search(Buffer *out, const UciPosition *position, const UciLimits 
         write_limit(out, " movestogo ", limits->moves_to_go);
     }
     buffer_puts(out, "\n");
-}
-
-static bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
-static const char *skip_blanks(const char *text) {
-    while (is_blank(*text)) text++;
-    return text;
 }
 
 static const char *skip_word(const char *text) {

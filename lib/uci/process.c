@@ -21,9 +21,10 @@ static void close_fd(int *fd) {
     *fd = -1;
 }
 
-/* Starts argv in `group` (0: a new one) with fds[] as its standard streams (-1: /dev/null).
+/* Starts it in `group` (0: a new one) with fds[] as its standard streams (-1: /dev/null).
  * Returns an errno. Unlike fork, this costs the same however much memory we hold. */
-static int spawn(char *const argv[], const int fds[3], pid_t group, pid_t *pid) {
+static int spawn(const char *program, char *const argv[], const int fds[3], pid_t group,
+                 pid_t *pid) {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t none, all;
@@ -46,7 +47,7 @@ static int spawn(char *const argv[], const int fds[3], pid_t group, pid_t *pid) 
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
                                               POSIX_SPAWN_SETSIGDEF |
                                               (is_ordinary ? POSIX_SPAWN_SETSCHEDULER : 0));
-    const int code = posix_spawnp(pid, argv[0], &actions, &attributes, argv, environ);
+    const int code = posix_spawnp(pid, program, &actions, &attributes, argv, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (code != 0) *pid = 0;
@@ -59,8 +60,8 @@ static int start_guard(Process *process) {
     int lifeline[2];
     if (pipe2(lifeline, O_CLOEXEC) != 0) return errno;
     process->lifeline = lifeline[1];
-    const int code = spawn((char *[]){shell, flag, script, NULL}, (int[]){lifeline[0], -1, -1}, 0,
-                           &process->guard);
+    const int code = spawn(shell, (char *[]){shell, flag, script, NULL},
+                           (int[]){lifeline[0], -1, -1}, 0, &process->guard);
     close(lifeline[0]);
     return code;
 }
@@ -72,16 +73,10 @@ static int start_child(Process *process, char **argv) {
         code = errno;
     int theirs[3] = {input[READ_END], output[WRITE_END], errors[WRITE_END]};
     const int ours[3] = {input[WRITE_END], output[READ_END], errors[READ_END]};
-    if (code == 0) code = spawn(argv, theirs, process->guard, &process->pid);
-
-    char in_games[sizeof COMMAND_GAMES_DIR "/" + COMMAND_MAX_BYTES];
-    if (code == ENOENT && !strchr(argv[0], '/')) {
-        char *const name = argv[0];
-        snprintf(in_games, sizeof in_games, COMMAND_GAMES_DIR "/%s", name);
-        argv[0] = in_games;
-        code = spawn(argv, theirs, process->guard, &process->pid);
-        argv[0] = name;
-    }
+    /* If there is none, trying the word as it stands gives the cause. */
+    Path found;
+    const char *program = command_find_program(argv[0], &found) ? found.text : argv[0];
+    if (code == 0) code = spawn(program, argv, theirs, process->guard, &process->pid);
     for (int i = 0; i < 3; i++) {
         if (i > 0) close_fd(&theirs[i]);
         if (ours[i] >= 0) fcntl(ours[i], F_SETFL, O_NONBLOCK);

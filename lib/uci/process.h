@@ -17,7 +17,7 @@ typedef struct {
     int input_reader;          /* Held open, so that writing to a dead child raises no SIGPIPE. */
 } Process;
 
-/* `command` is split by command_split, and a bare name is sought in PATH and then in /usr/games. */
+/* `command` is split by command_split, and its program found by command_find_program. */
 MUST_CHECK Status process_start(const char *command, Process *process, Error *err);
 /* Its pipes may not show it: what the child started can hold them open. */
 bool process_has_ended(const Process *process);

@@ -211,7 +211,8 @@ static void ranks_share_one_stream_and_resume_it_in_any_number(void **state) {
         const int ranks = 1 + step % 3, rank = step % 2 ? ranks - 1 : 0, count = BATCH / ranks;
         ASSERT_OK(loader_next(loader, whole, BATCH, &err), err);
         ASSERT_OK(loader_seek(resumed, cursor, &err), err);
-        ASSERT_OK(loader_next_share(resumed, share, (size_t)count, rank, ranks, &err), err);
+        for (int r = 0; r < ranks; r++)
+            ASSERT_OK(loader_next(resumed, r == rank ? share : NULL, (size_t)count, &err), err);
         for (int i = 0; i < count; i++)
             assert_int_equal(identity(&share[i]), identity(&whole[rank * count + i]));
         const LoaderCursor ends[] = {loader_tell(loader), loader_tell(resumed)};
