@@ -25,6 +25,8 @@ static const Option options[] = {
      OPTION_TEXT(&args.init_from)},
     {"init-partial", 0, NULL, "Start afresh the tensors that have another shape in NET",
      OPTION_FLAG(&args.init_partial)},
+    {"teacher", 0, "NET", "Learn this net's policy in place of the moves played",
+     OPTION_TEXT(&args.teacher)},
     {"freeze", 0, "NODES", "Leave these nodes' weights alone: 'stem*,tower.0'",
      OPTION_TEXT(&args.setup.freeze)},
     {"extend", 0, NULL, "Resume RUN although --steps has changed", OPTION_FLAG(&args.extend)},

@@ -15,7 +15,13 @@ typedef struct {
     Error error;
 } Slot;
 
-/* Step n of this session goes through slot n % slot_count. A worker reads the samples of a whole
+typedef struct {
+    Feeder *feeder;
+    Teacher *teacher; /* Or NULL. */
+    pthread_t thread;
+} Worker;
+
+/* Step n since the start goes through slot n % slot_count. A worker reads the samples of a whole
  * step in its turn, and encodes them while others read. */
 struct Feeder {
     Mix *mix;
@@ -23,7 +29,7 @@ struct Feeder {
     FeederOptions options;
     Slot *slots;
     int slot_count;
-    pthread_t *workers;
+    Worker *workers;
     int worker_count;
 
     pthread_mutex_t reading; /* Guards the mix and `failed`. Taken before `lock`. */
@@ -80,9 +86,13 @@ static void encode_slot(const Feeder *f, Slot *slot) {
     }
 }
 
-static void *work(void *feeder) {
-    Feeder *f = feeder;
+static void *work(void *context) {
+    const Worker *worker = context;
+    Feeder *f = worker->feeder;
+    const size_t share = (size_t)f->options.passes * (size_t)f->options.rows;
     for (Slot *slot; (slot = read_next_step(f));) {
+        if (slot->status == OK && worker->teacher)
+            slot->status = teacher_label(worker->teacher, slot->samples, share, &slot->error);
         if (slot->status == OK) encode_slot(f, slot);
         pthread_mutex_lock(&f->lock);
         slot->ready = true;
@@ -105,12 +115,17 @@ static Status allocate_slot(const Feeder *f, Slot *slot, Error *err) {
 static Status start_workers(Feeder *f, Error *err) {
     const int slot_count = f->options.threads + SPARE_SLOTS;
     f->slots = calloc((size_t)slot_count, sizeof(Slot));
-    f->workers = calloc((size_t)f->options.threads, sizeof(pthread_t));
+    f->workers = calloc((size_t)f->options.threads, sizeof(Worker));
     if (!f->slots || !f->workers) return error_no_memory(err);
     f->slot_count = slot_count;
     for (int i = 0; i < slot_count; i++) TRY(allocate_slot(f, &f->slots[i], err));
+    for (int i = 0; f->options.teacher && i < f->options.threads; i++)
+        TRY(teacher_open(f->options.teacher, &f->options.teacher_device, &f->workers[i].teacher,
+                         err));
     for (; f->worker_count < f->options.threads; f->worker_count++) {
-        const int code = pthread_create(&f->workers[f->worker_count], NULL, work, f);
+        Worker *worker = &f->workers[f->worker_count];
+        worker->feeder = f;
+        const int code = pthread_create(&worker->thread, NULL, work, worker);
         if (code != 0)
             return error_set(err, ERR_LIMIT, "cannot start a loader thread: %s", strerror(code));
     }
@@ -143,7 +158,8 @@ void feeder_stop(Feeder *f) {
     f->stopping = true;
     pthread_cond_broadcast(&f->slot_free);
     pthread_mutex_unlock(&f->lock);
-    for (int i = 0; i < f->worker_count; i++) pthread_join(f->workers[i], NULL);
+    for (int i = 0; i < f->worker_count; i++) pthread_join(f->workers[i].thread, NULL);
+    for (int i = 0; f->workers && i < f->options.threads; i++) teacher_close(f->workers[i].teacher);
     for (int i = 0; i < f->slot_count; i++) {
         Batch **passes = f->slots[i].input.passes;
         for (int pass = 0; passes && pass < f->options.passes; pass++) batch_free(passes[pass]);

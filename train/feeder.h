@@ -2,12 +2,15 @@
  * What comes out does not depend on the number of threads, or on their timing. */
 #pragma once
 #include "train/sources.h"
+#include "train/teacher.h"
 
 typedef struct {
     int threads;
     int rank, ranks;
     int passes, rows; /* This rank's share of a step is passes * rows positions. */
     uint64_t seed;
+    const Net *teacher; /* Optional. Each thread runs it on a back end of its own. */
+    BackendOptions teacher_device;
 } FeederOptions;
 
 /* One step's input. */

@@ -27,8 +27,10 @@ static Status open_inputs(Job *job, Error *err) {
     TRY(sources_open(o->data.items, o->data.count, SPLIT_TRAIN, &job->data, err));
     TRY(sources_open(o->validation_data.items, o->validation_data.count, SPLIT_ALL,
                      &job->validation_data, err));
+    if (o->teacher) TRY(teacher_net_read(o->teacher, job->setup.model, &job->teacher, err));
     job->state = (RunState){.data = data_identity(&job->data),
                             .validation_data = data_identity(&job->validation_data),
+                            .teacher = teacher_net_fingerprint(job->teacher),
                             .best_step = -1};
     return setup_open_device(&job->setup, o->setup.device, compute_threads(job),
                              job->cluster->place.local_rank, err);
@@ -38,10 +40,13 @@ static Status open_inputs(Job *job, Error *err) {
 static Status check_same_as_leader(Job *job, Error *err) {
     const char *text = config_text(job->setup.config);
     const uint64_t own_config = XXH3_64bits(text, strlen(text));
-    uint64_t config = own_config;
+    uint64_t config = own_config, teacher = job->state.teacher;
     DataIdentity data = job->state.data;
     cluster_share(job->cluster, &config, sizeof config);
     cluster_share(job->cluster, &data, sizeof data);
+    cluster_share(job->cluster, &teacher, sizeof teacher);
+    if (teacher != job->state.teacher)
+        return error_set(err, ERR_FORMAT, "the teacher differs from rank 0's");
     if (config != own_config) return error_set(err, ERR_FORMAT, "the config differs from rank 0's");
     if (check_same_data(&data, &job->data, "--data", NULL) == OK) return OK;
     return error_set(err, ERR_FORMAT, "the data differs from rank 0's");
@@ -50,6 +55,9 @@ static Status check_same_as_leader(Job *job, Error *err) {
 static Status check_same_run(const Job *job, const Config *before, Error *err) {
     TRY(check_same_config(before, job->setup.config, true, err));
     TRY(check_same_data(&job->state.data, &job->data, "--data", err));
+    if (job->state.teacher != teacher_net_fingerprint(job->teacher))
+        return error_set(err, ERR_FORMAT, "the teacher changed: the run had %s",
+                         job->state.teacher ? "a --teacher with other weights" : "none");
     return check_same_data(&job->state.validation_data, &job->validation_data, "--val-data", err);
 }
 
@@ -191,7 +199,10 @@ static Status start_feeding(Job *job, Error *err) {
                                    .ranks = job->cluster->place.ranks,
                                    .passes = recipe->accumulate,
                                    .rows = job->learner.rows,
-                                   .seed = recipe->seed};
+                                   .seed = recipe->seed,
+                                   .teacher = job->teacher,
+                                   .teacher_device = {.device = job->setup.backend->name,
+                                                      .gpu = job->cluster->place.local_rank}};
     TRY(feeder_start(job->mix, job->setup.model, &options, &job->feeder, err));
     /* Data that is of no use to this net must fail before a run folder is tied to it. */
     return feeder_wait(job->feeder, err);
@@ -214,6 +225,7 @@ Status job_open(Job *job, const JobOptions *options, const Cluster *cluster, Err
 void job_close(Job *job) {
     feeder_stop(job->feeder);
     mix_close(job->mix);
+    net_free(job->teacher);
     gate_close(&job->gate);
     validator_close(&job->validator);
     learner_close(&job->learner);

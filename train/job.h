@@ -12,7 +12,7 @@ typedef struct {
     SetupOptions setup;
     GateOptions gate;
     OptionList data, validation_data;
-    const char *out, *init_from;
+    const char *out, *init_from, *teacher;
     int64_t threads, loader_threads; /* 0: chosen to suit the machine. */
     double max_time_s;               /* 0: no limit. */
     bool restart;                    /* Discard the run in `out`. */
@@ -28,6 +28,7 @@ typedef struct {
     double opened_s, saved_s; /* When it was opened, and last saved. */
     Setup setup;
     Sources data, validation_data;
+    Net *teacher; /* Or NULL. */
     Learner learner;
     Mix *mix;
     Feeder *feeder;

@@ -3,9 +3,22 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "train/pair_prior.h"
+
 /* Gradients are exchanged in pieces this long, so that the first are on their way while the rest of
  * the backward pass runs, and none is so short that latency dominates. */
 enum { EXCHANGE_FLOATS = 1 << 20 };
+
+static Status start_weights(Learner *l, Error *err) {
+    network_initialize(l->network, l->recipe->seed);
+    if (l->recipe->pair_prior == 0) return OK;
+    TRY(network_get_weights(l->network, l->host, err));
+    if (pair_prior_fill(model_graph(l->model), l->recipe->pair_prior, l->host) == 0)
+        return error_set(err, ERR_FORMAT,
+                         "train.pair_prior needs attention with a pair_bias over the 64 squares");
+    network_set_weights(l->network, l->host);
+    return OK;
+}
 
 Status learner_open(Learner *l, const Model *model, const Recipe *recipe, const Cluster *cluster,
                     Backend *backend, Error *err) {
@@ -16,10 +29,10 @@ Status learner_open(Learner *l, const Model *model, const Recipe *recipe, const 
     TRY(model_check_memory(model, backend, &options, optimizer_estimate(graph, &recipe->optimizer),
                            &l->memory_bytes, err));
     TRY(network_create(backend, graph, &options, &l->network, err));
-    network_initialize(l->network, recipe->seed);
-    TRY(optimizer_create(l->network, &recipe->optimizer, &l->optimizer, err));
     l->host = calloc(graph_weight_count(graph), sizeof(float));
-    return l->host ? OK : error_no_memory(err);
+    if (!l->host) return error_no_memory(err);
+    TRY(start_weights(l, err));
+    return optimizer_create(l->network, &recipe->optimizer, &l->optimizer, err);
 }
 
 void learner_close(Learner *l) {

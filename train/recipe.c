@@ -82,6 +82,7 @@ Status recipe_read(const Config *config, Recipe *recipe, Error *err) {
     recipe->batch = (int)config_int(&r, "batch", 256, 1, RECIPE_MAX_BATCH);
     recipe->accumulate = (int)config_int(&r, "accumulate", 1, 1, 4096);
     recipe->label_smoothing = config_double(&r, "label_smoothing", 0, 0, 0.99);
+    recipe->pair_prior = config_double(&r, "pair_prior", 0, 0, 20);
     recipe->freeze = config_string(&r, "freeze", "");
     recipe->shuffle_pool = (size_t)config_int(&r, "shuffle_pool", LOADER_DEFAULT_POOL, 1, 1 << 28);
     read_bookkeeping(&r, recipe);

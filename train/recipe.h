@@ -26,6 +26,7 @@ typedef struct {
     int batch;      /* Positions to an update, over all ranks and accumulated parts. */
     int accumulate; /* Passes that each rank makes for one update. */
     float label_smoothing;
+    float pair_prior;   /* See pair_prior.h. 0: the biases start at zero. */
     const char *freeze; /* Node patterns; lives as long as the config. */
     size_t shuffle_pool;
 

@@ -81,6 +81,8 @@ Status run_state_save(const RunState *state, const LossHistory *history, Checkpo
         identity_to_json(&state->validation_data, NULL), "train_s", state->train_s, "best_step",
         (json_int_t)state->best_step, "best_loss", state->best_loss, "stale_validations",
         (json_int_t)state->stale_validations, "metrics_bytes", (json_int_t)state->metrics_bytes);
+    if (state->teacher)
+        json_object_set_new(root, "teacher", json_sprintf("%016" PRIx64, state->teacher));
     checkpoint->step = state->step;
     checkpoint->state = json_dumps(root, 0);
     json_decref(root);
@@ -101,6 +103,8 @@ static bool state_from_json(json_t *root, RunState *state) {
                     "best_step", &best_step, "best_loss", &state->best_loss, "stale_validations",
                     &stale_validations, "metrics_bytes", &metrics_bytes) != 0)
         return false;
+    const char *teacher = json_string_value(json_object_get(root, "teacher"));
+    state->teacher = teacher ? strtoull(teacher, NULL, 16) : 0;
     state->cursor.samples = (uint64_t)samples;
     state->best_step = best_step;
     state->stale_validations = stale_validations;

@@ -17,6 +17,7 @@ typedef struct {
     int64_t step;
     MixCursor cursor;
     DataIdentity data, validation_data;
+    uint64_t teacher;          /* Its fingerprint, or 0 for none. */
     double train_s;            /* Spent on steps, over all starts. */
     int64_t best_step;         /* -1 until the first validation. */
     double best_loss;          /* The validation loss at best_step. */

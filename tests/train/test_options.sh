@@ -33,6 +33,18 @@ test_each_option_reaches_the_update() {
     done
 }
 
+test_the_pair_prior_is_where_attention_starts() {
+    expect_error "pair_prior needs attention" "${TRAIN[@]}" --out run --set train.pair_prior=4
+    use_shards "$SHARDS" transformer-4x128
+    local prior
+    for prior in 0 4; do
+        "${TRAIN[@]}" --out "$prior" --steps 1 --batch 2 --set define.layers=1 --set "train.pair_prior=$prior"
+        plykiln-train export "$prior/first.h5" -o "$prior.safetensors"
+    done
+    [[ $(tensor 0.safetensors layers.0.attend.pair_bias) != "$(tensor 4.safetensors layers.0.attend.pair_bias)" ]]
+    assert_equal "$(tensor 4.safetensors embed.weight)" "$(tensor 0.safetensors embed.weight)"
+}
+
 test_the_average_is_what_validates_and_exports() {
     "${TRAIN[@]}" --out run --set train.average=0.95
     assert_equal "$(column run train .loss)" "$(column "$FIXTURES/run" train .loss)" "training losses"
