@@ -10,13 +10,14 @@
 enum { MAX_NETS = 64, CPU_BATCH_PER_THREAD = 64, MAX_BATCH = 1024 };
 
 static struct {
-    const char *data, *split, *device;
+    const char *data, *device;
+    int split;
     int64_t max_positions;
-} args = {.split = "val", .device = "auto", .max_positions = INT64_MAX};
+} args = {.split = SPLIT_VAL, .device = "auto", .max_positions = INT64_MAX};
 
 static const Option options[] = {
     {"data", 0, "DIR", "The data set", OPTION_TEXT(&args.data), .required = true},
-    {"split", 0, "all|train|val", "Which part of it (default val)", OPTION_TEXT(&args.split)},
+    {"split", 0, NULL, "Which part of it (default val)", OPTION_CHOICE(&args.split, split_names)},
     {"max-positions", 0, "N", "Score only the first N", OPTION_INT(&args.max_positions, 1, 1e15)},
     {"device", 0, "auto|cpu|cuda", "Where the nets run (default auto)", OPTION_TEXT(&args.device)},
     {0},
@@ -36,13 +37,12 @@ typedef struct {
 } Scoring;
 
 static Status open_data(Scoring *s, Error *err) {
-    Split split;
-    TRY(split_parse(args.split, &split, err) == OK ? OK : ERR_USAGE);
+    const Split split = (Split)args.split;
     TRY(dataset_open(args.data, &s->dataset, err));
     s->positions = MIN((int64_t)dataset_counts(s->dataset, split).positions, args.max_positions);
     if (s->positions == 0)
         return error_set(err, ERR_FORMAT, "%s: the %s split is empty; try --split all", args.data,
-                         args.split);
+                         split_name(split));
     return shard_reader_open(s->dataset, split, &s->reader, err);
 }
 

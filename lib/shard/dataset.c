@@ -10,7 +10,6 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/parse.h"
 #include "base/rng.h"
 #include "shard/block.h"
 #include "shard/manifest.h"
@@ -32,14 +31,6 @@ struct Dataset {
 const char *const split_names[] = {"train", "val", "all", NULL};
 
 const char *split_name(Split split) { return split_names[split]; }
-
-Status split_parse(const char *name, Split *out, Error *err) {
-    const int index = parse_choice(name, split_names);
-    if (index < 0)
-        return error_set(err, ERR_USAGE, "the split '%s' is not all, train or val", name);
-    *out = (Split)index;
-    return OK;
-}
 
 static Status add_blocks(Dataset *dataset, const uint8_t *index, size_t count, uint64_t end,
                          Error *err) {

@@ -26,4 +26,3 @@ uint64_t dataset_fingerprint(const Dataset *dataset);
 
 extern const char *const split_names[]; /* By Split, and ending in NULL, as OPTION_CHOICE needs. */
 const char *split_name(Split split);
-MUST_CHECK Status split_parse(const char *name, Split *out, Error *err); /* all, train or val */
