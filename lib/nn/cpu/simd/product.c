@@ -151,6 +151,18 @@ static void run_edge_tile(const Product *p, const Tile *tile, size_t rows, size_
     }
 }
 
+/* A deep product's results lie too far apart for the queue, and its tiles last long enough to hide
+ * the wait for their own. */
+enum { FETCH_RESULTS_DEPTH = 400 };
+
+static void fetch_results(const Tile *tile) {
+    const float *first = tile->addend ? tile->addend : tile->out;
+    for (size_t i = 0; i < TILE_ROWS; i++) {
+        for (size_t j = 0; j < PANEL; j += CACHE_LINE / sizeof(float))
+            __builtin_prefetch(first + i * tile->out_row + j, 0, 2);
+    }
+}
+
 void product_run(const Product *p) {
     TileKernel *const whole_tile = whole_tile_kernel(p);
     Tile tile = {.left = p->left.data, .out_row = p->out_row};
@@ -165,6 +177,7 @@ void product_run(const Product *p) {
             if (p->bias) tile.bias = p->bias + j;
             if (p->addend) tile.addend = p->addend + at;
             if (i + TILE_ROWS <= p->rows && j + PANEL <= p->columns) {
+                if (p->depth >= FETCH_RESULTS_DEPTH) fetch_results(&tile);
                 whole_tile(p, &tile);
             } else {
                 run_edge_tile(p, &tile, MIN(p->rows - i, TILE_ROWS), MIN(p->columns - j, PANEL));
