@@ -8,14 +8,21 @@
 
 #include "base/parse.h"
 
+void *memory_uncleared(size_t bytes, size_t alignment) {
+    const size_t huge_page = 2 * MIB;
+    const bool large = bytes >= huge_page;
+    void *block = NULL;
+    if (bytes > PTRDIFF_MAX) return NULL;
+    if (posix_memalign(&block, large ? huge_page : alignment, MAX(bytes, 1)) != 0) return NULL;
+    if (large) madvise(block, bytes, MADV_HUGEPAGE);
+    return block;
+}
+
 void *memory_aligned(size_t count, size_t size) {
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX) return NULL;
-    const size_t huge_page = 2 * MIB, alignment = bytes >= huge_page ? huge_page : CACHE_LINE_BYTES;
-    void *block = NULL;
-    if (posix_memalign(&block, alignment, MAX(bytes, 1)) != 0) return NULL;
-    if (alignment == huge_page) madvise(block, bytes, MADV_HUGEPAGE);
-    return memset(block, 0, bytes);
+    if (__builtin_mul_overflow(count, size, &bytes)) return NULL;
+    void *block = memory_uncleared(bytes, CACHE_LINE_BYTES);
+    return block ? memset(block, 0, bytes) : NULL;
 }
 
 Status array_reserve(void *items_ptr, size_t *capacity, size_t needed, size_t item_size,

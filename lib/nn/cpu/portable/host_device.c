@@ -1,20 +1,14 @@
 /* The CPU as a device: ordinary memory, and work that is done by the time a call returns. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/memory.h"
 #include "nn/cpu/portable/portable.h"
 
-/* Large blocks ask for huge pages, as a layer strides through more memory than the TLB covers. */
+/* Huge pages matter here, as a layer strides through more memory than the TLB covers. */
 static void *host_allocate(Backend *be, size_t bytes) {
     (void)be;
-    const size_t huge_page = 2 * MIB;
-    const bool large = bytes >= huge_page;
-    void *memory = NULL;
-    if (posix_memalign(&memory, large ? huge_page : 256, bytes) != 0) return NULL;
-    if (large) madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
+    return memory_uncleared(bytes, 256);
 }
 
 static void host_release(Backend *be, void *memory) {
