@@ -6,6 +6,8 @@ VERSION := $(shell sed -n 's/.*PLYKILN_VERSION "\(.*\)"/\1/p' lib/base/version.h
 
 .PHONY: install uninstall dist deb check-dist
 install: all
+# Not whatever an earlier build left in bin/.
+install deb: export PLYKILN_PLUGINS = $(CUDA_LIBRARY) $(MPI_PLUGIN)
 install uninstall:
 	packaging/install $@ '$(DESTDIR)$(PREFIX)'
 

@@ -119,12 +119,10 @@ static Status start_workers(Feeder *f, Error *err) {
     if (!f->slots || !f->workers) return error_no_memory(err);
     f->slot_count = slot_count;
     for (int i = 0; i < slot_count; i++) TRY(allocate_slot(f, &f->slots[i], err));
-    for (int i = 0; f->options.teacher && i < f->options.threads; i++)
-        TRY(teacher_open(f->options.teacher, &f->options.teacher_device, &f->workers[i].teacher,
-                         err));
     for (; f->worker_count < f->options.threads; f->worker_count++) {
         Worker *worker = &f->workers[f->worker_count];
         worker->feeder = f;
+        if (f->options.teachers) worker->teacher = f->options.teachers[f->worker_count];
         const int code = pthread_create(&worker->thread, NULL, work, worker);
         if (code != 0)
             return error_set(err, ERR_LIMIT, "cannot start a loader thread: %s", strerror(code));
@@ -159,7 +157,6 @@ void feeder_stop(Feeder *f) {
     pthread_cond_broadcast(&f->slot_free);
     pthread_mutex_unlock(&f->lock);
     for (int i = 0; i < f->worker_count; i++) pthread_join(f->workers[i].thread, NULL);
-    for (int i = 0; f->workers && i < f->options.threads; i++) teacher_close(f->workers[i].teacher);
     for (int i = 0; i < f->slot_count; i++) {
         Batch **passes = f->slots[i].input.passes;
         for (int pass = 0; passes && pass < f->options.passes; pass++) batch_free(passes[pass]);

@@ -9,8 +9,7 @@ typedef struct {
     int rank, ranks;
     int passes, rows; /* This rank's share of a step is passes * rows positions. */
     uint64_t seed;
-    const Net *teacher; /* Optional. Each thread runs it on a back end of its own. */
-    BackendOptions teacher_device;
+    Teacher *const *teachers; /* One for each thread, or NULL. */
 } FeederOptions;
 
 /* One step's input. */

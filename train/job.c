@@ -190,7 +190,21 @@ static int loader_threads(const Job *job) {
     return CLAMP(spare_cores, 1, MAX_DEFAULT_LOADER_THREADS);
 }
 
+static Status open_teachers(Job *job, Error *err) {
+    if (!job->teacher) return OK;
+    const BackendOptions device = {.device = job->setup.backend->name,
+                                   .gpu = job->cluster->place.local_rank,
+                                   .precision = job->setup.recipe.precision};
+    const int count = loader_threads(job);
+    job->teachers = calloc((size_t)count + 1, sizeof(Teacher *));
+    if (!job->teachers) return error_no_memory(err);
+    for (int i = 0; i < count; i++)
+        TRY(teacher_open(job->teacher, &device, &job->teachers[i], err));
+    return OK;
+}
+
 static Status start_feeding(Job *job, Error *err) {
+    TRY(open_teachers(job, err));
     const Recipe *recipe = &job->setup.recipe;
     TRY(mix_open(&job->data, job->setup.model, recipe->seed, recipe->shuffle_pool,
                  &job->state.cursor, &job->mix, err));
@@ -200,9 +214,7 @@ static Status start_feeding(Job *job, Error *err) {
                                    .passes = recipe->accumulate,
                                    .rows = job->learner.rows,
                                    .seed = recipe->seed,
-                                   .teacher = job->teacher,
-                                   .teacher_device = {.device = job->setup.backend->name,
-                                                      .gpu = job->cluster->place.local_rank}};
+                                   .teachers = job->teachers};
     TRY(feeder_start(job->mix, job->setup.model, &options, &job->feeder, err));
     /* Data that is of no use to this net must fail before a run folder is tied to it. */
     return feeder_wait(job->feeder, err);
@@ -225,13 +237,16 @@ Status job_open(Job *job, const JobOptions *options, const Cluster *cluster, Err
 void job_close(Job *job) {
     feeder_stop(job->feeder);
     mix_close(job->mix);
-    net_free(job->teacher);
     gate_close(&job->gate);
     validator_close(&job->validator);
     learner_close(&job->learner);
     sources_close(&job->validation_data);
     sources_close(&job->data);
     setup_close(&job->setup);
+    /* Not earlier: freeing GPU memory would wait on a sum with a dead rank, until that ends it. */
+    for (Teacher **teacher = job->teachers; teacher && *teacher; teacher++) teacher_close(*teacher);
+    free(job->teachers);
+    net_free(job->teacher);
     metrics_close(&job->metrics);
     run_folder_close(&job->folder);
     free(job->history.values);

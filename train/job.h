@@ -28,7 +28,8 @@ typedef struct {
     double opened_s, saved_s; /* When it was opened, and last saved. */
     Setup setup;
     Sources data, validation_data;
-    Net *teacher; /* Or NULL. */
+    Net *teacher;       /* Or NULL. */
+    Teacher **teachers; /* That net for each loader thread, and then NULL. */
     Learner learner;
     Mix *mix;
     Feeder *feeder;

@@ -15,15 +15,12 @@ struct Teacher {
     Prediction predictions[BATCH];
 };
 
-static bool learns_from_visits(const Model *model) {
-    return model_accepts(model, &(Sample){.eval = EVAL_NONE, .visit_count = 1});
-}
-
 Status teacher_net_read(const char *path, const Model *pupil, Net **out, Error *err) {
     *out = NULL;
-    if (!learns_from_visits(pupil))
+    /* The loader picks positions before they have visits, so it needs the second target too. */
+    if (!model_info(pupil)->prefers_visits)
         return error_set(err, ERR_USAGE,
-                         "--teacher needs a policy head that learns visits: add "
+                         "--teacher needs a policy head that learns visits before moves: add "
                          "--set 'head.policy.target=visits played'");
     TRY(checkpoint_or_net_read(path, out, NULL, err));
     if (model_info(net_model(*out))->has_policy) return OK;

@@ -52,7 +52,10 @@ static Status build(Model *model, Symbols *symbols, Error *err) {
     TRY(add_heads(model, symbols, err));
     TRY(refuse_unused_nodes(builder, last_of_net, err));
     model->info.parameters = (int64_t)graph_trainable_count(builder->graph);
-    model->info.has_policy = model->by_role[HEAD_POLICY] != NULL;
+    const Head *policy = model->by_role[HEAD_POLICY];
+    model->info.has_policy = policy != NULL;
+    model->info.prefers_visits =
+        policy && policy->source_count > 1 && policy->sources[0] == TARGET_VISITS;
     model->info.has_value = model->by_role[HEAD_VALUE] != NULL;
     model->info.uses_ratings = model->encoder.uses_ratings;
     return OK;

@@ -120,7 +120,7 @@ check_training() {
 # Each net, a batch that fits a card of 8 GB, and the TFLOP/s that it takes to time that batch within
 # the seconds allowed.
 readonly TIMED_NETS=(resnet-20x256:512:80 transformer-12x512:128:35 transformer-8x256:512:12
-    resnet-6x64:256:1 transformer-4x128:256:1)
+    resnet-6x64:256:1 transformer-4x128:256:1 chessnet:256:1 from-to-cnn:256:8 nnue:4096:1)
 
 # Sets `timed` to NET:BATCH for each net wanted, with the batch halved as often as a slow card needs.
 choose_batches() {

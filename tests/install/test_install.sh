@@ -16,6 +16,14 @@ test_an_installed_tree_runs_once_moved_and_uninstalls() {
     assert_equal "$(find moved -type f)" moved/share/plykiln/configs/mine.ini
 }
 
+test_back_ends_that_are_left_out_are_not_installed() {
+    [[ -f $ROOT/bin/libplykiln-mpi.so ]] || skip "MPI was not built"
+    run_make install PREFIX="$PWD/prefix" NVCC=
+    assert_equal "$(ls prefix/lib/plykiln)" libplykiln-mpi.so
+    run_make install PREFIX="$PWD/prefix" NVCC= MPICC=
+    assert_equal "$(find prefix -name '*.so')" ""
+}
+
 test_the_debian_package_runs() {
     need_program dpkg-shlibdeps
     local package

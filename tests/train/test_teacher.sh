@@ -39,8 +39,11 @@ test_a_run_keeps_its_teacher() {
 test_a_teacher_that_cannot_teach_is_refused() {
     expect_error "has no policy head" "${TRAIN[@]}" --out run --teacher nnue
     expect_error "absent.h5" "${TRAIN[@]}" --out run --teacher absent.h5
-    expect_exit 2 "${TRAIN[@]}" --out run --teacher human --set head.policy.target=played
-    assert_contains stderr "head.policy.target=visits played"
+    local target
+    for target in played "played visits" visits; do
+        expect_exit 2 "${TRAIN[@]}" --out run --teacher human --set "head.policy.target=$target"
+        assert_contains stderr "head.policy.target=visits played"
+    done
     [[ ! -e run ]]
 }
 

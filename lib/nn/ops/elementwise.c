@@ -14,8 +14,7 @@ static Saves activation_saves(const NodeSpec *spec) {
 static ActivationArgs activation_args(const Call *call) {
     const Activation kind = call->spec->op == OP_ACTIVATION ? call->spec->activation : ACT_NONE;
     return (ActivationArgs){call->in[0], call->out, kind,
-                            call->learning ? call->dropout : (Dropout){0},
-                            call->epilogue.residual};
+                            call->learning ? call->dropout : (Dropout){0}, call->epilogue.residual};
 }
 
 static void activation_forward(const Call *call) {

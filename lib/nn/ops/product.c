@@ -72,12 +72,12 @@ static void product_backward(const Call *call) {
                                     call->dparams[BIAS_PARAM]);
 }
 
-#define PRODUCT_OP(op_name, op_define)                                                  \
-    {                                                                                   \
-        .name = (op_name), .takes = {TAKES_ACTIVATION}, .fuses = FUSES_EPILOGUE | FUSES_BIAS_SUM,        \
-        .define = (op_define), .flops = product_flops, .saves = saves_inputs,           \
-        .needs = product_needs, .prepare = product_prepare, .forward = product_forward, \
-        .backward = product_backward,                                                   \
+#define PRODUCT_OP(op_name, op_define)                                                            \
+    {                                                                                             \
+        .name = (op_name), .takes = {TAKES_ACTIVATION}, .fuses = FUSES_EPILOGUE | FUSES_BIAS_SUM, \
+        .define = (op_define), .flops = product_flops, .saves = saves_inputs,                     \
+        .needs = product_needs, .prepare = product_prepare, .forward = product_forward,           \
+        .backward = product_backward,                                                             \
     }
 
 const Op op_linear = PRODUCT_OP("linear", linear_define);

@@ -42,7 +42,8 @@ void portable_layernorm(Backend *be, const LayerNormArgs *a);
 void portable_layernorm_backward(Backend *be, const LayerNormArgs *a, const void *dy, Grad dx,
                                  float *dgamma, float *dbeta);
 void portable_activation(Backend *be, const ActivationArgs *a);
-void portable_activation_backward(Backend *be, const ActivationArgs *a, const void *dy, Grad dx, float *dbias);
+void portable_activation_backward(Backend *be, const ActivationArgs *a, const void *dy, Grad dx,
+                                  float *dbias);
 void portable_polynomial(Backend *be, const PolynomialArgs *a);
 void portable_polynomial_backward(Backend *be, const PolynomialArgs *a, const void *dy, Grad dx,
                                   float *da);

@@ -89,7 +89,8 @@ void scale_by_slope(Activation kind, float *dy, const float *v, size_t count) {
     if (kind != ACT_NONE) put_sloped(kind, dy, dy, v, count, false);
 }
 
-/* With dropout, a piece of a sample goes through both steps while it is in the first-level cache. */
+/* With dropout, a piece of a sample goes through both steps while it is in the first-level cache.
+ */
 enum { PIECE_FLOATS = 2048 };
 
 typedef struct {
