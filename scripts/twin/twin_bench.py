@@ -121,8 +121,8 @@ def run(args: argparse.Namespace) -> None:
     twin = Twin(config, inputs)
     seconds = seconds_per_step(args, make_step(args, twin, inputs))
     report = {
-        "samples_per_s": round(args.batch / statistics.median(seconds), 1),
-        "best_samples_per_s": round(args.batch / min(seconds), 1),
+        "samples_per_s": round(args.batch / statistics.median(seconds), 2),
+        "best_samples_per_s": round(args.batch / min(seconds), 2),
         "parameters": sum(parameter.numel() for parameter in twin.parameters()),
         "torch": torch.__version__,
     }
