@@ -23,6 +23,16 @@ test_mates_a_bare_king_with_queen_or_rook() {
     assert_json result.json '.wins == 4'
 }
 
+test_the_large_nets_load_by_name_and_take_a_free_queen() {
+    local net
+    for net in resnet transformer; do
+        printf '%s\n' "position startpos moves e2e4 e7e5 g1f3 d8h4" "go nodes 64" |
+            plykiln-engine --net "$net" >answer
+        assert_contains answer "bestmove f3h4"
+        grep -E ' score cp [1-9][0-9]{2,} ' answer >/dev/null || fail "$net sees no lead: $(tail -n 2 answer)"
+    done
+}
+
 test_lines_stay_in_order_wherever_a_search_is_stopped() {
     for ((nodes = 3000; nodes < 20000; nodes += 700)); do
         printf '%s\n' ucinewgame "position startpos moves e2e4 d7d5 b1c3 e7e5" "go nodes $nodes"
