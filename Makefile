@@ -49,7 +49,7 @@ endef
 
 $(eval $(call archive_rules,$(LIB_ARCHIVE),$(LIB_SOURCES)))
 $(foreach dir,$(PROGRAM_DIRS),$(eval \
-    $(call archive_rules,$(BUILD)/lib$(dir).a,$(filter-out $(dir)/main.c,$(call c_sources,$(dir))))))
+    $(call archive_rules,$(BUILD)/lib$(dir).a,$(filter-out $(dir)/main.c,$(call c_sources,$(dir) $(if $(filter engine,$(dir)),chain))))))
 
 $(BIN)/plykiln-%: $(BUILD)/%/main.o $(BUILD)/lib%.a $(LIB_ARCHIVE)
 	@mkdir -p $(@D)
@@ -62,5 +62,5 @@ clean:
 	rm -rf build bin dist
 
 include mk/test.mk mk/lint.mk mk/install.mk
-include $(call find_files,lib $(PROGRAM_DIRS) tests,build.mk)
+include $(call find_files,lib $(PROGRAM_DIRS) chain tests,build.mk)
 -include $(call find_files,$(BUILD),*.d)

@@ -410,7 +410,7 @@ components:
         wdl:
           type: array
           nullable: true
-          description: The chances that White wins, draws and loses.
+          description: The probabilities that White wins, draws and loses.
           items: { type: number }
           minItems: 3
           maxItems: 3

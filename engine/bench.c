@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "chess/fen.h"
 #include "engine/commands.h"
-#include "engine/player.h"
+#include "engine/core/player.h"
 
 enum { INCREMENTAL_DEPTH = 12, WHOLE_NET_DEPTH = 4, WHOLE_NET_NODES = 1000 };
 
@@ -74,7 +74,7 @@ static Status run_bench(Invocation *call, Error *err) {
     options.hash_mb = 16;
     if (call->threads_given) options.threads = call->threads;
     TRY(player_flag_options(&options, err));
-    Player player;
+    EnginePlayer player;
     TRY(player_open(&player, player_flag_net(), &options, err));
     Game game = {0};
     Totals totals = {0};

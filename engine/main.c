@@ -1,4 +1,4 @@
-#include "engine/chain/cli/commands.h"
+#include "chain/cli/commands.h"
 #include "engine/commands.h"
 #include "engine/fhe/commands.h"
 

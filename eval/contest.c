@@ -9,10 +9,10 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "eval/forfeits.h"
-#include "eval/number_list.h"
+#include "eval/match_args.h"
 #include "eval/report/results.h"
-#include "eval/table.h"
-#include "eval/venue_args.h"
+#include "eval/text/number_list.h"
+#include "eval/text/table.h"
 #include "eval/verdict.h"
 
 enum {
@@ -32,8 +32,8 @@ const Option contest_options[] = {
     {"games", 0, "N", "Games a match (default 100; with --sprt, 1000000)",
      OPTION_INT(&args.games, 1, MATCH_MAX_GAMES)},
     {"tc", 0, "8+0.08", "A clock: [MOVES/]SECONDS[+INCREMENT]",
-     OPTION_TEXT(&venue_args.time_control)},
-    VENUE_OPTIONS,
+     OPTION_TEXT(&match_args.time_control)},
+    SEARCH_LIMIT_OPTIONS,
     {"book", 0, "FILE", "Openings, as EPD or PGN (default: built in)", OPTION_TEXT(&args.book)},
     {"book-plies", 0, "N", "Take only the first N plies of a PGN book's games",
      OPTION_INT(&args.book_plies, 0, BOOK_MAX_PLIES)},
@@ -98,12 +98,12 @@ static Status open_out_dir(Contest *contest, bool force, Error *err) {
 }
 
 Status contest_open(Contest *contest, const char *kind, const Invocation *call, Error *err) {
-    *contest = (Contest){kind, .limit = venue_args.limit, .out_dir = args.out, .lock = -1};
+    *contest = (Contest){kind, .limit = match_args.limit, .out_dir = args.out, .lock = -1};
     Match *match = &contest->match;
     *match =
         (Match){.seed = call->seed, .replace_journal = call->force, .wants_pgn = args.pgn != NULL};
-    if (venue_args.time_control)
-        TRY(error_prefix(err, limit_set(&contest->limit, "tc", venue_args.time_control, err),
+    if (match_args.time_control)
+        TRY(error_prefix(err, limit_set(&contest->limit, "tc", match_args.time_control, err),
                          "--tc"));
     TRY(sprt_from_args(&match->sprt, err));
     TRY(read_rules(&match->rules, err));
@@ -111,7 +111,7 @@ Status contest_open(Contest *contest, const char *kind, const Invocation *call, 
     if (args.book) TRY(open_book(contest, err));
     if (args.out) TRY(open_out_dir(contest, call->force, err));
     if (args.pgn) TRY(pgn_output_open(&contest->pgn, args.pgn, args.out, call->force, err));
-    match->venue = venue_from_args(call);
+    match->play_options = play_options_from_args(call);
     return OK;
 }
 

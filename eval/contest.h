@@ -8,9 +8,6 @@
 #include "match/match.h"
 
 /* Of result.json, which `report` reads. */
-enum { RESULT_VERSION = 1 };
-#define RESULT_FILE "result.json"
-
 extern const Option contest_options[];
 
 typedef struct {

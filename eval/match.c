@@ -3,7 +3,7 @@
 #include "eval/commands.h"
 #include "eval/contest.h"
 #include "eval/forfeits.h"
-#include "eval/venue_args.h"
+#include "eval/match_args.h"
 #include "eval/verdict.h"
 
 enum { EXIT_H0 = 3, EXIT_UNDECIDED = 4 };

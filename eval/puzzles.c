@@ -10,8 +10,8 @@
 #include "eval/bands.h"
 #include "eval/commands.h"
 #include "eval/forfeits.h"
-#include "eval/table.h"
-#include "eval/venue_args.h"
+#include "eval/match_args.h"
+#include "eval/text/table.h"
 #include "match/stats.h"
 
 enum { DEFAULT_NODES = 100, MAX_THEMES = 256 };
@@ -22,7 +22,7 @@ static struct {
 } args;
 
 static const Option options[] = {
-    VENUE_OPTIONS,
+    SEARCH_LIMIT_OPTIONS,
     {"max-puzzles", 0, "N", "Take only the first N",
      OPTION_INT(&args.max_puzzles, 1, PUZZLE_MAX_COUNT)},
     {"list-failed", 0, NULL, "Name the puzzles that were not solved",
@@ -33,14 +33,14 @@ static const Option options[] = {
 typedef struct {
     char name[48];
     int64_t solved, total;
-} Group;
+} PuzzleGroup;
 
 typedef struct {
-    Group all, bands[BAND_COUNT], themes[MAX_THEMES];
+    PuzzleGroup all, bands[BAND_COUNT], themes[MAX_THEMES];
     size_t theme_count;
 } Breakdown;
 
-static void group_add(Group *group, bool solved) {
+static void group_add(PuzzleGroup *group, bool solved) {
     group->solved += solved;
     group->total++;
 }
@@ -48,7 +48,7 @@ static void group_add(Group *group, bool solved) {
 static void add_themes(Breakdown *b, const char *themes, bool solved) {
     while (*(themes += strspn(themes, " ,\t\n"))) {
         const int length = (int)strcspn(themes, " ,\t\n");
-        Group fresh = {0};
+        PuzzleGroup fresh = {0};
         snprintf(fresh.name, sizeof fresh.name, "%.*s", length, themes);
         themes += length;
         size_t i = 0;
@@ -60,7 +60,7 @@ static void add_themes(Breakdown *b, const char *themes, bool solved) {
 }
 
 static int by_name(const void *a, const void *b) {
-    return strcmp(((const Group *)a)->name, ((const Group *)b)->name);
+    return strcmp(((const PuzzleGroup *)a)->name, ((const PuzzleGroup *)b)->name);
 }
 
 static void break_down(const PuzzleTest *test, Breakdown *b) {
@@ -76,17 +76,18 @@ static void break_down(const PuzzleTest *test, Breakdown *b) {
         add_themes(b, test->set->text.data + puzzle->themes, solved);
     }
     if (b->bands[band_of(0)].total == b->all.total) b->bands[band_of(0)].total = 0; /* A suite. */
-    qsort(b->themes, b->theme_count, sizeof(Group), by_name);
+    qsort(b->themes, b->theme_count, sizeof(PuzzleGroup), by_name);
 }
 
 /* An end of Wilson's 95% interval, which stays honest at 0 and 100%. `sign` picks the end. */
-static double share_bound(const Group *group, int sign) {
+static double share_bound(const PuzzleGroup *group, int sign) {
     const double n = (double)group->total, k = (double)group->solved, z2 = Z_95 * Z_95;
     return fmin(fmax((k + z2 / 2 + sign * Z_95 * sqrt(k * (n - k) / n + z2 / 4)) / (n + z2), 0), 1);
 }
 
-static void add_rows(Table *table, const char *indent, const Group *groups, size_t count) {
-    for (const Group *g = groups; g < groups + count; g++) {
+static void add_rows(TextTable *table, const char *indent, const PuzzleGroup *groups,
+                     size_t count) {
+    for (const PuzzleGroup *g = groups; g < groups + count; g++) {
         if (g->total == 0) continue;
         table_cell(table, "%s%s", indent, g->name);
         table_cell(table, "%" PRId64, g->solved);
@@ -104,7 +105,7 @@ static const char *failed_id(const PuzzleTest *test, size_t index) {
 
 static Status print_table(const PuzzleTest *test, const PuzzleScore *score, const Breakdown *b,
                           Error *err) {
-    Table table = {0};
+    TextTable table = {0};
     table_row(&table,
               (const char *const[]){"puzzles", "solved", "total", "%", "95% interval", NULL});
     add_rows(&table, "", &b->all, 1);
@@ -117,15 +118,15 @@ static Status print_table(const PuzzleTest *test, const PuzzleScore *score, cons
     return OK;
 }
 
-static json_t *group_json(const Group *g) {
+static json_t *group_json(const PuzzleGroup *g) {
     return json_pack("{sI sI s[ff]}", "solved", (json_int_t)g->solved, "total",
                      (json_int_t)g->total, "interval95", g->total ? share_bound(g, -1) : 0,
                      g->total ? share_bound(g, 1) : 1);
 }
 
-static json_t *groups_json(const Group *groups, size_t count) {
+static json_t *groups_json(const PuzzleGroup *groups, size_t count) {
     json_t *object = json_object();
-    for (const Group *g = groups; g < groups + count; g++) {
+    for (const PuzzleGroup *g = groups; g < groups + count; g++) {
         json_t *name = json_text(g->name);
         if (g->total) json_object_set_new(object, json_string_value(name), group_json(g));
         json_decref(name);
@@ -159,7 +160,7 @@ static Status solve(const Entrant *entrant, const PuzzleSet *set, const Invocati
     warn_of_skips(&set->skips, "puzzles");
     Progress progress = progress_start("puzzles", "puzzles", 0, (double)set->count);
     const PuzzleTest test = {
-        entrant,     set,      call->seed, venue_from_args(call), calloc(set->count, 1),
+        entrant,     set,      call->seed, play_options_from_args(call), calloc(set->count, 1),
         on_progress, &progress};
     if (!test.marks) return error_no_memory(err);
     PuzzleScore score;
@@ -176,7 +177,7 @@ static Status solve(const Entrant *entrant, const PuzzleSet *set, const Invocati
 
 static Status run(Invocation *call, Error *err) {
     const Limit limit =
-        limit_is_set(&venue_args.limit) ? venue_args.limit : (Limit){.nodes = DEFAULT_NODES};
+        limit_is_set(&match_args.limit) ? match_args.limit : (Limit){.nodes = DEFAULT_NODES};
     Entrant *entrant;
     PuzzleSet set;
     TRY(entrant_open(call->operands[0], &limit, &entrant, err));

@@ -7,9 +7,8 @@
 #include "base/json.h"
 #include "base/version.h"
 #include "eval/commands.h"
-#include "eval/contest.h"
+#include "eval/match_args.h"
 #include "eval/report/results.h"
-#include "eval/venue_args.h"
 
 EMBED_FILE(style_sheet, "eval/report/report.css");
 
@@ -24,9 +23,9 @@ typedef struct {
     TrainingRun runs[CHART_MAX_SERIES];
     int run_count;
     json_t *results; /* By folder. */
-} Sources;
+} ReportInputs;
 
-static Status add_result(Sources *sources, const char *dir, bool *found, Error *err) {
+static Status add_result(ReportInputs *sources, const char *dir, bool *found, Error *err) {
     Path path;
     json_t *result;
     TRY(path_format(&path, err, "%s/" RESULT_FILE, dir));
@@ -37,7 +36,7 @@ static Status add_result(Sources *sources, const char *dir, bool *found, Error *
                                                                            : error_no_memory(err);
 }
 
-static Status add_results_below(Sources *sources, const char *dir, bool *found, Error *err) {
+static Status add_results_below(ReportInputs *sources, const char *dir, bool *found, Error *err) {
     struct dirent **entries;
     const int count = scandir(dir, &entries, NULL, versionsort);
     if (count < 0) return error_errno(err, "cannot read the folder %s", dir);
@@ -53,7 +52,7 @@ static Status add_results_below(Sources *sources, const char *dir, bool *found, 
     return status;
 }
 
-static Status add_folder(Sources *sources, char *dir, Error *err) {
+static Status add_folder(ReportInputs *sources, char *dir, Error *err) {
     for (size_t end = strlen(dir); end > 1 && dir[end - 1] == '/';) dir[--end] = '\0';
     Path metrics;
     TRY(path_format(&metrics, err, "%s/metrics.jsonl", dir));
@@ -74,7 +73,7 @@ static Status add_folder(Sources *sources, char *dir, Error *err) {
                              dir);
 }
 
-static Status write_page(Buffer *page, const Sources *sources, Error *err) {
+static Status write_page(Buffer *page, const ReportInputs *sources, Error *err) {
     buffer_printf(page,
                   "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
                   "<meta name=viewport content='width=device-width, initial-scale=1'>\n"
@@ -91,7 +90,7 @@ static Status write_page(Buffer *page, const Sources *sources, Error *err) {
 
 static Status run(Invocation *call, Error *err) {
     TRY(file_refuse_overwrite(output_path, call->force, err));
-    Sources sources = {.results = json_object()};
+    ReportInputs sources = {.results = json_object()};
     Buffer page = {0};
     Status status = OK;
     for (int i = 0; i < call->operand_count && status == OK; i++)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/json.h"
-#include "eval/table.h"
+#include "eval/text/table.h"
 
 static const struct {
     const char *key, *error_key, *heading;
@@ -17,7 +17,7 @@ static const struct {
     {"result_mse", "result_mse_err95", "result MSE", 1, 3},
 };
 
-static void add_row(Table *table, const char *indent, const char *label, const Slice *slice) {
+static void add_row(TextTable *table, const char *indent, const char *label, const Slice *slice) {
     if (slice->positions == 0) return;
     table_cell(table, "%s%s", indent, label);
     table_cell(table, "%" PRId64, slice->positions);
@@ -31,13 +31,13 @@ static void add_row(Table *table, const char *indent, const char *label, const S
     table_end_row(table);
 }
 
-static void add_breakdown(Table *table, const Scorecard *card) {
+static void add_breakdown(TextTable *table, const Scorecard *card) {
     for (int p = 0; p < PHASE_COUNT; p++) add_row(table, "  ", phase_names[p], &card->phases[p]);
     for (int b = 0; b < BAND_COUNT; b++) add_row(table, "  ", band_name(b).text, &card->bands[b]);
 }
 
 Status scorecards_print_table(char *const *names, const Scorecard *cards, int count, Error *err) {
-    Table table = {0};
+    TextTable table = {0};
     table_cell(&table, "net");
     table_cell(&table, "positions");
     for (int m = 0; m < METRIC_COUNT; m++) table_cell(&table, "%s", metrics[m].heading);

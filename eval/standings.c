@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "eval/forfeits.h"
-#include "eval/table.h"
+#include "eval/text/table.h"
 
 enum { MAX_CROSSTABLE_PLAYERS = 12 };
 
@@ -39,7 +39,7 @@ static double score_of(Tally tally) {
     return tally.games ? (double)tally.half_points / (double)(2 * tally.games) : NAN;
 }
 
-static void add_row(Table *table, const Standings *s, const int *order, int rank, int columns) {
+static void add_row(TextTable *table, const Standings *s, const int *order, int rank, int columns) {
     const int player = order[rank];
     const Rating rating = s->fit.ratings[player];
     const char *remark = player == s->fit.anchor ? " (anchor)"
@@ -59,7 +59,7 @@ Status standings_print(const Standings *s, Error *err) {
     const int count = s->field->count, columns = count <= MAX_CROSSTABLE_PLAYERS ? count : 0;
     int order[RATINGS_MAX_PLAYERS] = {0};
     ratings_rank(s->fit.ratings, count, order);
-    Table table = {0};
+    TextTable table = {0};
     table_cell(&table, "player");
     table_cell(&table, "Elo");
     table_cell(&table, "games");

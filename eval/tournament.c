@@ -6,8 +6,8 @@
 #include "base/parse.h"
 #include "eval/commands.h"
 #include "eval/contest.h"
+#include "eval/match_args.h"
 #include "eval/standings.h"
-#include "eval/venue_args.h"
 
 static struct {
     bool gauntlet;
@@ -31,7 +31,7 @@ typedef struct {
     int challengers; /* The entrants that the first operand stands for. */
     Standings standings;
     json_t *matches;
-} Tournament;
+} RoundRobin;
 
 static bool is_called(const Field *field, int player, const char *name, size_t length) {
     char place[16];
@@ -56,7 +56,7 @@ static Status read_anchor(const Field *field, RatingFit *fit, Error *err) {
                      (int)length, args.anchor, field->entrants[0]->name);
 }
 
-static Status enter_players(Tournament *t, const Invocation *call, Error *err) {
+static Status enter_players(RoundRobin *t, const Invocation *call, Error *err) {
     for (int i = 0; i < call->operand_count; i++) {
         TRY(field_add(&t->field, call->operands[i], &t->contest.limit, (int)args.checkpoints, err));
         if (i == 0) t->challengers = t->field.count;
@@ -70,7 +70,7 @@ static Status enter_players(Tournament *t, const Invocation *call, Error *err) {
     return read_anchor(&t->field, &t->standings.fit, err);
 }
 
-static bool must_meet(const Tournament *t, int first, int second) {
+static bool must_meet(const RoundRobin *t, int first, int second) {
     return first < second &&
            (!args.gauntlet || (first < t->challengers && second >= t->challengers));
 }
@@ -79,7 +79,7 @@ static uint64_t identity_of(const Entrant *entrant) {
     return XXH64(entrant->name, strlen(entrant->name), entrant->fingerprint);
 }
 
-static Status play_match(Tournament *t, int first, int second, int matches, Error *err) {
+static Status play_match(RoundRobin *t, int first, int second, int matches, Error *err) {
     char label[48], journal[48];
     const Pairing pairing = {t->field.entrants[first], t->field.entrants[second], label, journal};
     snprintf(label, sizeof label, "match %zu of %d", t->standings.encounter_count + 1, matches);
@@ -95,7 +95,7 @@ static Status play_match(Tournament *t, int first, int second, int matches, Erro
     return check_not_interrupted(err);
 }
 
-static Status play(Tournament *t, const Invocation *call, Error *err) {
+static Status play(RoundRobin *t, const Invocation *call, Error *err) {
     TRY(contest_open(&t->contest, "tournament", call, err));
     TRY(enter_players(t, call, err));
     const int count = t->field.count;
@@ -115,7 +115,7 @@ static Status play(Tournament *t, const Invocation *call, Error *err) {
 }
 
 static Status run(Invocation *call, Error *err) {
-    Tournament *t = calloc(1, sizeof *t);
+    RoundRobin *t = calloc(1, sizeof *t);
     if (!t) return error_no_memory(err);
     t->matches = json_array();
     const Status status = play(t, call, err);

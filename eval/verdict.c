@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/json.h"
-#include "eval/number_list.h"
-#include "eval/table.h"
+#include "eval/text/number_list.h"
+#include "eval/text/table.h"
 
 SprtArgs sprt_args = {.model = ELO_NORMALIZED, .alpha = 0.05, .beta = 0.05};
 const char *const elo_model_names[] = {

@@ -19,9 +19,9 @@ extern const char *const elo_model_names[];
      OPTION_TEXT(&sprt_args.hypotheses)}, \
     {"model", 0, NULL, "The kind of Elo in --sprt (default normalized)", \
      OPTION_CHOICE(&sprt_args.model, elo_model_names)}, \
-    {"alpha", 0, "P", "The chance of a false H1 (default 0.05)", \
+    {"alpha", 0, "P", "The probability of a false H1 (default 0.05)", \
      OPTION_REAL(&sprt_args.alpha, 1e-9, 0.49)}, \
-    {"beta", 0, "P", "The chance of a false H0 (default 0.05)", \
+    {"beta", 0, "P", "The probability of a false H0 (default 0.05)", \
      OPTION_REAL(&sprt_args.beta, 1e-9, 0.49)}
 // clang-format on
 

@@ -1,7 +1,7 @@
 # Formatters, linters and type checkers. clang-tidy leaves a stamp a file, so a rerun checks only
 # what changed.
 
-CODE_DIRS := lib $(PROGRAM_DIRS) tests scripts packaging .ci
+CODE_DIRS := lib $(PROGRAM_DIRS) chain tests scripts packaging .ci
 code_files = $(call find_files,$(CODE_DIRS),$(1))
 scripts_run_by = $(shell find $(CODE_DIRS) -name node_modules -prune -o -type f ! -name '*.*' \
     -exec awk 'FNR == 1 && /^\#!.*$(1)/ { print FILENAME } { nextfile }' {} +)
@@ -12,7 +12,7 @@ SHELL_FILES = $(call code_files,*.sh) $(call code_files,*.sbatch) $(call scripts
 PYTHON_FILES = $(call code_files,*.py) $(call scripts_run_by,python)
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 JS_FILES = $(call code_files,*.js) $(call code_files,*.mjs)
-TYPED_JS_FILES = $(filter-out tests/%,$(JS_FILES))
+TYPED_JS_FILES = $(filter-out tests/% %/eslint.config.js,$(JS_FILES))
 WEB_FILES = $(JS_FILES) $(call code_files,*.css) $(call code_files,*.html)
 SOLIDITY_FILES = $(call code_files,*.sol)
 
@@ -20,10 +20,12 @@ SOLIDITY_FILES = $(call code_files,*.sol)
 LINT_PYTHON ?= /usr/bin/python3
 BLACK = $(LINT_PYTHON) -m black --quiet --line-length 100
 FLAKE8 = $(LINT_PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203,W503
-PRETTIER = node_modules/.bin/prettier --print-width 100 --log-level warn
-SOLIDITY_PRETTIER = $(PRETTIER) --plugin prettier-plugin-solidity
-TSC = node_modules/.bin/tsc --allowJs --checkJs --strict --noEmit --skipLibCheck --target es2022 \
-    --module nodenext --lib es2022,dom,dom.iterable
+NODE_MODULES := scripts/dev/node_modules
+PRETTIER = $(NODE_MODULES)/.bin/prettier --print-width 100 --log-level warn
+SOLIDITY_PRETTIER = $(PRETTIER) --plugin $(shell cd scripts/dev && node -p 'require.resolve("prettier-plugin-solidity")')
+TSC = $(NODE_MODULES)/.bin/tsc --allowJs --checkJs --strict --noEmit --skipLibCheck --target es2022 \
+    --module es2022 --moduleResolution bundler --typeRoots $(NODE_MODULES)/@types \
+    --lib es2022,dom,dom.iterable
 TIDY_FLAGS = $(BASE_CPPFLAGS) -std=c11 -fopenmp $(ARCH_FLAGS) \
     -Xclang -analyzer-config -Xclang max-nodes=8000
 
@@ -54,8 +56,8 @@ lint-python:
 	    $(TYPED_PYTHON_FILES))
 
 lint-js:
-	@$(PRETTIER) --check mk/eslint.config.js $(WEB_FILES)
-	@node_modules/.bin/eslint --config mk/eslint.config.js mk/eslint.config.js $(JS_FILES)
+	@$(PRETTIER) --check $(WEB_FILES)
+	@$(NODE_MODULES)/.bin/eslint --config scripts/dev/eslint.config.js $(JS_FILES)
 	@$(if $(TYPED_JS_FILES),$(TSC) $(TYPED_JS_FILES))
 
 # The compiler's warnings are errors, and the committed code must be what it gives.
@@ -64,7 +66,7 @@ lint-solidity:
 	@scripts/compile-contracts --check >/dev/null
 
 lint-layers:
-	@scripts/check-layers
+	@scripts/dev/check-layers
 
 # Formats what differs from the upstream branch, and lints only that.
 CHANGED_FILES = $(wildcard $(shell git diff --name-only $$(git merge-base HEAD @{upstream}); \

@@ -8,7 +8,7 @@ C_TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
 
 # Code that tests share: any file under a folder named support.
 SUPPORT_ARCHIVE := $(BUILD)/libsupport.a
-$(eval $(call archive_rules,$(SUPPORT_ARCHIVE),$(sort $(shell find tests -path '*/support/*.c'))))
+$(eval $(call archive_rules,$(SUPPORT_ARCHIVE),$(sort $(shell find tests -name node_modules -prune -o -path '*/support/*.c' -print))))
 
 # A build.mk may add test programs to EXTRA_TESTS, and prerequisites to `test-programs`.
 .PHONY: test test-programs c-tests sanitized-tests check check-peers

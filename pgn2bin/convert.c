@@ -5,9 +5,9 @@
 #include "base/progress.h"
 #include "base/rng.h"
 #include "pgn2bin/commands.h"
+#include "pgn2bin/formats/input_files.h"
 #include "pgn2bin/pipeline.h"
 #include "pgn2bin/sink.h"
-#include "pgn2bin/sources.h"
 
 /* More only wait for the input, and cost memory. */
 enum { DEFAULT_MAX_THREADS = 16 };
@@ -20,7 +20,7 @@ static struct {
 } args = {.val_fraction = 0.01};
 
 typedef struct {
-    Sources sources;
+    InputFiles sources;
     Judge *judges;
     Sink sink;
     Progress progress;

@@ -6,8 +6,8 @@
 #include "base/json.h"
 #include "chess/pgn.h"
 #include "pgn2bin/commands.h"
-#include "pgn2bin/dump_hdf5.h"
-#include "pgn2bin/dump_text.h"
+#include "pgn2bin/dump/hdf5.h"
+#include "pgn2bin/dump/text.h"
 #include "shard/reader.h"
 
 enum { FORMAT_CSV, FORMAT_UCI, FORMAT_PGN, FORMAT_HDF5 };

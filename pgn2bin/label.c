@@ -11,7 +11,7 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "pgn2bin/commands.h"
-#include "pgn2bin/labeller.h"
+#include "pgn2bin/label/labeller.h"
 #include "pgn2bin/pipeline.h"
 #include "shard/format.h"
 #include "shard/manifest.h"

@@ -15,11 +15,11 @@ typedef struct {
     Status status;
     Error err;
     void *job;
-} Slot;
+} JobSlot;
 
 typedef struct {
     const Pipeline *pipeline;
-    Slot *slots;
+    JobSlot *slots;
     size_t slot_count;
     pthread_mutex_t take_lock; /* Guards the next line, and is locked before `lock`. */
     uint64_t taken;
@@ -31,12 +31,12 @@ typedef struct {
     bool committing, stopped;
     Status status;
     Error *err;
-} Run;
+} PipelineRun;
 
 /* The first free slot is the one most likely to be in cache still. NULL once the run has stopped.
  */
-static Slot *claim_slot(Run *run) {
-    Slot *slot = NULL;
+static JobSlot *claim_slot(PipelineRun *run) {
+    JobSlot *slot = NULL;
     pthread_mutex_lock(&run->lock);
     while (!slot && !run->stopped) {
         for (size_t i = 0; i < run->slot_count && !slot; i++)
@@ -50,9 +50,9 @@ static Slot *claim_slot(Run *run) {
     return slot;
 }
 
-static Slot *take_job(Run *run) {
+static JobSlot *take_job(PipelineRun *run) {
     pthread_mutex_lock(&run->take_lock);
-    Slot *slot = run->exhausted ? NULL : claim_slot(run);
+    JobSlot *slot = run->exhausted ? NULL : claim_slot(run);
     if (slot) {
         bool found = false;
         slot->status = run->pipeline->take(run->pipeline->context, slot->job, &found, &slot->err);
@@ -64,7 +64,7 @@ static Slot *take_job(Run *run) {
     return slot;
 }
 
-static Slot *next_in_turn(Run *run) {
+static JobSlot *next_in_turn(PipelineRun *run) {
     for (size_t i = 0; i < run->slot_count && !run->stopped; i++)
         if (run->slots[i].state == SLOT_DONE && run->slots[i].turn == run->committed)
             return &run->slots[i];
@@ -72,7 +72,7 @@ static Slot *next_in_turn(Run *run) {
 }
 
 /* Whoever finishes the job that is next in turn commits it, and any that were waiting for it. */
-static void finish_job(Run *run, Slot *slot) {
+static void finish_job(PipelineRun *run, JobSlot *slot) {
     pthread_mutex_lock(&run->lock);
     slot->state = SLOT_DONE;
     while (!run->committing && (slot = next_in_turn(run))) {
@@ -94,11 +94,11 @@ static void finish_job(Run *run, Slot *slot) {
 }
 
 static void *work(void *argument) {
-    Run *run = argument;
+    PipelineRun *run = argument;
     pthread_mutex_lock(&run->lock);
     const int thread = run->started++;
     pthread_mutex_unlock(&run->lock);
-    for (Slot *slot; (slot = take_job(run));) {
+    for (JobSlot *slot; (slot = take_job(run));) {
         if (slot->status == OK)
             slot->status =
                 run->pipeline->work(run->pipeline->context, thread, slot->job, &slot->err);
@@ -110,13 +110,13 @@ static void *work(void *argument) {
 Status pipeline_run(const Pipeline *pipeline, Error *err) {
     const size_t slot_count = (size_t)pipeline->threads * JOBS_A_THREAD + SPARE_JOBS;
     const size_t job_stride = ROUND_UP(pipeline->job_size, CACHE_LINE_BYTES);
-    Run run = {.pipeline = pipeline,
-               .slots = calloc(slot_count, sizeof(Slot)),
-               .slot_count = slot_count,
-               .take_lock = PTHREAD_MUTEX_INITIALIZER,
-               .lock = PTHREAD_MUTEX_INITIALIZER,
-               .slot_freed = PTHREAD_COND_INITIALIZER,
-               .err = err};
+    PipelineRun run = {.pipeline = pipeline,
+                       .slots = calloc(slot_count, sizeof(JobSlot)),
+                       .slot_count = slot_count,
+                       .take_lock = PTHREAD_MUTEX_INITIALIZER,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .slot_freed = PTHREAD_COND_INITIALIZER,
+                       .err = err};
     char *jobs = memory_aligned(slot_count, job_stride);
     pthread_t *threads = calloc((size_t)pipeline->threads, sizeof *threads);
     if (run.slots && jobs && threads) {

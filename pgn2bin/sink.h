@@ -2,8 +2,8 @@
  * the closing summary. */
 #pragma once
 #include "base/options.h"
-#include "pgn2bin/dedupe.h"
-#include "pgn2bin/summary.h"
+#include "pgn2bin/select/dedupe.h"
+#include "pgn2bin/select/summary.h"
 #include "shard/writer.h"
 
 typedef struct {

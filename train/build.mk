@@ -6,7 +6,7 @@ ifneq ($(MPICC),)
 MPI_PLUGIN := $(BIN)/libplykiln-mpi.so
 $(BIN)/plykiln-train: | $(MPI_PLUGIN)
 
-$(MPI_PLUGIN): train/mpi_plugin.c train/mpi_plugin.h
+$(MPI_PLUGIN): train/step/mpi_plugin.c train/step/mpi_plugin.h
 	@mkdir -p $(@D)
 	$(call show,MPICC)$(MPICC) -Ilib -I. -std=c11 -O2 $(WARNINGS) -DBUILDING_MPI_PLUGIN \
 	    -shared -fPIC $< -o $@

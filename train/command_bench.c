@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/format.h"
 #include "train/commands.h"
-#include "train/learner.h"
-#include "train/setup.h"
+#include "train/step/learner.h"
+#include "train/step/setup.h"
 
 enum { MODE_TRAIN, MODE_INFER };
 enum { WARM_UP_ROUNDS = 2, MAX_ROUNDS = 10000, MAX_GAME_PLIES = 120 };
@@ -63,7 +63,7 @@ static Status open_bench(Bench *b, const Invocation *call, Error *err) {
     s->recipe.accumulate = 1;
     /* The rate costs nothing, and at the recipe's the net would soon know this one batch by heart,
      * which makes gradients so small that they are slow to compute with. */
-    s->recipe.schedule = (Schedule){.kind = SCHEDULE_CONSTANT, .peak_rate = 1e-4, .steps = 1};
+    s->recipe.schedule = (LrSchedule){.kind = SCHEDULE_CONSTANT, .peak_rate = 1e-4, .steps = 1};
     int rows;
     TRY(recipe_pass_rows(&s->recipe, 1, &rows, err));
     const Graph *graph = model_graph(s->model);

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "train/commands.h"
-#include "train/setup.h"
+#include "train/step/setup.h"
 
 static SetupOptions args;
 static bool show_config;

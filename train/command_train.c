@@ -1,9 +1,9 @@
 #include <string.h>
 
 #include "train/commands.h"
-#include "train/dry_run.h"
-#include "train/summary.h"
-#include "train/supervision.h"
+#include "train/run/dry_run.h"
+#include "train/run/summary.h"
+#include "train/run/supervision.h"
 
 enum { DEFAULT_GATE_GAMES = 20, DEFAULT_GATE_PUZZLES = 500 };
 

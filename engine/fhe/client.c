@@ -25,8 +25,8 @@ void fhe_client_free(FheClient *client) {
 
 /* A hash of the boards under the secret key. It tells the client that a reply answers this very
  * question, and tells the server nothing, not even that a question has come before. */
-static Status tag_question(const FheClient *client, const Question *question, const uint8_t *nonce,
-                           uint8_t *mac, Error *err) {
+static Status tag_question(const FheClient *client, const FheQuestion *question,
+                           const uint8_t *nonce, uint8_t *mac, Error *err) {
     const CkksContext *context = client->description->context;
     uint8_t *key = sodium_malloc(context->degree), short_key[crypto_generichash_KEYBYTES];
     if (!key) return error_no_memory(err);
@@ -60,7 +60,7 @@ static Status encrypt_pieces(const FheClient *client, const double *grid, double
     return OK;
 }
 
-Status fhe_client_encrypt(const FheClient *client, const Question *question, Buffer *query,
+Status fhe_client_encrypt(const FheClient *client, const FheQuestion *question, Buffer *query,
                           Error *err) {
     const FheDescription *description = client->description;
     Envelope envelope = envelope_for(description, FHE_QUERY, client->key_id);
@@ -83,7 +83,7 @@ Status fhe_client_encrypt(const FheClient *client, const Question *question, Buf
     return status == OK ? envelope_end(&envelope, query, err) : status;
 }
 
-static Status check_tag(const FheClient *client, const Question *question, const uint8_t *tag,
+static Status check_tag(const FheClient *client, const FheQuestion *question, const uint8_t *tag,
                         Error *err) {
     if (sodium_is_zero(tag, FHE_TAG_BYTES)) return OK; /* Asked with the public key. */
     uint8_t mac[MAC_BYTES];
@@ -121,7 +121,7 @@ static Status read_grid(const FheDescription *description, const Complex *slots,
     return OK;
 }
 
-static Status decrypt_payload(const FheClient *client, const Question *question,
+static Status decrypt_payload(const FheClient *client, const FheQuestion *question,
                               ByteReader *payload, Ciphertext *result, Prediction *predictions,
                               Error *err) {
     const CkksContext *context = client->description->context;
@@ -138,7 +138,7 @@ static Status decrypt_payload(const FheClient *client, const Question *question,
     return status;
 }
 
-Status fhe_client_decrypt(const FheClient *client, const Question *question, const void *reply,
+Status fhe_client_decrypt(const FheClient *client, const FheQuestion *question, const void *reply,
                           size_t size, Prediction *predictions, Error *err) {
     Envelope envelope;
     ByteReader payload;
@@ -152,7 +152,7 @@ Status fhe_client_decrypt(const FheClient *client, const Question *question, con
     return status;
 }
 
-Status fhe_client_answer(const FheClient *client, const Question *question, const Buffer *reply,
+Status fhe_client_answer(const FheClient *client, const FheQuestion *question, const Buffer *reply,
                          float temperature, Rng *rng, Answer *answer, Error *err) {
     Prediction *predictions = sodium_allocarray(question->board_count, sizeof *predictions);
     if (!predictions) return error_no_memory(err);

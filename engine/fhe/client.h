@@ -16,14 +16,14 @@ MUST_CHECK Status fhe_client_generate(const FheDescription *description, FheClie
                                       Error *err);
 void fhe_client_free(FheClient *client); /* Wipes the secret. Accepts one that is all zeros. */
 
-MUST_CHECK Status fhe_client_encrypt(const FheClient *client, const Question *question,
+MUST_CHECK Status fhe_client_encrypt(const FheClient *client, const FheQuestion *question,
                                      Buffer *query, Error *err);
 /* Fills one prediction for each of the question's boards. They are exact, so keep them private.
  * Messages do not name the reply's file. */
-MUST_CHECK Status fhe_client_decrypt(const FheClient *client, const Question *question,
+MUST_CHECK Status fhe_client_decrypt(const FheClient *client, const FheQuestion *question,
                                      const void *reply, size_t size, Prediction *predictions,
                                      Error *err);
 /* The same, reduced to what may be shown. */
-MUST_CHECK Status fhe_client_answer(const FheClient *client, const Question *question,
+MUST_CHECK Status fhe_client_answer(const FheClient *client, const FheQuestion *question,
                                     const Buffer *reply, float temperature, Rng *rng,
                                     Answer *answer, Error *err);

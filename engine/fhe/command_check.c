@@ -77,8 +77,8 @@ static Status report(const Invocation *call, Check *check, Error *err) {
                       (json_int_t)trial->query.size, "reply_bytes", (json_int_t)trial->reply.size,
                       "peak_memory_bytes", peak_bytes),
             err);
-    printf("same move    %d of %d; chances and values differ by %.2g at most\n", check->same_moves,
-           check->positions, check->worst_error);
+    printf("same move    %d of %d; probabilities and values differ by %.2g at most\n",
+           check->same_moves, check->positions, check->worst_error);
     printf("time         %.2f s a query (median); once: keys %.1f s, preparing %.1f s\n", infer_s,
            trial->keygen_s, trial->prepare_s);
     printf("sizes        eval.key %s, query %s, reply %s\n", format_bytes((double)key_bytes).text,

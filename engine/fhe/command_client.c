@@ -104,7 +104,7 @@ typedef struct {
     FheDescription *description;
     FheClient client;
     Game game;
-    Question question;
+    FheQuestion question;
     Buffer file;
 } Asking;
 
@@ -186,7 +186,7 @@ const Command command_fhe_decrypt = {
     .name = "fhe decrypt",
     .synopsis = "--keys DIR --fen FEN REPLY",
     .summary = "Read the server's reply, and choose a move",
-    .details = "The value is the mover's chance of a win less that of a loss.",
+    .details = "The value is the mover's probability of a win less that of a loss.",
     .example = "plykiln-engine fhe decrypt --keys keys --fen '4k3/8/8/8/8/8/4P3/4K3 w - -' reply",
     .options = (const Option[]){{"temperature", 0, "T", "Above 0, sample the move (default 0)",
                                  OPTION_REAL(&args.temperature, 0, 10)},

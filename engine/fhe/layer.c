@@ -1,7 +1,7 @@
 #include "engine/fhe/layer.h"
 
 typedef struct {
-    const Schedule *schedule;
+    const RotationSchedule *schedule;
     const Term *term;
     int channels, blocks;
 } Diagonals;
@@ -16,7 +16,7 @@ static double weight_at(const Diagonals *d, int out, int tap, int in) {
 /* The giant step has yet to move each block to its place. Zeros stand for the board's padding. */
 static void fill_diagonal(const void *source, int giant, int column, double *slots) {
     const Diagonals *d = source;
-    const Schedule *s = d->schedule;
+    const RotationSchedule *s = d->schedule;
     const int tap = column % s->taps, baby = column / s->taps % s->babies;
     const int piece = column / s->taps / s->babies;
     for (int block = 0; block < d->blocks; block++) {
@@ -48,7 +48,7 @@ void layer_free(Layer *layer) {
 }
 
 void workspace_reserve(LayerWorkspace *w, const Layer *layer) {
-    const Schedule *s = &layer->schedule;
+    const RotationSchedule *s = &layer->schedule;
     w->input_count = MAX(w->input_count, schedule_inputs(s));
     w->digits_count = MAX(w->digits_count, s->taps > 1 ? schedule_inputs(s) : 1);
     w->row_count = MAX(w->row_count, s->giants);
@@ -71,7 +71,7 @@ void workspace_free(LayerWorkspace *w) {
 /* Each channel shift is split into digits once, which serves its taps and the next shift. */
 static void take_baby_steps(const Layer *layer, const LayerWorkspace *w, const EvalKey *key,
                             const Ciphertext *pieces) {
-    const Schedule *s = &layer->schedule;
+    const RotationSchedule *s = &layer->schedule;
     for (int i = 0; i < schedule_inputs(s); i++) {
         Ciphertext *input = &w->inputs[i];
         Digits *digits = &w->digits[s->taps > 1 ? i : 0];
@@ -86,7 +86,8 @@ static void take_baby_steps(const Layer *layer, const LayerWorkspace *w, const E
 }
 
 /* By Horner's rule, so that every step uses the same key. The sum ends in the first row. */
-static void take_giant_steps(const Schedule *s, const LayerWorkspace *w, const EvalKey *key) {
+static void take_giant_steps(const RotationSchedule *s, const LayerWorkspace *w,
+                             const EvalKey *key) {
     for (Ciphertext *row = w->rows + s->giants - 1; row > w->rows; row--) {
         ckks_rotate_extended(w->evaluator, row, eval_key_rotation(key, CELLS * s->babies));
         ciphertext_add(w->context, row - 1, row);
@@ -96,7 +97,7 @@ static void take_giant_steps(const Schedule *s, const LayerWorkspace *w, const E
 
 const Ciphertext *layer_apply(const Layer *layer, const LayerWorkspace *w, const EvalKey *key,
                               const Ciphertext *in) {
-    const Schedule *s = &layer->schedule;
+    const RotationSchedule *s = &layer->schedule;
     const RotationKey *taps[FHE_PLAN_MAX_KERNEL * FHE_PLAN_MAX_KERNEL];
     for (int tap = 0; tap < s->taps; tap++) {
         const int steps = schedule_tap_steps(s, tap);

@@ -5,7 +5,7 @@
 #include "engine/fhe/eval_key.h"
 
 typedef struct {
-    Schedule schedule;
+    RotationSchedule schedule;
     int level;
     CkksMatrix *diagonals; /* [giant][piece, baby, tap] */
 } Layer;

@@ -26,26 +26,26 @@ void layout_pack(const CkksContext *context, const double *grid, int channels, i
     }
 }
 
-static int schedule_rotations(const Schedule *s) {
+static int schedule_rotations(const RotationSchedule *s) {
     const int folds = __builtin_ctz(MAX(s->in_period / s->out_period, 1));
     return s->pieces * (s->babies * s->taps - 1) + s->giants - 1 + folds;
 }
 
 /* Splitting a ciphertext into digits costs about as much as one rotation that reuses them. */
-static int schedule_cost(const Schedule *s) {
+static int schedule_cost(const RotationSchedule *s) {
     const int splits = s->pieces * (s->babies - (s->taps == 1)) + s->giants - 1;
     return splits + schedule_rotations(s);
 }
 
-Schedule layout_schedule(const CkksContext *context, const Stage *stage, const Term *term) {
+RotationSchedule layout_schedule(const CkksContext *context, const Stage *stage, const Term *term) {
     const int kernel = MAX(term->kernel, 1);
-    Schedule trial = {.pieces = layout_pieces(context, term->source_channels),
-                      .in_period = layout_period(context, term->source_channels),
-                      .out_period = layout_period(context, stage->channels),
-                      .kernel = kernel,
-                      .taps = kernel * kernel};
+    RotationSchedule trial = {.pieces = layout_pieces(context, term->source_channels),
+                              .in_period = layout_period(context, term->source_channels),
+                              .out_period = layout_period(context, stage->channels),
+                              .kernel = kernel,
+                              .taps = kernel * kernel};
     const int shifts = term->kernel ? MIN(trial.in_period, trial.out_period) : 1;
-    Schedule best = trial;
+    RotationSchedule best = trial;
     for (trial.babies = 1; trial.babies <= shifts; trial.babies *= 2) {
         trial.giants = shifts / trial.babies;
         if (trial.babies == 1 || (schedule_columns(&trial) <= CKKS_MATRIX_MAX_COLUMNS &&
@@ -55,7 +55,7 @@ Schedule layout_schedule(const CkksContext *context, const Stage *stage, const T
     return best;
 }
 
-int schedule_tap_steps(const Schedule *schedule, int tap) {
+int schedule_tap_steps(const RotationSchedule *schedule, int tap) {
     const int middle = 3 * SIDE + 3;
     return tap_cell(middle, schedule->kernel, tap) - middle;
 }
@@ -68,7 +68,8 @@ static void need_rotation(KeyNeeds *needs, int steps, int level) {
     needs->rotations[i].level = MAX(needs->rotations[i].level, level);
 }
 
-static void note_term(const CkksContext *context, const Schedule *s, int level, KeyNeeds *needs) {
+static void note_term(const CkksContext *context, const RotationSchedule *s, int level,
+                      KeyNeeds *needs) {
     for (int tap = 0; tap < s->taps; tap++)
         if (tap != s->taps / 2) need_rotation(needs, schedule_tap_steps(s, tap), level);
     if (s->babies > 1) need_rotation(needs, CELLS, level);
@@ -93,7 +94,7 @@ static Status check_stage(const CkksContext *context, const FhePlan *plan, const
     if (stage->kind == STAGE_PRODUCT)
         needs->relinearization_level = MAX(needs->relinearization_level, level);
     for (int t = 0; t < stage->affine.term_count; t++) {
-        const Schedule schedule = layout_schedule(context, stage, &stage->affine.terms[t]);
+        const RotationSchedule schedule = layout_schedule(context, stage, &stage->affine.terms[t]);
         if (schedule_columns(&schedule) > CKKS_MATRIX_MAX_COLUMNS)
             return error_set(err, ERR_UNSUPPORTED, "its input has too many channels");
         note_term(context, &schedule, level, needs);

@@ -19,17 +19,17 @@ typedef struct {
     int pieces, in_period, out_period;
     int kernel, taps;
     int babies, giants;
-} Schedule;
+} RotationSchedule;
 
-Schedule layout_schedule(const CkksContext *context, const Stage *stage, const Term *term);
+RotationSchedule layout_schedule(const CkksContext *context, const Stage *stage, const Term *term);
 /* The rotation that brings a tap's cell into line. */
-int schedule_tap_steps(const Schedule *schedule, int tap);
+int schedule_tap_steps(const RotationSchedule *schedule, int tap);
 
-static inline int schedule_inputs(const Schedule *schedule) {
+static inline int schedule_inputs(const RotationSchedule *schedule) {
     return schedule->pieces * schedule->babies;
 }
 
-static inline int schedule_columns(const Schedule *schedule) {
+static inline int schedule_columns(const RotationSchedule *schedule) {
     return schedule_inputs(schedule) * schedule->taps;
 }
 

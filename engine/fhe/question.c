@@ -17,7 +17,7 @@ static int urgency(const Board *before, const Board *after) {
     return bb_count(board_occupied(after)) < bb_count(board_occupied(before));
 }
 
-static void add_successors(Question *question, const Board *board, const MoveList *legal) {
+static void add_successors(FheQuestion *question, const Board *board, const MoveList *legal) {
     const Move *moves = legal->moves;
     question->board_count = 0;
     for (int wanted = 2; wanted >= 0; wanted--) {
@@ -36,7 +36,7 @@ static void add_successors(Question *question, const Board *board, const MoveLis
 }
 
 Status question_from_sample(const FheDescription *description, const Sample *position,
-                            Question *question, Error *err) {
+                            FheQuestion *question, Error *err) {
     Board board;
     MoveList legal;
     sample_to_board(position, &board);
@@ -44,12 +44,12 @@ Status question_from_sample(const FheDescription *description, const Sample *pos
     if (legal.count == 0)
         return error_set(err, ERR_FORMAT, "there is no move to choose: it is %s",
                          game_ending_name(board_ending(&board)));
-    *question = (Question){.position = *position, .board_count = 1, .boards = {*position}};
+    *question = (FheQuestion){.position = *position, .board_count = 1, .boards = {*position}};
     if (asks_successors(description)) add_successors(question, &board, &legal);
     return OK;
 }
 
-static void mark_repetitions(const Game *game, Question *question) {
+static void mark_repetitions(const Game *game, FheQuestion *question) {
     for (int cell = 0; cell < question->board_count; cell++) {
         Board after;
         sample_to_board(&question->boards[cell], &after);
@@ -60,8 +60,8 @@ static void mark_repetitions(const Game *game, Question *question) {
     }
 }
 
-Status question_from_game(const FheDescription *description, const Game *game, Question *question,
-                          Error *err) {
+Status question_from_game(const FheDescription *description, const Game *game,
+                          FheQuestion *question, Error *err) {
     Sample position;
     sample_from_board(&position, game_board(game));
     for (size_t back = 0; back < MIN(game->plies, 2); back++)
@@ -71,7 +71,7 @@ Status question_from_game(const FheDescription *description, const Game *game, Q
     return OK;
 }
 
-Status question_encode(const FheDescription *description, const Question *question, double *grid,
+Status question_encode(const FheDescription *description, const FheQuestion *question, double *grid,
                        Error *err) {
     const Graph *graph = description->plan.graph;
     const NodeId input = description->plan.stages[0].node;
@@ -90,7 +90,7 @@ Status question_encode(const FheDescription *description, const Question *questi
     return status;
 }
 
-Status question_decode(const FheDescription *description, const Question *question,
+Status question_decode(const FheDescription *description, const FheQuestion *question,
                        const float *grid, Prediction *predictions, Error *err) {
     const Model *model = description->model;
     const NodeId last = fhe_plan_output(&description->plan)->node;
@@ -111,7 +111,7 @@ Status question_decode(const FheDescription *description, const Question *questi
     return finite ? OK : error_set(err, ERR_NUMERIC, "the net's output is not a number");
 }
 
-static Answer best_successor(const Question *question, const Prediction *predictions) {
+static Answer best_successor(const FheQuestion *question, const Prediction *predictions) {
     Answer best = {.value = -2, .has_value = true};
     for (int i = 0; i < question->board_count; i++) {
         if (question->ends[i] == GAME_CHECKMATE) return (Answer){question->moves[i], 1, true};
@@ -123,7 +123,7 @@ static Answer best_successor(const Question *question, const Prediction *predict
 
 float question_round(float value) { return roundf(100 * value) / 100; }
 
-Answer question_answer(const FheDescription *description, const Question *question,
+Answer question_answer(const FheDescription *description, const FheQuestion *question,
                        const Prediction *predictions, float temperature, Rng *rng) {
     Answer answer;
     if (asks_successors(description)) {

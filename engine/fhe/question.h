@@ -11,7 +11,7 @@ typedef struct {
     Sample boards[CELLS];
     Move moves[CELLS]; /* What leads to each successor. */
     GameEnding ends[CELLS];
-} Question;
+} FheQuestion;
 
 typedef struct {
     Move move;
@@ -21,19 +21,19 @@ typedef struct {
 
 /* The game's last position, with its history. Fails if there is no legal move. */
 MUST_CHECK Status question_from_game(const FheDescription *description, const Game *game,
-                                     Question *question, Error *err);
+                                     FheQuestion *question, Error *err);
 /* The same for a position whose history is in the sample; repetitions are then unknown. */
 MUST_CHECK Status question_from_sample(const FheDescription *description, const Sample *position,
-                                       Question *question, Error *err);
+                                       FheQuestion *question, Error *err);
 /* grid is [CELLS][the input's channels], and starts as zeros. */
-MUST_CHECK Status question_encode(const FheDescription *description, const Question *question,
+MUST_CHECK Status question_encode(const FheDescription *description, const FheQuestion *question,
                                   double *grid, Error *err);
 
 /* One prediction for each of the question's boards, from grid[CELLS][the output's channels]. */
-MUST_CHECK Status question_decode(const FheDescription *description, const Question *question,
+MUST_CHECK Status question_decode(const FheDescription *description, const FheQuestion *question,
                                   const float *grid, Prediction *predictions, Error *err);
 /* As much of a decrypted value as may be shown. */
 float question_round(float value);
 /* The temperature is model_choose_move's. */
-Answer question_answer(const FheDescription *description, const Question *question,
+Answer question_answer(const FheDescription *description, const FheQuestion *question,
                        const Prediction *predictions, float temperature, Rng *rng);

@@ -1,7 +1,7 @@
 /* secret_file.h: the secret key as bytes, plain or wrapped under a passphrase. */
 #pragma once
+#include "engine/core/secret.h"
 #include "engine/fhe/client.h"
-#include "engine/secret.h"
 
 size_t secret_file_limit(const FheDescription *description);
 /* An empty passphrase leaves the key unwrapped. */

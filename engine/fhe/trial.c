@@ -58,7 +58,7 @@ static double worst_difference(const Prediction *a, const Prediction *b) {
 
 Status fhe_trial_run(FheTrial *trial, const Sample *position, TrialResult *result, Error *err) {
     const FheDescription *description = trial->client.description;
-    const Question *question = &trial->question;
+    const FheQuestion *question = &trial->question;
     TRY(question_from_sample(description, position, &trial->question, err));
     TRY(fhe_client_encrypt(&trial->client, question, &trial->query, err));
     const double started_s = clock_now_s();

@@ -11,7 +11,7 @@ typedef struct {
     Backend *backend;
     Predictor *predictor;
     Buffer query, reply;
-    Question question;
+    FheQuestion question;
     Prediction encrypted[CELLS], clear[CELLS];
     double keygen_s, prepare_s;
 } FheTrial;

@@ -11,8 +11,8 @@
 #include "base/log.h"
 #include "chess/fen.h"
 #include "engine/commands.h"
-#include "engine/levels.h"
-#include "engine/move_input.h"
+#include "engine/core/levels.h"
+#include "engine/core/move_input.h"
 #include "engine/play/orders.h"
 
 enum { LINE_BYTES = 4096 };
@@ -63,7 +63,7 @@ static long read_line(char line[LINE_BYTES]) {
     return is_interrupted || (c == EOF && length == 0) ? -1 : length;
 }
 
-static void take_order(Table *table) {
+static void take_order(TerminalGame *table) {
     const bool prompts = isatty(STDIN_FILENO);
     if (prompts)
         printf("%s> ",
@@ -81,7 +81,7 @@ static void take_order(Table *table) {
         puts(err.message);
 }
 
-static Status converse(Table *table, Error *err) {
+static Status converse(TerminalGame *table, Error *err) {
     puts("Type a move, such as e4 or g1f3, or help.");
     if (!table_is_engines_turn(table)) table_show(table);
     while (!table->wants_quit && !is_interrupted && !ferror(stdout)) {
@@ -98,7 +98,7 @@ static Status converse(Table *table, Error *err) {
     return OK;
 }
 
-static Status set_table(Table *table, const Invocation *call, Error *err) {
+static Status set_table(TerminalGame *table, const Invocation *call, Error *err) {
     Board start;
     if (fen_parse(flags.fen, &start, err) != OK) return error_prefix(err, ERR_USAGE, "--fen");
     TRY(game_reset(&table->game, &start, err));
@@ -119,7 +119,7 @@ static Status set_table(Table *table, const Invocation *call, Error *err) {
 }
 
 /* The file is opened first, so that a bad path shows before the game and not after it. */
-static Status play_and_save(Table *table, bool force, Error *err) {
+static Status play_and_save(TerminalGame *table, bool force, Error *err) {
     AtomicFile trial;
     TRY(file_refuse_overwrite(flags.pgn, force, err));
     if (strcmp(flags.pgn, "-") != 0 && (!path_exists(flags.pgn) || path_is_dir(flags.pgn))) {
@@ -133,9 +133,9 @@ static Status play_and_save(Table *table, bool force, Error *err) {
 
 static Status run_play(Invocation *call, Error *err) {
     if (call->json) return error_set(err, ERR_USAGE, "play has no JSON output; serve has");
-    Table table = {
+    TerminalGame table = {
         .net_name = path_basename(player_flag_net()),
-        .seat = (Seat)flags.seat,
+        .seat = (HumanSide)flags.seat,
         .level = (int)flags.level,
         .style = {flags.seat == SEAT_BLACK, log_wants_color(stdout), locale_is_utf8()},
     };

@@ -9,23 +9,23 @@
 #include "chess/fen.h"
 #include "chess/move_text.h"
 #include "chess/movegen.h"
-#include "engine/levels.h"
-#include "engine/move_input.h"
+#include "engine/core/levels.h"
+#include "engine/core/move_input.h"
 
 const char *const seat_names[] = {"white", "black", "both", NULL};
 
 /* The engine's reply will draw the board, if there is to be one. */
-static Status show_change(const Table *table) {
+static Status show_change(const TerminalGame *table) {
     if (!table_is_engines_turn(table)) table_show(table);
     return OK;
 }
 
-static Status require_play(const Table *table, Error *err) {
+static Status require_play(const TerminalGame *table, Error *err) {
     if (!table_is_over(table)) return OK;
     return error_set(err, ERR_USAGE, "the game is over; try undo, new, save or quit");
 }
 
-static Status order_move(Table *table, const char *text, Error *err) {
+static Status order_move(TerminalGame *table, const char *text, Error *err) {
     TRY(require_play(table, err));
     Move move;
     TRY(move_input_read(game_board(&table->game), text, strlen(text), &move, err));
@@ -33,19 +33,19 @@ static Status order_move(Table *table, const char *text, Error *err) {
     return show_change(table);
 }
 
-static Status order_undo(Table *table, Error *err) {
+static Status order_undo(TerminalGame *table, Error *err) {
     Game *game = &table->game;
     if (table->resignation != OUTCOME_UNKNOWN) {
         table->resignation = OUTCOME_UNKNOWN;
         return show_change(table);
     }
-    const size_t plies = table->seat == (Seat)board_side(game_board(game)) ? 2 : 1;
+    const size_t plies = table->seat == (HumanSide)board_side(game_board(game)) ? 2 : 1;
     if (game->plies < plies) return error_set(err, ERR_USAGE, "you have no move to take back");
     for (size_t i = 0; i < plies; i++) game_pop(game);
     return show_change(table);
 }
 
-static Status order_hint(Table *table, Error *err) {
+static Status order_hint(TerminalGame *table, Error *err) {
     TRY(require_play(table, err));
     SearchResult result;
     TRY(table_think(table, &result, err));
@@ -55,7 +55,7 @@ static Status order_hint(Table *table, Error *err) {
     return OK;
 }
 
-static Status order_moves(Table *table, Error *err) {
+static Status order_moves(TerminalGame *table, Error *err) {
     TRY(require_play(table, err));
     MoveList legal;
     movegen_legal(game_board(&table->game), &legal);
@@ -67,24 +67,24 @@ static Status order_moves(Table *table, Error *err) {
     return OK;
 }
 
-static Status order_board(Table *table, Error *err) {
+static Status order_board(TerminalGame *table, Error *err) {
     (void)err;
     return show_change(table);
 }
 
-static Status order_flip(Table *table, Error *err) {
+static Status order_flip(TerminalGame *table, Error *err) {
     table->style.flipped = !table->style.flipped;
     return order_board(table, err);
 }
 
-static Status order_resign(Table *table, Error *err) {
+static Status order_resign(TerminalGame *table, Error *err) {
     TRY(require_play(table, err));
     const bool is_white = board_side(game_board(&table->game)) == WHITE;
     table->resignation = is_white ? OUTCOME_BLACK_WINS : OUTCOME_WHITE_WINS;
     return show_change(table);
 }
 
-static Status order_fen(Table *table, Error *err) {
+static Status order_fen(TerminalGame *table, Error *err) {
     (void)err;
     char fen[FEN_SIZE];
     fen_write(game_board(&table->game), fen);
@@ -92,7 +92,7 @@ static Status order_fen(Table *table, Error *err) {
     return OK;
 }
 
-static Status order_pgn(Table *table, Error *err) {
+static Status order_pgn(TerminalGame *table, Error *err) {
     Buffer text = {0};
     const Status status = table_write_pgn(table, &text, err);
     if (status == OK) fputs(text.data, stdout);
@@ -100,13 +100,13 @@ static Status order_pgn(Table *table, Error *err) {
     return status;
 }
 
-static Status order_quit(Table *table, Error *err) {
+static Status order_quit(TerminalGame *table, Error *err) {
     (void)err;
     table->wants_quit = true;
     return OK;
 }
 
-static Status order_new(Table *table, const char *fen, Error *err) {
+static Status order_new(TerminalGame *table, const char *fen, Error *err) {
     Board start;
     TRY(fen_parse(*fen ? fen : FEN_START, &start, err));
     TRY(game_reset(&table->game, &start, err));
@@ -114,15 +114,15 @@ static Status order_new(Table *table, const char *fen, Error *err) {
     return show_change(table);
 }
 
-static Status order_side(Table *table, const char *name, Error *err) {
+static Status order_side(TerminalGame *table, const char *name, Error *err) {
     const int seat = parse_choice(name, seat_names);
     if (seat < 0) return error_set(err, ERR_USAGE, "side takes white, black or both");
-    table->seat = (Seat)seat;
+    table->seat = (HumanSide)seat;
     table->style.flipped = seat == SEAT_BLACK;
     return show_change(table);
 }
 
-static Status order_level(Table *table, const char *text, Error *err) {
+static Status order_level(TerminalGame *table, const char *text, Error *err) {
     int64_t level;
     if (!parse_i64(text, &level) || level < LEVEL_MIN || level > LEVEL_MAX)
         return error_set(err, ERR_USAGE, "level takes %d to %d, and is now %d", LEVEL_MIN,
@@ -133,7 +133,7 @@ static Status order_level(Table *table, const char *text, Error *err) {
     return OK;
 }
 
-static Status order_overwrite(Table *table, const char *path, Error *err) {
+static Status order_overwrite(TerminalGame *table, const char *path, Error *err) {
     if (!*path) return error_set(err, ERR_USAGE, "name a file, as in: save game.pgn");
     if (strcmp(path, "-") == 0) return order_pgn(table, err);
     TRY(table_save(table, path, err));
@@ -141,19 +141,19 @@ static Status order_overwrite(Table *table, const char *path, Error *err) {
     return OK;
 }
 
-static Status order_save(Table *table, const char *path, Error *err) {
+static Status order_save(TerminalGame *table, const char *path, Error *err) {
     if (*path && path_exists(path))
         return error_set(err, ERR_USAGE, "%s exists; save! replaces it", path);
     return order_overwrite(table, path, err);
 }
 
-static Status order_help(Table *table, Error *err);
+static Status order_help(TerminalGame *table, Error *err);
 
 /* Each has one of the two functions. */
 static const struct {
     const char *name, *operand, *help;
-    Status (*run)(Table *table, Error *err);
-    Status (*run_with)(Table *table, const char *operand, Error *err);
+    Status (*run)(TerminalGame *table, Error *err);
+    Status (*run_with)(TerminalGame *table, const char *operand, Error *err);
 } orders[] = {
     {"undo", "", "Take back your last move", order_undo},
     {"hint", "", "Ask what the engine would play", order_hint},
@@ -172,7 +172,7 @@ static const struct {
     {"quit", "", "Leave, as Ctrl-D does", order_quit},
 };
 
-static Status order_help(Table *table, Error *err) {
+static Status order_help(TerminalGame *table, Error *err) {
     (void)table;
     (void)err;
     puts("Type a move, such as e4, Nf3, O-O, e8=Q or g1f3, or one of these:");
@@ -188,7 +188,7 @@ static char *trim(char *text) {
     return text;
 }
 
-Status orders_obey(Table *table, char *line, Error *err) {
+Status orders_obey(TerminalGame *table, char *line, Error *err) {
     line = trim(line);
     const size_t length = strcspn(line, " \t");
     if (length == 0) return OK;

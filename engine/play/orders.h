@@ -5,4 +5,4 @@
 extern const char *const seat_names[]; /* By Seat; ends with NULL. */
 
 /* May change the line. A failure is the person's to read, and leaves the game as it was. */
-MUST_CHECK Status orders_obey(Table *table, char *line, Error *err);
+MUST_CHECK Status orders_obey(TerminalGame *table, char *line, Error *err);

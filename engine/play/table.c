@@ -4,23 +4,23 @@
 
 #include "base/file.h"
 #include "chess/move_text.h"
-#include "engine/game_pgn.h"
-#include "engine/levels.h"
-#include "engine/move_input.h"
+#include "engine/core/game_pgn.h"
+#include "engine/core/levels.h"
+#include "engine/core/move_input.h"
 
-bool table_is_over(const Table *table) {
+bool table_is_over(const TerminalGame *table) {
     return table->resignation != OUTCOME_UNKNOWN || game_ending(&table->game) != GAME_ONGOING;
 }
 
-static bool engine_plays(const Table *table, Color color) {
-    return table->seat == (Seat)color_other(color);
+static bool engine_plays(const TerminalGame *table, Color color) {
+    return table->seat == (HumanSide)color_other(color);
 }
 
-bool table_is_engines_turn(const Table *table) {
+bool table_is_engines_turn(const TerminalGame *table) {
     return !table_is_over(table) && engine_plays(table, board_side(game_board(&table->game)));
 }
 
-void table_show(const Table *table) {
+void table_show(const TerminalGame *table) {
     const Board *board = game_board(&table->game);
     const GameEnding ending = game_ending(&table->game);
     screen_draw(stdout, &table->game, table->style);
@@ -37,7 +37,7 @@ void table_show(const Table *table) {
         printf("%s is in check.\n", color_name(board_side(board)));
 }
 
-Status table_play(Table *table, Move move, Error *err) {
+Status table_play(TerminalGame *table, Move move, Error *err) {
     const Board before = *game_board(&table->game);
     TRY(game_push(&table->game, move, err));
     char san[MOVE_TEXT_SIZE];
@@ -47,14 +47,14 @@ Status table_play(Table *table, Move move, Error *err) {
     return OK;
 }
 
-Status table_think(Table *table, SearchResult *result, Error *err) {
+Status table_think(TerminalGame *table, SearchResult *result, Error *err) {
     Search *search = table->player.search;
     TRY(search_prepare(search, err));
     const SearchLimits limits = level_limits(search, table->level);
     return search_run(search, &table->game, &limits, NULL, result, err);
 }
 
-Status table_write_pgn(const Table *table, Buffer *out, Error *err) {
+Status table_write_pgn(const TerminalGame *table, Buffer *out, Error *err) {
     const SearchOptions *options = search_options(table->player.search);
     char engine[128], date[16];
     if (options->limit_strength)
@@ -70,7 +70,7 @@ Status table_write_pgn(const Table *table, Buffer *out, Error *err) {
     return game_write_pgn(out, &table->game, table->resignation, tags, COUNT_OF(tags), err);
 }
 
-Status table_save(const Table *table, const char *path, Error *err) {
+Status table_save(const TerminalGame *table, const char *path, Error *err) {
     Buffer text = {0};
     Status status = table_write_pgn(table, &text, err);
     if (status == OK) status = file_write_atomic(path, text.data, text.size, err);

@@ -1,32 +1,32 @@
 /* table.h: a game between a person and the engine, told on standard output. */
 #pragma once
 #include "base/buffer.h"
+#include "engine/core/player.h"
 #include "engine/play/screen.h"
-#include "engine/player.h"
 
 /* Who the person plays. The first two are Colors. */
-typedef enum { SEAT_WHITE, SEAT_BLACK, SEAT_BOTH } Seat;
+typedef enum { SEAT_WHITE, SEAT_BLACK, SEAT_BOTH } HumanSide;
 
 typedef struct {
-    Player player;
+    EnginePlayer player;
     const char *net_name;
     Game game;
-    Seat seat;
+    HumanSide seat;
     int level;
     SearchOptions level_options; /* What the search goes back to when a level ends a rating. */
     ScreenStyle style;
     Outcome resignation; /* OUTCOME_UNKNOWN unless the person has resigned. */
     bool wants_quit;
-} Table;
+} TerminalGame;
 
-bool table_is_over(const Table *table);
-bool table_is_engines_turn(const Table *table);
+bool table_is_over(const TerminalGame *table);
+bool table_is_engines_turn(const TerminalGame *table);
 /* Draws the board, and says if there is a check or how the game has ended. */
-void table_show(const Table *table);
+void table_show(const TerminalGame *table);
 /* Plays a legal move, and says who played what. */
-MUST_CHECK Status table_play(Table *table, Move move, Error *err);
+MUST_CHECK Status table_play(TerminalGame *table, Move move, Error *err);
 /* The engine's choice at the table's level. */
-MUST_CHECK Status table_think(Table *table, SearchResult *result, Error *err);
-MUST_CHECK Status table_write_pgn(const Table *table, Buffer *out, Error *err);
+MUST_CHECK Status table_think(TerminalGame *table, SearchResult *result, Error *err);
+MUST_CHECK Status table_write_pgn(const TerminalGame *table, Buffer *out, Error *err);
 /* "-" is standard output. */
-MUST_CHECK Status table_save(const Table *table, const char *path, Error *err);
+MUST_CHECK Status table_save(const TerminalGame *table, const char *path, Error *err);

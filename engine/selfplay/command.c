@@ -8,7 +8,7 @@
 #include "base/progress.h"
 #include "chess/pgn.h"
 #include "engine/commands.h"
-#include "engine/player.h"
+#include "engine/core/player.h"
 #include "engine/selfplay/game.h"
 
 enum { INCREMENTAL_NODES = 5000, WHOLE_NET_NODES = 200 };
@@ -28,25 +28,25 @@ typedef struct {
     int64_t started, finished, positions, outcomes[OUTCOME_BLACK_WINS + 1];
     Status status;
     Error error;
-} Run;
+} SelfplayRun;
 
 /* What each thread has to itself. */
 typedef struct {
-    Player player;
+    EnginePlayer player;
     Game game;
     GameRecord *record;
     Buffer text;
-} Desk;
+} SelfplayWorker;
 
 /* The next game's number, from 1, or 0 when there is no more to do. */
-static int64_t claim_game(Run *run) {
+static int64_t claim_game(SelfplayRun *run) {
     pthread_mutex_lock(&run->lock);
     const int64_t number = run->status == OK && run->started < flags.games ? ++run->started : 0;
     pthread_mutex_unlock(&run->lock);
     return number;
 }
 
-static Status write_game(Run *run, Desk *desk, int64_t number, Error *err) {
+static Status write_game(SelfplayRun *run, SelfplayWorker *desk, int64_t number, Error *err) {
     char round[24];
     snprintf(round, sizeof round, "%" PRId64, number);
     const char *name = path_basename(player_flag_net());
@@ -65,7 +65,7 @@ static Status write_game(Run *run, Desk *desk, int64_t number, Error *err) {
     return status;
 }
 
-static Status play_games(Run *run, Desk *desk, Error *err) {
+static Status play_games(SelfplayRun *run, SelfplayWorker *desk, Error *err) {
     if (!(desk->record = record_create())) return error_no_memory(err);
     TRY(player_open(&desk->player, player_flag_net(), &run->options, err));
     Search *search = desk->player.search;
@@ -84,8 +84,8 @@ static Status play_games(Run *run, Desk *desk, Error *err) {
 }
 
 static void *work(void *context) {
-    Run *run = context;
-    Desk desk = {0};
+    SelfplayRun *run = context;
+    SelfplayWorker desk = {0};
     Error err;
     const Status status = play_games(run, &desk, &err);
     pthread_mutex_lock(&run->lock);
@@ -102,7 +102,7 @@ static void *work(void *context) {
 }
 
 /* The games are the same on any number of threads, so one that cannot start is not missed. */
-static void work_in_parallel(Run *run, int threads) {
+static void work_in_parallel(SelfplayRun *run, int threads) {
     pthread_t helpers[THREADS_MAX];
     int count = 0;
     while (count < threads - 1 && pthread_create(&helpers[count], NULL, work, run) == 0) count++;
@@ -110,7 +110,7 @@ static void work_in_parallel(Run *run, int threads) {
     for (int i = 0; i < count; i++) pthread_join(helpers[i], NULL);
 }
 
-static Status print_summary(const Run *run, bool as_json, Error *err) {
+static Status print_summary(const SelfplayRun *run, bool as_json, Error *err) {
     FILE *stream = strcmp(flags.out, "-") == 0 ? stderr : stdout;
     const json_int_t games = run->finished, positions = run->positions;
     const json_int_t white = run->outcomes[OUTCOME_WHITE_WINS], draws = run->outcomes[OUTCOME_DRAW];
@@ -129,7 +129,7 @@ static Status print_summary(const Run *run, bool as_json, Error *err) {
 }
 
 static Status run_selfplay(Invocation *call, Error *err) {
-    Run run = {search_options_default(), call->seed, PTHREAD_MUTEX_INITIALIZER};
+    SelfplayRun run = {search_options_default(), call->seed, PTHREAD_MUTEX_INITIALIZER};
     run.options.hash_mb = 16;
     run.options.temperature = 1;
     run.options.root_noise = 0.25f;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/game_pgn.h"
+#include "engine/core/game_pgn.h"
 
 /* The record starts after these moves, so that no net is taught to play them. */
 static Board random_opening(int plies, Rng *rng) {

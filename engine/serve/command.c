@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "engine/commands.h"
-#include "engine/fhe/routes.h"
-#include "engine/nets.h"
-#include "engine/player.h"
+#include "engine/core/nets.h"
+#include "engine/core/player.h"
+#include "engine/serve/fhe_routes.h"
 #include "engine/serve/http.h"
 #include "engine/serve/page.h"
 #include "engine/serve/service.h"

@@ -65,7 +65,7 @@ json_t *describe_game(const Game *game) {
                                    describe_board(&game->boards[0]), "history", history));
 }
 
-static double to_thousandths(float chance) { return round(chance * 1000.0) / 1000; }
+static double to_thousandths(float probability) { return round(probability * 1000.0) / 1000; }
 
 json_t *describe_score(const SearchLine *line, Color mover) {
     const SearchScore score = line->score;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/version.h"
-#include "engine/levels.h"
+#include "engine/core/levels.h"
 #include "engine/serve/describe.h"
 #include "engine/serve/service.h"
 
@@ -23,13 +23,13 @@ typedef struct {
     SearchSignals signals;
     int64_t top;
     json_t *answer;
-} Task;
+} EngineTask;
 
-static const RosterEntry *net_of(const Task *task) {
+static const RosterEntry *net_of(const EngineTask *task) {
     return &task->service->roster.entries[task->question.net];
 }
 
-static json_t *describe_verdict(const Task *task, const SearchLine *line,
+static json_t *describe_verdict(const EngineTask *task, const SearchLine *line,
                                 const SearchStats *stats) {
     const Game *game = &task->question.game;
     json_t *score = net_of(task)->info.has_value
@@ -40,7 +40,7 @@ static json_t *describe_verdict(const Task *task, const SearchLine *line,
                                           "nodes", (json_int_t)stats->nodes));
 }
 
-static SearchLimits limits_of(Task *task, const Search *search) {
+static SearchLimits limits_of(EngineTask *task, const Search *search) {
     const Question *q = &task->question;
     const int64_t max_ms = task->service->options.max_time_ms;
     SearchLimits limits = {.movetime_ms = q->nodes || q->depth ? max_ms : DEFAULT_TIME_MS};
@@ -59,7 +59,7 @@ static SearchLine ending_line(const Game *game) {
 }
 
 static Status search_position(void *context, int worker, Error *err) {
-    Task *task = context;
+    EngineTask *task = context;
     const Game *game = &task->question.game;
     Search *search;
     TRY(service_search(task->service, worker, &task->question, 1, &search, err));
@@ -75,7 +75,7 @@ static Status search_position(void *context, int worker, Error *err) {
 
 /* One pass of the net, overruled by a mate in one. */
 static Status glance_at_position(void *context, int worker, Error *err) {
-    Task *task = context;
+    EngineTask *task = context;
     Prediction p;
     int centipawns;
     TRY(service_predict(task->service, worker, &task->question, &p, &centipawns, err));
@@ -102,7 +102,7 @@ static int by_falling_weight(const void *left, const void *right) {
     return a->weight != b->weight ? (a->weight < b->weight ? 1 : -1) : a->move - b->move;
 }
 
-static Status describe_ranking(Task *task, Ranking *ranking, Error *err) {
+static Status describe_ranking(EngineTask *task, Ranking *ranking, Error *err) {
     qsort(ranking->moves, (size_t)ranking->count, sizeof(RankedMove), by_falling_weight);
     double sum = 0;
     for (int i = 0; i < ranking->count; i++) sum += ranking->moves[i].weight;
@@ -119,7 +119,7 @@ static Status describe_ranking(Task *task, Ranking *ranking, Error *err) {
 }
 
 static Status rank_by_policy(void *context, int worker, Error *err) {
-    Task *task = context;
+    EngineTask *task = context;
     Prediction p;
     int centipawns;
     TRY(service_predict(task->service, worker, &task->question, &p, &centipawns, err));
@@ -148,7 +148,7 @@ static void weigh_lines(void *context, const SearchStats *stats, const SearchLin
 }
 
 static Status rank_by_search(void *context, int worker, Error *err) {
-    Task *task = context;
+    EngineTask *task = context;
     task->question.has_kind = true;
     task->question.kind = SEARCH_ALPHABETA;
     task->question.depth = RANKING_DEPTH;
@@ -163,14 +163,14 @@ static Status rank_by_search(void *context, int worker, Error *err) {
     return describe_ranking(task, &ranking, err);
 }
 
-static Status run_search(Task *task, Request *request, PoolTask work, Error *err) {
+static Status run_search(EngineTask *task, Request *request, PoolTask work, Error *err) {
     request_watch(request, &task->signals.stop);
     const Status status = pool_run(task->service->search_pool, work, task, err);
     request_watch(request, NULL);
     return status;
 }
 
-static Status ask_move(Task *task, Request *request, Error *err) {
+static Status ask_move(EngineTask *task, Request *request, Error *err) {
     Question *q = &task->question;
     if (q->refuses_search) {
         q->has_kind = true;
@@ -180,7 +180,7 @@ static Status ask_move(Task *task, Request *request, Error *err) {
     return run_search(task, request, search_position, err);
 }
 
-static Status ask_eval(Task *task, Request *request, Error *err) {
+static Status ask_eval(EngineTask *task, Request *request, Error *err) {
     const Game *game = &task->question.game;
     if (!net_of(task)->info.has_value)
         return error_set(err, ERR_UNSUPPORTED, "the net '%s' has no value head",
@@ -194,7 +194,7 @@ static Status ask_eval(Task *task, Request *request, Error *err) {
     return pool_run(task->service->quick_pool, glance_at_position, task, err);
 }
 
-static Status ask_policy(Task *task, Request *request, Error *err) {
+static Status ask_policy(EngineTask *task, Request *request, Error *err) {
     TRY(request_int(request, "top", 1, MAX_MOVES, &task->top, err));
     if (!movegen_has_move(game_board(&task->question.game)))
         return describe_ranking(task, &(Ranking){0}, err);
@@ -203,13 +203,13 @@ static Status ask_policy(Task *task, Request *request, Error *err) {
 }
 
 typedef struct {
-    Status (*ask)(Task *task, Request *request, Error *err);
+    Status (*ask)(EngineTask *task, Request *request, Error *err);
 } Topic;
 
 static Status get_answer(void *state, Request *request, Reply *reply, Error *err) {
     Service *service = state;
     const Topic *topic = request_route(request)->detail;
-    Task task = {service, .top = DEFAULT_TOP};
+    EngineTask task = {service, .top = DEFAULT_TOP};
     Status status =
         question_read(request, &service->roster, service->options.max_time_ms, &task.question, err);
     if (status == OK) status = topic->ask(&task, request, err);

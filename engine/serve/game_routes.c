@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "chess/pgn_moves.h"
-#include "engine/game_pgn.h"
+#include "engine/core/game_pgn.h"
 #include "engine/serve/describe.h"
 #include "engine/serve/service.h"
 

@@ -4,9 +4,9 @@
 
 #include "base/parse.h"
 #include "chess/fen.h"
-#include "engine/levels.h"
-#include "engine/move_input.h"
-#include "engine/nets.h"
+#include "engine/core/levels.h"
+#include "engine/core/move_input.h"
+#include "engine/core/nets.h"
 
 enum { MAX_DEPTH = 100 };
 

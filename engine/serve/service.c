@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "search/trail.h"
+#include "search/position_stack.h"
 
 enum { MAX_QUICK_WORKERS = 8, QUICK_QUEUE = 256 };
 
@@ -20,10 +20,10 @@ Status service_predict(Service *service, int worker, const Question *question,
     Evaluator *evaluator;
     TRY(open_evaluator(service, worker, question->net, &evaluator, err));
     const int elo = question->rating ? (int)question->rating : SEARCH_FULL_STRENGTH_ELO;
-    Trail trail;
+    PositionStack positions;
     Sample sample;
-    trail_start(&trail, &question->game, elo, elo);
-    trail_sample(&trail, &sample);
+    positions_start(&positions, &question->game, elo, elo);
+    positions_sample(&positions, &sample);
     TRY(evaluator->evaluate(evaluator, &sample, 1, prediction, err));
     *centipawns = evaluator->centipawns(evaluator, prediction->value);
     return OK;
@@ -59,8 +59,8 @@ Status service_open(Service *service, const ServiceOptions *options, const Optio
                     Error *err) {
     service->options = *options;
     service->quick_workers = MIN(options->searches.workers, MAX_QUICK_WORKERS);
-    service->quick_desks = calloc((size_t)service->quick_workers, sizeof(Desk));
-    service->search_desks = calloc((size_t)options->searches.workers, sizeof(Desk));
+    service->quick_desks = calloc((size_t)service->quick_workers, sizeof(WorkerCache));
+    service->search_desks = calloc((size_t)options->searches.workers, sizeof(WorkerCache));
     if (!service->quick_desks || !service->search_desks) return error_no_memory(err);
     TRY(roster_load(&service->roster, nets, err));
     TRY(try_nets(service, err));
@@ -69,7 +69,7 @@ Status service_open(Service *service, const ServiceOptions *options, const Optio
     return pool_create(options->searches, &service->search_pool, err);
 }
 
-static void free_desks(Desk *desks, int count) {
+static void free_desks(WorkerCache *desks, int count) {
     for (int i = 0; desks && i < count; i++) {
         for (int net = 0; net < ROSTER_MAX_NETS; net++) {
             evaluator_close(desks[i].evaluators[net]);

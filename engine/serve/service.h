@@ -17,13 +17,13 @@ typedef struct {
 typedef struct {
     Evaluator *evaluators[ROSTER_MAX_NETS];
     Search *searches[ROSTER_MAX_NETS];
-} Desk;
+} WorkerCache;
 
 typedef struct {
     ServiceOptions options;
     Roster roster;
     Pool *quick_pool, *search_pool;
-    Desk *quick_desks, *search_desks; /* One for each worker. */
+    WorkerCache *quick_desks, *search_desks; /* One for each worker. */
     int quick_workers;
 } Service;
 

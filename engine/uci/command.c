@@ -1,5 +1,5 @@
 #include "engine/commands.h"
-#include "engine/player.h"
+#include "engine/core/player.h"
 #include "engine/uci/converse.h"
 
 static Status run_uci(Invocation *call, Error *err) {

@@ -10,17 +10,17 @@
 #include "base/version.h"
 #include "chess/fen.h"
 #include "chess/move_text.h"
-#include "engine/player.h"
-#include "engine/uci/thinker.h"
+#include "engine/core/player.h"
+#include "engine/uci/search_thread.h"
 #include "engine/uci/words.h"
 
 enum { MAX_PERFT_DEPTH = 12, MAX_POSTPONED_BYTES = 1 << 20 };
 
 struct UciSession {
-    Player player;
+    EnginePlayer player;
     Game game;
     bool position_refused; /* The GUI's board is then not ours, and any move might be illegal. */
-    Thinker *thinker;
+    SearchThread *searcher;
     Buffer postponed; /* Commands that wait for the search to end, one a line. */
     UciStyle style;
     bool may_ponder; /* The GUI's to act on: it sends `go ponder` or does not. */
@@ -46,7 +46,7 @@ static Status create(const char *net_name, const UciRemote *remote, const Search
     s->first_net = strdup(net_name);
     Status status = s->first_net ? game_reset(&s->game, NULL, err) : error_no_memory(err);
     if (status == OK) status = open_player(s, options, err);
-    if (status == OK) status = thinker_create(&s->thinker, err);
+    if (status == OK) status = search_thread_create(&s->searcher, err);
     if (status != OK) {
         uci_session_free(s);
         return status;
@@ -68,7 +68,7 @@ Status uci_session_create_remote(const UciRemote *remote, const SearchOptions *o
 
 void uci_session_free(UciSession *s) {
     if (!s) return;
-    thinker_free(s->thinker);
+    search_thread_free(s->searcher);
     player_close(&s->player);
     game_free(&s->game);
     buffer_free(&s->postponed);
@@ -111,7 +111,7 @@ static Status prepare(UciSession *s, Error *err) {
 
 static Status on_isready(UciSession *s, char *arguments, Error *err) {
     (void)arguments;
-    const bool is_idle = thinker_state(s->thinker) == THINKER_IDLE;
+    const bool is_idle = search_thread_state(s->searcher) == SEARCH_THREAD_IDLE;
     if (is_idle && prepare(s, err) != OK) uci_note("error: %s", err->message);
     uci_say("readyok");
     return OK;
@@ -120,7 +120,7 @@ static Status on_isready(UciSession *s, char *arguments, Error *err) {
 static Status load_net(UciSession *s, const char *name, Error *err) {
     if (!*name || strcmp(name, "<empty>") == 0) name = s->first_net;
     if (s->remote) return *name ? error_set(err, ERR_USAGE, "the server chooses the net") : OK;
-    Player player;
+    EnginePlayer player;
     TRY(player_open(&player, name, search_options(s->player.search), err));
     player_close(&s->player);
     s->player = player;
@@ -213,19 +213,20 @@ static Status on_go(UciSession *s, char *arguments, Error *err) {
     if (go.perft) return run_perft(s, go.perft_depth, err);
     const bool has_position = require_position(s, err) == OK;
     if (!has_position) uci_note("error: go: %s", err->message);
-    thinker_start(s->thinker, s->player.search, has_position ? &s->game : NULL, &go, s->style);
+    search_thread_start(s->searcher, s->player.search, has_position ? &s->game : NULL, &go,
+                        s->style);
     return OK;
 }
 
 static Status on_stop(UciSession *s, char *arguments, Error *err) {
     (void)arguments, (void)err;
-    thinker_stop(s->thinker);
+    search_thread_stop(s->searcher);
     return OK;
 }
 
 static Status on_ponderhit(UciSession *s, char *arguments, Error *err) {
     (void)arguments, (void)err;
-    thinker_ponder_hit(s->thinker);
+    search_thread_ponder_hit(s->searcher);
     return OK;
 }
 
@@ -279,7 +280,7 @@ static void run_command(UciSession *s, const UciCommand *command, char *argument
 }
 
 void uci_session_finish(UciSession *s) {
-    thinker_finish(s->thinker);
+    search_thread_finish(s->searcher);
     char *rest = s->postponed.size > 0 ? s->postponed.data : NULL;
     for (char *line; (line = strsep(&rest, "\n")) && *line;) {
         const UciCommand *command = find_command(words_next(&line));
@@ -295,10 +296,11 @@ static bool postpone(UciSession *s, const UciCommand *command, const char *argum
 }
 
 static void take_command(UciSession *s, const UciCommand *command, char *arguments) {
-    const ThinkerState state = thinker_state(s->thinker);
+    const SearchThreadState state = search_thread_state(s->searcher);
     const Timing timing = command->timing;
-    if (timing == POSTPONED && state == THINKER_LIMITED && postpone(s, command, arguments)) return;
-    const bool is_over = state == THINKER_IDLE || state == THINKER_STOPPING;
+    if (timing == POSTPONED && state == SEARCH_THREAD_LIMITED && postpone(s, command, arguments))
+        return;
+    const bool is_over = state == SEARCH_THREAD_IDLE || state == SEARCH_THREAD_STOPPING;
     const bool catches_up = s->postponed.size > 0 && (is_over || timing == IN_ORDER);
     if (catches_up || timing == POSTPONED || timing == WAITS) uci_session_finish(s);
     run_command(s, command, arguments);

@@ -12,11 +12,11 @@ enum { MAX_DRAWN_POINTS = 512, MAX_DOTTED_POINTS = 40, WANTED_TICKS = 5 };
 
 typedef struct {
     double low, high, tick;
-} Axis;
+} ChartAxis;
 
 typedef struct {
-    Axis x, y;
-} Frame;
+    ChartAxis x, y;
+} ChartFrame;
 
 Status curve_add(Curve *curve, Point point, Error *err) {
     if (!(fabs(point.x) < MAX_MAGNITUDE && fabs(point.y) < MAX_MAGNITUDE)) return OK;
@@ -57,13 +57,13 @@ static Point drawn_point(const Curve *curve, size_t index) {
     return mean;
 }
 
-static void axis_include(Axis *axis, double value) {
+static void axis_include(ChartAxis *axis, double value) {
     axis->low = fmin(axis->low, value);
     axis->high = fmax(axis->high, value);
 }
 
 /* Widens the axis by a share at each end, and chooses a tick of 1, 2 or 5 times a power of ten. */
-static void axis_settle(Axis *axis, double padding, double min_tick) {
+static void axis_settle(ChartAxis *axis, double padding, double min_tick) {
     const double size = fmax(fabs(axis->low), fabs(axis->high)), span = axis->high - axis->low;
     const double extra =
         span > 1e-6 * size && span > 1e-12 ? span * padding : fmax(size / 10, fmax(min_tick, 0.01));
@@ -75,8 +75,8 @@ static void axis_settle(Axis *axis, double padding, double min_tick) {
     axis->tick = fmax(min_tick, unit * (ratio < 1.5 ? 1 : ratio < 3.5 ? 2 : ratio < 7.5 ? 5 : 10));
 }
 
-static Frame frame_of(const Chart *chart) {
-    Frame frame = {{0, 0}, {INFINITY, -INFINITY}};
+static ChartFrame frame_of(const Chart *chart) {
+    ChartFrame frame = {{0, 0}, {INFINITY, -INFINITY}};
     for (const Series *s = chart->series; s < chart->series + chart->series_count; s++)
         for (size_t i = 0; i < drawn_count(s->curve); i++) {
             const Point point = drawn_point(s->curve, i);
@@ -90,19 +90,19 @@ static Frame frame_of(const Chart *chart) {
     return frame;
 }
 
-static double to_x(const Frame *f, double x) {
+static double to_x(const ChartFrame *f, double x) {
     return LEFT + (x - f->x.low) / (f->x.high - f->x.low) * (RIGHT - LEFT);
 }
-static double to_y(const Frame *f, double y) {
+static double to_y(const ChartFrame *f, double y) {
     return BOTTOM - (y - f->y.low) / (f->y.high - f->y.low) * (BOTTOM - TOP);
 }
 
 /* Adding zero turns -0 into 0. */
-static double tick_at(const Axis *axis, int index) {
+static double tick_at(const ChartAxis *axis, int index) {
     return (ceil(axis->low / axis->tick) + index) * axis->tick + 0.0;
 }
 
-static void write_tick_label(Buffer *page, const Axis *axis, double value) {
+static void write_tick_label(Buffer *page, const ChartAxis *axis, double value) {
     if (value != 0 && axis->tick >= 1e6)
         buffer_printf(page, "%gM", value / 1e6);
     else if (value != 0 && axis->tick >= 2e3)
@@ -112,7 +112,7 @@ static void write_tick_label(Buffer *page, const Axis *axis, double value) {
     buffer_puts(page, "</text>");
 }
 
-static void write_axes(Buffer *page, const Frame *f, const char *x_label) {
+static void write_axes(Buffer *page, const ChartFrame *f, const char *x_label) {
     for (int i = 0; tick_at(&f->y, i) <= f->y.high; i++) {
         const double y = to_y(f, tick_at(&f->y, i));
         buffer_printf(page,
@@ -132,7 +132,7 @@ static void write_axes(Buffer *page, const Frame *f, const char *x_label) {
     buffer_puts(page, "</text>\n");
 }
 
-static void write_rule(Buffer *page, const Frame *f, const Rule *rule) {
+static void write_rule(Buffer *page, const ChartFrame *f, const Rule *rule) {
     const double y = to_y(f, rule->y);
     buffer_printf(page, "<path class='rule' d='M%d %.1fH%d'/><text class='start' x='%d' y='%.1f'>",
                   LEFT, y, RIGHT, LEFT + 20, y - 5);
@@ -140,7 +140,7 @@ static void write_rule(Buffer *page, const Frame *f, const Rule *rule) {
     buffer_puts(page, "</text>\n");
 }
 
-static void write_dot(Buffer *page, const Frame *f, Point p) {
+static void write_dot(Buffer *page, const ChartFrame *f, Point p) {
     const double x = to_x(f, p.x);
     if (p.error > 0)
         buffer_printf(page, "<path class='bar' d='M%.1f %.1fh8m-4 0V%.1fm-4 0h8'/>", x - 4,
@@ -149,7 +149,7 @@ static void write_dot(Buffer *page, const Frame *f, Point p) {
                   to_y(f, p.y), p.x, p.y);
 }
 
-static void write_series(Buffer *page, const Frame *f, const Series *series) {
+static void write_series(Buffer *page, const ChartFrame *f, const Series *series) {
     const size_t count = drawn_count(series->curve);
     buffer_printf(page, "<g class='c%d'>", series->color);
     html_element(page, "title", series->name);
@@ -168,7 +168,7 @@ static void write_series(Buffer *page, const Frame *f, const Series *series) {
 
 void chart_write(Buffer *page, const Chart *chart) {
     if (chart->series_count == 0) return;
-    const Frame frame = frame_of(chart);
+    const ChartFrame frame = frame_of(chart);
     buffer_puts(page, "<figure>");
     html_element(page, "figcaption", chart->title);
     buffer_printf(page, "<svg viewBox='0 0 %d %d' role='img' aria-label='", WIDTH, HEIGHT);

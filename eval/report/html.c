@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "eval/table.h"
+#include "eval/text/table.h"
 
 void html_text(Buffer *page, const char *text) {
     json_t *unicode = json_text(text);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "eval/contest.h"
 #include "match/ratings.h"
 
 double result_number(const json_t *object, const char *key) {

@@ -5,6 +5,9 @@
 
 #include "eval/report/training.h"
 
+enum { RESULT_VERSION = 1 };
+#define RESULT_FILE "result.json"
+
 /* Checks the file's kind and version. The caller releases *result. */
 MUST_CHECK Status result_read(const char *path, json_t **result, Error *err);
 

@@ -63,7 +63,7 @@ void board_make_special(Board *b, Move m) {
         b->castling &= ~bb_square(to);
         b->halfmove_clock = 0;
     }
-    board_pass_turn(b);
+    board_make_null_move(b);
 }
 
 Square board_castling_rook(const Board *b, Color c, bool is_short) {

@@ -93,7 +93,7 @@ static inline bool move_keeps_king_safe(const Board *b, Move m) {
 void board_make_special(Board *b, Move m);
 void board_offer_en_passant(Board *b, Square target);
 
-static inline void board_pass_turn(Board *b) {
+static inline void board_make_null_move(Board *b) {
     b->fullmove_number += b->side;
     b->side ^= 1;
     b->en_passant = NO_SQUARE;
@@ -120,7 +120,7 @@ static inline void board_make(Board *b, Move m) {
     /* Arithmetic in place of branches, which real games make unpredictable. */
     b->castling &= ~(path | is_king * bb_back_rank(us));
     b->halfmove_clock = (uint16_t)((b->halfmove_clock + 1) * (!is_pawn & (victim == NO_PIECE)));
-    board_pass_turn(b);
+    board_make_null_move(b);
     const bool pawn_beside = (attacks_pawn(us, to ^ 8) & board_pieces(b, them, PAWN)) != 0;
     if (is_pawn & ((from ^ to) == 16) & pawn_beside) board_offer_en_passant(b, to ^ 8);
 }

@@ -6,7 +6,7 @@ typedef struct {
     Color us;
     Square king;
     Bitboard occupied, enemies, pinned, allowed;
-} Generator;
+} MoveGenerator;
 
 KingSafety movegen_king_safety(const Board *b) {
     const Color us = board_side(b), them = color_other(us);
@@ -25,15 +25,15 @@ KingSafety movegen_king_safety(const Board *b) {
     return safety;
 }
 
-static inline Generator generator_for(const Board *b, KingSafety safety) {
+static inline MoveGenerator generator_for(const Board *b, KingSafety safety) {
     const Color us = board_side(b);
-    Generator g = {b,
-                   us,
-                   board_king(b, us),
-                   board_occupied(b),
-                   b->by_color[color_other(us)],
-                   safety.pinned,
-                   ~(Bitboard)0};
+    MoveGenerator g = {b,
+                       us,
+                       board_king(b, us),
+                       board_occupied(b),
+                       b->by_color[color_other(us)],
+                       safety.pinned,
+                       ~(Bitboard)0};
     if (bb_several(safety.checkers))
         g.allowed = 0;
     else if (safety.checkers)
@@ -41,7 +41,7 @@ static inline Generator generator_for(const Board *b, KingSafety safety) {
     return g;
 }
 
-static inline Bitboard freedom_of(const Generator *g, Square from) {
+static inline Bitboard freedom_of(const MoveGenerator *g, Square from) {
     return bb_has(g->pinned, from) ? bb_line(g->king, from) : ~(Bitboard)0;
 }
 
@@ -51,7 +51,8 @@ static inline Move *add_targets(Move *out, Square from, Bitboard targets) {
 }
 
 /* Each target was reached by the pawn that stands `step` squares before it. */
-static inline Move *add_pawn_targets(const Generator *g, Move *out, Bitboard targets, int step) {
+static inline Move *add_pawn_targets(const MoveGenerator *g, Move *out, Bitboard targets,
+                                     int step) {
     for (targets &= g->allowed; targets;) {
         const Square to = bb_pop(&targets), from = to - step;
         if (!bb_has(freedom_of(g, from), to)) continue;
@@ -65,7 +66,7 @@ static inline Move *add_pawn_targets(const Generator *g, Move *out, Bitboard tar
 
 static inline int pawn_step(Color c) { return c == WHITE ? 8 : -8; }
 
-static inline Move *add_noisy_pawn_moves(const Generator *g, Move *out) {
+static inline Move *add_noisy_pawn_moves(const MoveGenerator *g, Move *out) {
     const Board *b = g->board;
     const Bitboard pawns = board_pieces(b, g->us, PAWN), ahead = bb_forward(g->us, pawns);
     const int step = pawn_step(g->us);
@@ -84,14 +85,14 @@ static inline Bitboard double_pushes(Color us, Bitboard single_pushes, Bitboard 
     return bb_forward(us, single_pushes & bb_rank(us == WHITE ? 2 : 5)) & ~occupied;
 }
 
-static inline Move *add_quiet_pawn_moves(const Generator *g, Move *out) {
+static inline Move *add_quiet_pawn_moves(const MoveGenerator *g, Move *out) {
     const Bitboard singles = bb_forward(g->us, board_pieces(g->board, g->us, PAWN)) & ~g->occupied;
     const int step = pawn_step(g->us);
     out = add_pawn_targets(g, out, singles & ~(BB_RANK_1 | BB_RANK_8), step);
     return add_pawn_targets(g, out, double_pushes(g->us, singles, g->occupied), 2 * step);
 }
 
-static inline Move *add_piece_moves(const Generator *g, Move *out, Bitboard targets) {
+static inline Move *add_piece_moves(const MoveGenerator *g, Move *out, Bitboard targets) {
     const Board *b = g->board;
     const Bitboard ours = b->by_color[g->us];
     targets &= g->allowed;
@@ -112,7 +113,7 @@ static inline Move *add_piece_moves(const Generator *g, Move *out, Bitboard targ
     return out;
 }
 
-static inline Move *add_king_moves(const Generator *g, Move *out, Bitboard targets) {
+static inline Move *add_king_moves(const MoveGenerator *g, Move *out, Bitboard targets) {
     const Bitboard without_king = g->occupied ^ bb_square(g->king);
     for (targets &= attacks_king(g->king); targets;) {
         const Square to = bb_pop(&targets);
@@ -137,7 +138,7 @@ static bool castling_is_legal(const Board *b, Move m) {
     return !(board_attackers(b, king_to, others | bb_square(rook_to)) & enemies);
 }
 
-static inline Move *add_castling(const Generator *g, Move *out) {
+static inline Move *add_castling(const MoveGenerator *g, Move *out) {
     for (Bitboard rooks = g->board->castling & bb_back_rank(g->us); rooks;) {
         const Move m = move_make_kind(g->king, bb_pop(&rooks), MOVE_CASTLING);
         if (castling_is_legal(g->board, m)) *out++ = m;
@@ -146,14 +147,14 @@ static inline Move *add_castling(const Generator *g, Move *out) {
 }
 
 Move *movegen_noisy(const Board *b, KingSafety safety, Move *out) {
-    const Generator g = generator_for(b, safety);
+    const MoveGenerator g = generator_for(b, safety);
     out = add_noisy_pawn_moves(&g, out);
     out = add_piece_moves(&g, out, g.enemies);
     return add_king_moves(&g, out, g.enemies);
 }
 
 Move *movegen_quiet(const Board *b, KingSafety safety, Move *out) {
-    const Generator g = generator_for(b, safety);
+    const MoveGenerator g = generator_for(b, safety);
     out = add_quiet_pawn_moves(&g, out);
     out = add_piece_moves(&g, out, ~g.occupied);
     out = add_king_moves(&g, out, ~g.occupied);
@@ -161,7 +162,7 @@ Move *movegen_quiet(const Board *b, KingSafety safety, Move *out) {
 }
 
 Move *movegen_quiet_checks(const Board *b, KingSafety safety, Move *out) {
-    Generator g = generator_for(b, safety);
+    MoveGenerator g = generator_for(b, safety);
     const Color them = color_other(g.us);
     const Square king = board_king(b, them);
     const Bitboard diagonal = attacks_bishop(king, g.occupied);

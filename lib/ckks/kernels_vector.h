@@ -13,15 +13,15 @@ typedef uint64_t Bits __attribute__((vector_size(sizeof(Vector))));
 
 typedef struct {
     Vector p, inverse;
-} Field;
+} PrimeField;
 
 /* Adding this leaves no bits for a fraction, so it rounds; its low bits then hold the number. */
 #define ROUNDER 0x1.8p52
 
 static ALWAYS_INLINE Vector splat(double x) { return x - (Vector){0}; }
 
-static ALWAYS_INLINE Field field_of(uint64_t p) {
-    return (Field){splat((double)p), splat(1.0 / (double)p)};
+static ALWAYS_INLINE PrimeField field_of(uint64_t p) {
+    return (PrimeField){splat((double)p), splat(1.0 / (double)p)};
 }
 
 static ALWAYS_INLINE Vector load(const void *from) {
@@ -41,32 +41,32 @@ static ALWAYS_INLINE Vector load_residues(const uint64_t *from) {
 }
 
 /* To within about p / 2 of zero. */
-static ALWAYS_INLINE Vector reduce(Vector x, Field f) {
+static ALWAYS_INLINE Vector reduce(Vector x, PrimeField f) {
     return vector_fnma(vector_fma(x, f.inverse, splat(ROUNDER)) - ROUNDER, f.p, x);
 }
 
-static ALWAYS_INLINE Vector multiply(Vector a, Vector b, Field f) {
+static ALWAYS_INLINE Vector multiply(Vector a, Vector b, PrimeField f) {
     const Vector rounded = a * b;
     return reduce(rounded, f) + vector_fms(a, b, rounded);
 }
 
 /* For x between -p and p. */
-static ALWAYS_INLINE void store_reduced(uint64_t *to, Vector x, Field f) {
+static ALWAYS_INLINE void store_reduced(uint64_t *to, Vector x, PrimeField f) {
     x += (Vector)((Bits)(x < 0) & (Bits)f.p);
     store(to, (Vector)((Bits)(x + ROUNDER) ^ (Bits)splat(ROUNDER)));
 }
 
-static ALWAYS_INLINE void store_residues(uint64_t *to, Vector x, Field f) {
+static ALWAYS_INLINE void store_residues(uint64_t *to, Vector x, PrimeField f) {
     store_reduced(to, reduce(x, f), f);
 }
 
-static ALWAYS_INLINE void butterfly(Vector *low, Vector *high, Vector root, Field f) {
+static ALWAYS_INLINE void butterfly(Vector *low, Vector *high, Vector root, PrimeField f) {
     const Vector product = multiply(*high, root, f);
     *high = *low - product;
     *low += product;
 }
 
-static ALWAYS_INLINE void inverse_butterfly(Vector *low, Vector *high, Vector root, Field f) {
+static ALWAYS_INLINE void inverse_butterfly(Vector *low, Vector *high, Vector root, PrimeField f) {
     const Vector difference = *low - *high;
     *low += *high;
     *high = multiply(difference, root, f);
@@ -75,7 +75,7 @@ static ALWAYS_INLINE void inverse_butterfly(Vector *low, Vector *high, Vector ro
 /* The first stage, which also converts: each value grows by under p a stage, so none is reduced. */
 static void forward_first(const CkksPrime *prime, uint64_t *to, const uint64_t *from,
                           uint64_t from_p) {
-    const Field f = field_of(prime->modulus.p);
+    const PrimeField f = field_of(prime->modulus.p);
     const Vector source = splat((double)from_p), half = source * 0.5;
     const Vector root = splat(prime->real_roots[1]);
     const size_t gap = prime->degree / 2;
@@ -91,7 +91,7 @@ static void forward_first(const CkksPrime *prime, uint64_t *to, const uint64_t *
 
 /* One stage on a block of 2 gap values. `node` numbers the blocks of all stages as a heap does. */
 static ALWAYS_INLINE void one_stage(const double *roots, uint64_t *x, size_t gap, size_t node,
-                                    Field f, bool inverse) {
+                                    PrimeField f, bool inverse) {
     const Vector root = splat(roots[node]);
     for (size_t i = 0; i < gap; i += LANES) {
         Vector low = load(x + i), high = load(x + gap + i);
@@ -103,7 +103,7 @@ static ALWAYS_INLINE void one_stage(const double *roots, uint64_t *x, size_t gap
 
 /* Two stages on a block of 4 gap values, in one pass over it. */
 static ALWAYS_INLINE void two_stages(const double *roots, uint64_t *x, size_t gap, size_t node,
-                                     Field f, bool inverse) {
+                                     PrimeField f, bool inverse) {
     const Vector outer = splat(roots[node]);
     const Vector left = splat(roots[2 * node]), right = splat(roots[2 * node + 1]);
     for (uint64_t *at = x; at < x + gap; at += LANES) {
@@ -132,7 +132,8 @@ static ALWAYS_INLINE void two_stages(const double *roots, uint64_t *x, size_t ga
  * together because each one is a long chain of dependent operations. */
 enum { PAIR = 2 * LANES, PAIRS_AT_ONCE = 4 };
 
-static ALWAYS_INLINE void forward_pairs(const double *roots, uint64_t *x, size_t node, Field f) {
+static ALWAYS_INLINE void forward_pairs(const double *roots, uint64_t *x, size_t node,
+                                        PrimeField f) {
     Vector low[PAIRS_AT_ONCE], high[PAIRS_AT_ONCE];
 #pragma GCC unroll 4
     for (int k = 0; k < PAIRS_AT_ONCE; k++)
@@ -153,7 +154,7 @@ static ALWAYS_INLINE void forward_pairs(const double *roots, uint64_t *x, size_t
 }
 
 static ALWAYS_INLINE void inverse_pairs(const double *roots, uint64_t *to, const uint64_t *from,
-                                        size_t node, Field f) {
+                                        size_t node, PrimeField f) {
     Vector low[PAIRS_AT_ONCE], high[PAIRS_AT_ONCE];
 #pragma GCC unroll 4
     for (int k = 0; k < PAIRS_AT_ONCE; k++)
@@ -181,7 +182,7 @@ enum { CACHED_BLOCK = 2048 };
 static ALWAYS_INLINE void stages(const CkksPrime *prime, uint64_t *x, size_t start, size_t length,
                                  size_t size, size_t last, bool inverse) {
     const double *roots = inverse ? prime->real_inverse_roots : prime->real_roots;
-    const Field f = field_of(prime->modulus.p);
+    const PrimeField f = field_of(prime->modulus.p);
     for (int left = __builtin_ctzll(size / last); left > 0;) {
         const int count = left % 2 ? 1 : 2;
         const size_t block = inverse ? size >> (left - count) : last << left;
@@ -202,7 +203,7 @@ static void forward(const CkksPrime *prime, uint64_t *to, const uint64_t *from, 
             to[i] = mod_from_signed(mod_centered(from[i], from_p), &prime->modulus);
         from = to, from_p = prime->modulus.p;
     }
-    const Field f = field_of(prime->modulus.p);
+    const PrimeField f = field_of(prime->modulus.p);
     forward_first(prime, to, from, from_p);
     stages(prime, to, 0, degree, degree / 2, block, false);
     for (size_t start = 0; start < degree; start += block) {
@@ -214,7 +215,7 @@ static void forward(const CkksPrime *prime, uint64_t *to, const uint64_t *from, 
 
 static void inverse(const CkksPrime *prime, uint64_t *to, const uint64_t *from) {
     const size_t degree = prime->degree, block = MIN(CACHED_BLOCK, degree);
-    const Field f = field_of(prime->modulus.p);
+    const PrimeField f = field_of(prime->modulus.p);
     for (size_t start = 0; start < degree; start += block) {
         for (size_t at = start; at < start + block; at += PAIRS_AT_ONCE * PAIR)
             inverse_pairs(prime->real_inverse_roots, to + at, from + at, (degree + at) / PAIR, f);
@@ -253,14 +254,14 @@ static ALWAYS_INLINE void long_sum_add(LongSum *sum, Vector a, Vector b) {
 }
 
 /* Leaves the whole sum, reduced, in `low`. */
-static ALWAYS_INLINE void long_sum_fold(LongSum *sum, Vector start, Field f) {
+static ALWAYS_INLINE void long_sum_fold(LongSum *sum, Vector start, PrimeField f) {
     *sum = (LongSum){start, reduce(reduce(sum->high - start, f) + sum->low, f)};
 }
 
 static void dot(const CkksPrime *prime, uint64_t *const sums[2], const DotTerm *terms, int count,
                 size_t length) {
     enum { VECTORS = LANES / 2 };
-    const Field f = field_of(prime->modulus.p);
+    const PrimeField f = field_of(prime->modulus.p);
     const Vector start = long_sum_start(prime);
     for (size_t i = 0; i < length; i += VECTORS * LANES) {
         LongSum first[VECTORS], second[VECTORS];
@@ -290,7 +291,7 @@ static void dot(const CkksPrime *prime, uint64_t *const sums[2], const DotTerm *
 /* One row, for the vector of each line that starts at residue `i`. */
 static ALWAYS_INLINE void multiply_row(ResidueBundle out, const uint64_t *entries,
                                        ResidueBundle *bundles, int columns, int i, Vector start,
-                                       Field f) {
+                                       PrimeField f) {
     enum { PREFETCH_AHEAD = 64 * CKKS_LINE }; /* The entries of all calls are one long stream. */
     LongSum sums[CKKS_BUNDLE];
 #pragma GCC unroll 4
@@ -312,7 +313,7 @@ static ALWAYS_INLINE void multiply_row(ResidueBundle out, const uint64_t *entrie
 
 static void multiply_matrix(const CkksPrime *prime, ResidueBundle *sums, const uint64_t *entries,
                             ResidueBundle *bundles, int rows, int columns) {
-    const Field f = field_of(prime->modulus.p);
+    const PrimeField f = field_of(prime->modulus.p);
     const Vector start = long_sum_start(prime);
     for (int row = 0; row < rows; row++, entries += columns * CKKS_LINE)
         for (int i = 0; i < CKKS_LINE; i += LANES)
@@ -321,14 +322,14 @@ static void multiply_matrix(const CkksPrime *prime, ResidueBundle *sums, const u
 
 static void scale_difference(const CkksPrime *prime, uint64_t *to, const uint64_t *a,
                              const uint64_t *b, Factor factor) {
-    const Field f = field_of(prime->modulus.p);
+    const PrimeField f = field_of(prime->modulus.p);
     const Vector scale = splat((double)factor.value);
     for (size_t i = 0, degree = prime->degree; i < degree; i += LANES)
         store_residues(to + i, multiply(load_residues(a + i) - load_residues(b + i), scale, f), f);
 }
 
 static void add(const CkksPrime *prime, uint64_t *to, const uint64_t *a, const uint64_t *b) {
-    const Field f = field_of(prime->modulus.p);
+    const PrimeField f = field_of(prime->modulus.p);
     for (size_t i = 0, degree = prime->degree; i < degree; i += LANES)
         store_residues(to + i, load_residues(a + i) + load_residues(b + i), f);
 }

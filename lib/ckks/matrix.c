@@ -24,7 +24,7 @@ typedef struct {
     uint64_t pair[2][STRIP];
     ResidueBundle *sums;    /* [line][row] */
     ResidueBundle *columns; /* [line][column] */
-} Bench;
+} StripScratch;
 
 struct CkksMatrix {
     const CkksContext *context;
@@ -32,7 +32,7 @@ struct CkksMatrix {
     double scale;
     size_t strips;      /* In half a run. */
     uint64_t *residues; /* [run][line of its first half][row][column][CKKS_LINE] */
-    Bench *benches;
+    StripScratch *benches;
     ResidueBundle *bundles; /* Those of all the benches. */
 };
 
@@ -140,14 +140,15 @@ static size_t start_of(const CkksMatrix *m, Place place) {
     return place.mirrored ? m->context->degree - (place.strip + 1) * STRIP : place.strip * STRIP;
 }
 
-static void sum_terms(const CkksMatrix *m, int run, const DotTerm *terms, int count, Bench *bench) {
+static void sum_terms(const CkksMatrix *m, int run, const DotTerm *terms, int count,
+                      StripScratch *bench) {
     const CkksPrime *prime = ckks_prime(m->context, m->level, run);
     prime->kernels->dot(prime, (uint64_t *[]){bench->pair[0], bench->pair[1]}, terms, count, STRIP);
 }
 
 /* Residue i of the column's strip is residue order[i] of the bench's pair. */
 static void store_column(const CkksMatrix *m, Place place, int column, const uint8_t *order,
-                         Bench *bench) {
+                         StripScratch *bench) {
     for (int line = 0; line < STRIP_LINES; line++, order += CKKS_LINE) {
         ResidueLine *to = bench->columns[line * m->columns + column] + 2 * place.mirrored;
 #pragma GCC unroll 8
@@ -162,7 +163,7 @@ static void store_column(const CkksMatrix *m, Place place, int column, const uin
 /* Leaves in the bench's pair the strip at `from` of an input, extended, and switched if there is a
  * key. To extend is to multiply by the special prime, modulo which the result is zero. */
 static void switch_strip(const CkksMatrix *m, const CkksMatrixOperands *operands, int input,
-                         const RotationKey *key, int run, size_t from, Bench *bench) {
+                         const RotationKey *key, int run, size_t from, StripScratch *bench) {
     DotTerm terms[CKKS_MAX_PRIMES];
     int count = 0;
     if (key) {
@@ -179,7 +180,7 @@ static void switch_strip(const CkksMatrix *m, const CkksMatrixOperands *operands
 }
 
 static void gather_tap(const CkksMatrix *m, const CkksMatrixOperands *operands, int tap,
-                       Place place, Bench *bench) {
+                       Place place, StripScratch *bench) {
     const RotationKey *key = operands->taps[tap];
     const size_t start = start_of(m, place);
     const size_t from = key ? key->sources[start] / STRIP * STRIP : start;
@@ -194,8 +195,8 @@ static void gather_tap(const CkksMatrix *m, const CkksMatrixOperands *operands, 
     }
 }
 
-static void store_row(const CkksMatrix *m, int run, size_t strip, int row, const Bench *bench,
-                      Ciphertext *out) {
+static void store_row(const CkksMatrix *m, int run, size_t strip, int row,
+                      const StripScratch *bench, Ciphertext *out) {
     for (int h = 0; h < 2; h++) {
         uint64_t *front = out->half[h] + run * m->context->degree + strip * STRIP;
         uint64_t *back = out->half[h] + (run + 1) * m->context->degree - strip * STRIP;
@@ -209,7 +210,7 @@ static void store_row(const CkksMatrix *m, int run, size_t strip, int row, const
 }
 
 static void apply_strip(const CkksMatrix *m, const CkksMatrixOperands *operands, int run,
-                        size_t strip, Bench *bench, Ciphertext *out) {
+                        size_t strip, StripScratch *bench, Ciphertext *out) {
     const CkksPrime *prime = ckks_prime(m->context, m->level, run);
     const uint64_t special =
         m->context->primes[m->context->top_level + 1].modulus.p % prime->modulus.p;

@@ -7,7 +7,7 @@
 
 enum { CKKS_SEED_BYTES = 32 };
 
-/* -1, 0 and 1 with equal chances. */
+/* -1, 0 and 1 with equal probabilities. */
 void ckks_sample_ternary(int64_t *values, size_t count);
 /* A centred binomial: 21 coin flips less another 21, with deviation 3.24. */
 void ckks_sample_error(int64_t *values, size_t count);

@@ -20,7 +20,7 @@ enum {
 };
 
 struct Arena {
-    const Venue *venue;
+    const PlayOptions *play_options;
     const ArenaTasks *tasks;
     Batcher *batcher; /* NULL if no net plays. */
     int boards;
@@ -45,8 +45,8 @@ static Status run_tasks(Arena *arena, Player **players, Error *err) {
         const Entrant *entrant = tasks->entrants[i];
         TRY(entrant->net ? player_open_net(entrant, batcher_evaluator(arena->batcher, i),
                                            &arena->signals, &players[i], err)
-                         : player_open_engine(entrant, arena->venue->timeout_ms, &arena->signals,
-                                              &players[i], err));
+                         : player_open_engine(entrant, arena->play_options->timeout_ms,
+                                              &arena->signals, &players[i], err));
     }
     for (int64_t index; !arena_stopped(arena) && (index = arena->next++) < tasks->count;)
         TRY(tasks->run(arena, tasks->context, index, players, err));
@@ -72,7 +72,7 @@ static void *run_board(void *argument) {
 static void join_board(Arena *arena, pthread_t thread) {
     struct timespec until;
     do {
-        if (arena->venue->cancel && *arena->venue->cancel) arena_stop(arena);
+        if (arena->play_options->cancel && *arena->play_options->cancel) arena_stop(arena);
         clock_gettime(CLOCK_REALTIME, &until);
         until.tv_nsec += 100000000;
         until.tv_sec += until.tv_nsec / 1000000000;
@@ -123,7 +123,7 @@ static int boards_for_batching(const ArenaTasks *tasks, int threads, bool on_cpu
 
 /* Chooses the number of boards, and opens the batcher if there are nets. */
 static Status prepare(Arena *arena, Error *err) {
-    const Venue *venue = arena->venue;
+    const PlayOptions *play_options = arena->play_options;
     const Net *nets[BATCHER_MAX_NETS] = {NULL};
     bool unhurried_nets_only = true, any_gains = false, on_cpu = true;
     for (int i = 0; i < ARENA_MAX_ENTRANTS && arena->tasks->entrants[i]; i++) {
@@ -132,18 +132,18 @@ static Status prepare(Arena *arena, Error *err) {
         unhurried_nets_only &= nets[i] && !limit_is_timed(&arena->tasks->entrants[i]->limit);
     }
     const bool has_nets = nets[0] || nets[1];
-    if (has_nets) TRY(device_is_cpu(venue->device, &on_cpu, err));
+    if (has_nets) TRY(device_is_cpu(play_options->device, &on_cpu, err));
 
-    const int threads = MAX(venue->threads, 1);
+    const int threads = MAX(play_options->threads, 1);
     int boards = unhurried_nets_only && any_gains
                      ? boards_for_batching(arena->tasks, threads, on_cpu)
                      : threads;
-    if (venue->concurrency > 0) boards = venue->concurrency;
+    if (play_options->concurrency > 0) boards = play_options->concurrency;
     arena->boards = (int)MIN(MIN(boards, ARENA_MAX_CONCURRENCY), arena->tasks->count);
     if (!has_nets) return OK;
 
     const BatcherOptions options = {
-        .device = venue->device ? venue->device : "auto",
+        .device = play_options->device ? play_options->device : "auto",
         .lanes = MIN(on_cpu ? threads : GPU_LANES, arena->boards),
         .max_batch = on_cpu ? CPU_BATCH : GPU_BATCH,
         .callers = arena->boards,
@@ -152,9 +152,9 @@ static Status prepare(Arena *arena, Error *err) {
     return batcher_open(nets, &options, &arena->batcher, err);
 }
 
-Status arena_run(const Venue *venue, const ArenaTasks *tasks, Error *err) {
+Status arena_run(const PlayOptions *play_options, const ArenaTasks *tasks, Error *err) {
     if (tasks->count == 0) return OK;
-    Arena arena = {.venue = venue, .tasks = tasks};
+    Arena arena = {.play_options = play_options, .tasks = tasks};
     TRY(prepare(&arena, err));
     const Status status = run_boards(&arena, err);
     batcher_close(arena.batcher);

@@ -16,7 +16,7 @@ typedef struct {
     int concurrency;
     int64_t timeout_ms;        /* See player_open_engine. */
     const atomic_bool *cancel; /* If it turns true, tasks under way are dropped. May be NULL. */
-} Venue;
+} PlayOptions;
 
 typedef struct Arena Arena;
 
@@ -30,7 +30,7 @@ typedef struct {
 } ArenaTasks;
 
 /* Starts the tasks in the order of their numbers. Being stopped or cancelled is no failure. */
-MUST_CHECK Status arena_run(const Venue *venue, const ArenaTasks *tasks, Error *err);
+MUST_CHECK Status arena_run(const PlayOptions *play_options, const ArenaTasks *tasks, Error *err);
 /* For a task: drops all others. */
 void arena_stop(Arena *arena);
 /* For a task: whether its own result may have been cut short, and must not count. */

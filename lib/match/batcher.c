@@ -12,8 +12,8 @@
 #define PATIENCE_S 0.002
 
 /* Lives on its caller's stack. */
-typedef struct Request {
-    struct Request *next;
+typedef struct BatchRequest {
+    struct BatchRequest *next;
     int net;
     const Sample *positions;
     size_t count;
@@ -22,7 +22,7 @@ typedef struct Request {
     Status status;
     double asked_s;
     sem_t answered;
-} Request;
+} BatchRequest;
 
 typedef struct {
     Batcher *batcher;
@@ -44,8 +44,8 @@ struct Batcher {
     Front fronts[BATCHER_MAX_NETS];
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    Request *queue, **queue_end; /* The oldest first. */
-    int callers, blocked;        /* Blocked: queued, or being evaluated. */
+    BatchRequest *queue, **queue_end; /* The oldest first. */
+    int callers, blocked;             /* Blocked: queued, or being evaluated. */
     bool closing;
     Lane lanes[];
 };
@@ -60,12 +60,12 @@ static bool batch_is_ripe(const Batcher *b) {
 }
 
 /* Unlinks the oldest request, and as many more for the same net as make a lane's share. */
-static Request *take_batch(Batcher *b, int *taken) {
-    Request *batch = NULL, **batch_end = &batch, **link = &b->queue;
+static BatchRequest *take_batch(Batcher *b, int *taken) {
+    BatchRequest *batch = NULL, **batch_end = &batch, **link = &b->queue;
     const int net = b->queue->net;
     size_t rows = 0;
     for (*taken = 0; *link;) {
-        Request *request = *link;
+        BatchRequest *request = *link;
         const bool fits = *taken < share_of_lane(b) && request->net == net &&
                           rows + request->count <= (size_t)b->options.max_batch;
         if (*taken > 0 && !fits) {
@@ -83,7 +83,7 @@ static Request *take_batch(Batcher *b, int *taken) {
     return batch;
 }
 
-static void evaluate_batch(Lane *lane, Request *batch) {
+static void evaluate_batch(Lane *lane, BatchRequest *batch) {
     Evaluator *evaluator = lane->evaluators[batch->net];
     if (!batch->next) { /* It alone may be larger than the lane's arrays. */
         batch->status =
@@ -91,13 +91,13 @@ static void evaluate_batch(Lane *lane, Request *batch) {
         return;
     }
     size_t rows = 0;
-    for (const Request *r = batch; r; rows += r->count, r = r->next)
+    for (const BatchRequest *r = batch; r; rows += r->count, r = r->next)
         memcpy(lane->positions + rows, r->positions, r->count * sizeof(Sample));
     Error err;
     const Status status =
         evaluator->evaluate(evaluator, lane->positions, rows, lane->predictions, &err);
     rows = 0;
-    for (Request *r = batch; r; rows += r->count, r = r->next) {
+    for (BatchRequest *r = batch; r; rows += r->count, r = r->next) {
         r->status = status == OK ? OK : error_set(r->err, status, "%s", err.message);
         if (status == OK) memcpy(r->out, lane->predictions + rows, r->count * sizeof(Prediction));
     }
@@ -124,7 +124,7 @@ static void *run_lane(void *argument) {
             continue;
         }
         int taken;
-        Request *batch = take_batch(b, &taken);
+        BatchRequest *batch = take_batch(b, &taken);
         if (b->queue) pthread_cond_signal(&b->changed);
         pthread_mutex_unlock(&b->lock);
 
@@ -132,7 +132,7 @@ static void *run_lane(void *argument) {
         pthread_mutex_lock(&b->lock);
         b->blocked -= taken;
         pthread_mutex_unlock(&b->lock);
-        for (Request *next; batch; batch = next) {
+        for (BatchRequest *next; batch; batch = next) {
             next = batch->next;
             sem_post(&batch->answered);
         }
@@ -146,7 +146,7 @@ static Status front_evaluate(Evaluator *self, const Sample *positions, size_t co
                              Prediction *out, Error *err) {
     const Front *front = (const Front *)self;
     Batcher *b = front->batcher;
-    Request request = {NULL, front->net, positions, count, out, err, .asked_s = clock_now_s()};
+    BatchRequest request = {NULL, front->net, positions, count, out, err, .asked_s = clock_now_s()};
     sem_init(&request.answered, 0, 0);
     pthread_mutex_lock(&b->lock);
     *b->queue_end = &request;

@@ -10,7 +10,7 @@
 #define JOURNAL_FORMAT "plykiln-match"
 #define MAX_LINE_BYTES (2 * MIB) /* Twice the longest game's. */
 
-struct Journal {
+struct MatchJournal {
     FILE *stream;
     Path path;
 };
@@ -109,7 +109,7 @@ static Status begin(const JournalOptions *options, Error *err) {
     return status;
 }
 
-static Status open_for_adding(Journal *journal, const char *path, Error *err) {
+static Status open_for_adding(MatchJournal *journal, const char *path, Error *err) {
     TRY(path_format(&journal->path, err, "%s", path));
     journal->stream = fopen(path, "a+e");
     if (!journal->stream) return error_errno(err, "cannot open %s", path);
@@ -120,12 +120,12 @@ static Status open_for_adding(Journal *journal, const char *path, Error *err) {
     return OK;
 }
 
-Status journal_open(const JournalOptions *options, Journal **out, Error *err) {
+Status journal_open(const JournalOptions *options, MatchJournal **out, Error *err) {
     *out = NULL;
     bool resumed;
     TRY(read_earlier_run(options, &resumed, err));
     if (!resumed) TRY(begin(options, err));
-    Journal *journal = calloc(1, sizeof *journal);
+    MatchJournal *journal = calloc(1, sizeof *journal);
     if (!journal) return error_no_memory(err);
     const Status status = open_for_adding(journal, options->path, err);
     if (status == OK)
@@ -135,7 +135,7 @@ Status journal_open(const JournalOptions *options, Journal **out, Error *err) {
     return status;
 }
 
-Status journal_add(Journal *journal, const FinishedGame *game, Error *err) {
+Status journal_add(MatchJournal *journal, const FinishedGame *game, Error *err) {
     json_t *value = json_pack("{sI si sI ss si so so}", "game", (json_int_t)game->number,
                               "half_points", game->half_points, "plies", (json_int_t)game->plies,
                               "forfeit", forfeit_names[game->forfeit], "culprit", game->culprit,
@@ -145,7 +145,7 @@ Status journal_add(Journal *journal, const FinishedGame *game, Error *err) {
                                         : error_errno(err, "cannot write %s", journal->path.text);
 }
 
-void journal_close(Journal *journal) {
+void journal_close(MatchJournal *journal) {
     if (!journal) return;
     if (journal->stream) fclose(journal->stream);
     free(journal);

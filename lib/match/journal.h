@@ -16,7 +16,7 @@ typedef struct {
     const char *pgn; /* "" if nobody asked for it. */
 } FinishedGame;
 
-typedef struct Journal Journal;
+typedef struct MatchJournal MatchJournal;
 
 typedef struct {
     const char *path;
@@ -31,6 +31,6 @@ typedef struct {
 
 /* Opens or begins a journal. A line cut short or damaged is passed over: its game is not finished.
  */
-MUST_CHECK Status journal_open(const JournalOptions *options, Journal **out, Error *err);
-MUST_CHECK Status journal_add(Journal *journal, const FinishedGame *game, Error *err);
-void journal_close(Journal *journal); /* Accepts NULL. */
+MUST_CHECK Status journal_open(const JournalOptions *options, MatchJournal **out, Error *err);
+MUST_CHECK Status journal_add(MatchJournal *journal, const FinishedGame *game, Error *err);
+void journal_close(MatchJournal *journal); /* Accepts NULL. */

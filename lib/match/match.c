@@ -13,16 +13,16 @@ typedef struct {
     const Match *match;
     const Book *book;
     Rules rules;
-    Journal *journal;
+    MatchJournal *journal;
     MatchResult *result;
     pthread_mutex_t lock;
     FinishedGame **waiting; /* By number: finished, but not yet counted. */
     int64_t counted;
     int first_of_pair; /* The half points of the last even game. */
     int64_t *unplayed;
-} Run;
+} MatchRun;
 
-static bool is_decided(const Run *run) { return run->result->verdict != VERDICT_UNDECIDED; }
+static bool is_decided(const MatchRun *run) { return run->result->verdict != VERDICT_UNDECIDED; }
 
 /* One allocation, with the texts behind the struct. */
 static FinishedGame *copy_game(const FinishedGame *game) {
@@ -36,7 +36,7 @@ static FinishedGame *copy_game(const FinishedGame *game) {
     return copy;
 }
 
-static Status count_game(Run *run, const FinishedGame *game, Error *err) {
+static Status count_game(MatchRun *run, const FinishedGame *game, Error *err) {
     MatchResult *result = run->result;
     const Sprt *sprt = run->match->sprt;
     result->games.counts[game->half_points]++;
@@ -54,7 +54,7 @@ static Status count_game(Run *run, const FinishedGame *game, Error *err) {
 
 /* Takes a game from a board or from the journal, and counts all that then follow without a gap. */
 static Status accept_game(void *context, const FinishedGame *game, Error *err) {
-    Run *run = context;
+    MatchRun *run = context;
     if (is_decided(run) || game->number >= run->match->games || game->number < run->counted ||
         run->waiting[game->number])
         return OK;
@@ -70,7 +70,7 @@ static Status accept_game(void *context, const FinishedGame *game, Error *err) {
     return status;
 }
 
-static Status hand_in(Run *run, Arena *arena, const FinishedGame *game, Error *err) {
+static Status hand_in(MatchRun *run, Arena *arena, const FinishedGame *game, Error *err) {
     if (arena_stopped(arena)) return OK;
     if (run->journal) TRY(journal_add(run->journal, game, err));
     run->result->plies += game->plies;
@@ -81,7 +81,7 @@ static Status hand_in(Run *run, Arena *arena, const FinishedGame *game, Error *e
     return OK;
 }
 
-static Status play_game(Run *run, int64_t number, Player *const *players, Scoresheet *sheet,
+static Status play_game(MatchRun *run, int64_t number, Player *const *players, Scoresheet *sheet,
                         Buffer *pgn, Error *err) {
     Player *const by_color[COLOR_COUNT] = {players[number % 2], players[1 - number % 2]};
     const uint64_t seed = rng_seeded(run->match->seed, (uint64_t)number).state;
@@ -94,7 +94,7 @@ static Status play_game(Run *run, int64_t number, Player *const *players, Scores
 
 static Status run_game(Arena *arena, void *context, int64_t index, Player *const *players,
                        Error *err) {
-    Run *run = context;
+    MatchRun *run = context;
     const int64_t number = run->unplayed[index];
     Scoresheet sheet = {0};
     Buffer pgn = {0};
@@ -131,7 +131,7 @@ static json_t *engine_files_json(const Entrant *entrant) {
 }
 
 /* The number of games, the SPRT and the concurrency change no game, so they may change. */
-static json_t *settings_json(const Run *run) {
+static json_t *settings_json(const MatchRun *run) {
     const Match *match = run->match;
     const Rules *rules = &run->rules;
     return json_pack("{so so s[ss] so so sb s[IIIIII] sI so* so*}", "first player",
@@ -148,7 +148,7 @@ static json_t *settings_json(const Run *run) {
                      "build or net of the second engine", engine_files_json(match->second));
 }
 
-static Status resume(Run *run, Error *err) {
+static Status resume(MatchRun *run, Error *err) {
     json_t *settings = settings_json(run);
     if (!settings) return error_no_memory(err);
     const JournalOptions options = {run->match->journal_path, settings, run->match->replace_journal,
@@ -159,13 +159,13 @@ static Status resume(Run *run, Error *err) {
     return status;
 }
 
-static Status play_the_rest(Run *run, Error *err) {
+static Status play_the_rest(MatchRun *run, Error *err) {
     const Match *match = run->match;
     if (match->journal_path) TRY(resume(run, err));
     ArenaTasks tasks = {{match->first, match->second}, .run = run_game, .context = run};
     for (int64_t number = run->counted; number < match->games && !is_decided(run); number++)
         if (!run->waiting[number]) run->unplayed[tasks.count++] = number;
-    return arena_run(&match->venue, &tasks, err);
+    return arena_run(&match->play_options, &tasks, err);
 }
 
 Status match_play(const Match *match, MatchResult *result, Error *err) {
@@ -174,8 +174,8 @@ Status match_play(const Match *match, MatchResult *result, Error *err) {
         return error_set(err, ERR_USAGE, "a match has 1 to %d games", MATCH_MAX_GAMES);
     Book *built_in = NULL;
     if (!match->book) TRY(book_built_in(match->rules.chess960, match->seed, &built_in, err));
-    Run run = {match, match->book ? match->book : built_in, match->rules, .result = result,
-               .lock = PTHREAD_MUTEX_INITIALIZER};
+    MatchRun run = {match, match->book ? match->book : built_in, match->rules, .result = result,
+                    .lock = PTHREAD_MUTEX_INITIALIZER};
     run.rules.chess960 |= book_is_chess960(run.book);
     run.waiting = calloc((size_t)match->games + 1, sizeof(FinishedGame *));
     run.unplayed = calloc((size_t)match->games, sizeof *run.unplayed);

@@ -41,7 +41,7 @@ typedef struct {
     uint64_t seed;
     Rules rules;
     const Sprt *sprt; /* Stops the match at a verdict. */
-    Venue venue;
+    PlayOptions play_options;
     const char *journal_path;
     bool replace_journal; /* If it belongs to another match. */
     bool wants_pgn;

@@ -20,7 +20,7 @@ enum { MAX_TITLE_ROWS = 20 };
 
 typedef struct {
     int id, fen, moves, rating, themes;
-} Columns;
+} PuzzleColumns;
 
 static size_t keep_text(PuzzleSet *set, const char *text) {
     const size_t offset = set->text.size;
@@ -107,8 +107,8 @@ static Status parse_rating(const char *text, Puzzle *puzzle, Error *err) {
                : error_set(err, ERR_FORMAT, "'%.30s' is not a rating", text);
 }
 
-static Status add_row(PuzzleSet *set, const CsvRow *row, const Columns *columns, Buffer *scratch,
-                      Error *err) {
+static Status add_row(PuzzleSet *set, const CsvRow *row, const PuzzleColumns *columns,
+                      Buffer *scratch, Error *err) {
     Board board;
     Move line[PUZZLE_MAX_PLIES];
     Puzzle puzzle = {.first_move = set->move_count};
@@ -143,10 +143,10 @@ static Status read_positions(PuzzleSet *set, Input *input, size_t max_count, Err
     return OK;
 }
 
-static bool read_header(const CsvRow *row, Columns *columns) {
-    *columns = (Columns){csv_find_column(row, "PuzzleId"), csv_find_column(row, "FEN"),
-                         csv_find_column(row, "Moves"), csv_find_column(row, "Rating"),
-                         csv_find_column(row, "Themes")};
+static bool read_header(const CsvRow *row, PuzzleColumns *columns) {
+    *columns = (PuzzleColumns){csv_find_column(row, "PuzzleId"), csv_find_column(row, "FEN"),
+                               csv_find_column(row, "Moves"), csv_find_column(row, "Rating"),
+                               csv_find_column(row, "Themes")};
     return columns->fen >= 0 && columns->moves >= 0;
 }
 
@@ -158,9 +158,9 @@ static bool has_eight_ranks(const char *text) {
 }
 
 /* Without a header, a row is in Lichess's order, or starts at the FEN. */
-static bool guess_columns(const CsvRow *row, Columns *columns) {
+static bool guess_columns(const CsvRow *row, PuzzleColumns *columns) {
     const bool has_id = has_eight_ranks(csv_cell(row, 1));
-    *columns = has_id ? (Columns){0, 1, 2, 3, 7} : (Columns){-1, 0, 1, 2, -1};
+    *columns = has_id ? (PuzzleColumns){0, 1, 2, 3, 7} : (PuzzleColumns){-1, 0, 1, 2, -1};
     return has_id || has_eight_ranks(csv_cell(row, 0));
 }
 
@@ -172,7 +172,7 @@ static Status refuse_columns(const char *name, const char *first_row, Error *err
 }
 
 /* Leaves *row at the first puzzle if there is no header, and otherwise NULL. */
-static Status find_columns(CsvReader *reader, const char *name, Columns *columns,
+static Status find_columns(CsvReader *reader, const char *name, PuzzleColumns *columns,
                            const CsvRow **row, Error *err) {
     char first_row[200] = "";
     for (int tried = 0; tried < MAX_TITLE_ROWS; tried++) {
@@ -195,7 +195,7 @@ static Status find_columns(CsvReader *reader, const char *name, Columns *columns
 
 static Status read_rows(PuzzleSet *set, CsvReader *reader, const char *name, size_t max_count,
                         Error *err) {
-    Columns columns = {0};
+    PuzzleColumns columns = {0};
     const CsvRow *row;
     TRY(find_columns(reader, name, &columns, &row, err));
     Buffer scratch = {0};

@@ -6,7 +6,7 @@ typedef struct {
     const PuzzleTest *test;
     PuzzleScore *score;
     pthread_mutex_t lock;
-} Run;
+} PuzzleRun;
 
 static bool is_among(Move move, const Move *moves, int count) {
     for (int i = 0; i < count; i++)
@@ -57,7 +57,7 @@ static Status try_puzzle(const PuzzleTest *test, int64_t index, Player *player, 
 
 static Status run_puzzle(Arena *arena, void *context, int64_t index, Player *const *players,
                          Error *err) {
-    Run *run = context;
+    PuzzleRun *run = context;
     const PuzzleTest *test = run->test;
     Game game = {0};
     bool solved = false;
@@ -80,7 +80,7 @@ Status puzzles_solve(const PuzzleTest *test, PuzzleScore *score, Error *err) {
     *score = (PuzzleScore){0};
     if (limit_has_clock(&test->entrant->limit))
         return error_set(err, ERR_USAGE, "puzzles have no clock: limit nodes, depth or movetime");
-    Run run = {test, score, PTHREAD_MUTEX_INITIALIZER};
+    PuzzleRun run = {test, score, PTHREAD_MUTEX_INITIALIZER};
     const ArenaTasks tasks = {{test->entrant}, (int64_t)test->set->count, run_puzzle, &run};
-    return arena_run(&test->venue, &tasks, err);
+    return arena_run(&test->play_options, &tasks, err);
 }

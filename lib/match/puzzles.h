@@ -16,7 +16,7 @@ typedef struct {
     const Entrant *entrant;
     const PuzzleSet *set;
     uint64_t seed;
-    Venue venue;
+    PlayOptions play_options;
     uint8_t *marks; /* Gets a PuzzleMark for each puzzle that is tried. */
     /* After each puzzle. Called one at a time, from any thread. */
     void (*on_progress)(void *context, const PuzzleScore *so_far);

@@ -75,7 +75,7 @@ Estimate stats_estimate(const Outcomes *outcomes) {
     const double count = observe(outcomes, 0, &seen);
     e.score = mean_of(&seen);
     e.elo = elo_of_score(e.score);
-    /* A true score s gives a clean sweep with a chance of at most s^count. */
+    /* A true score s gives a clean sweep with a probability of at most s^count. */
     if (isnan(e.elo)) e.elo_bound95 = (2 * e.score - 1) * elo_of_score(pow(0.05, 1 / count));
     if (!outcomes_vary(outcomes)) return e;
 

@@ -36,7 +36,7 @@ typedef enum { ELO_NORMALIZED, ELO_LOGISTIC } EloModel;
 
 typedef struct {
     double elo0, elo1;  /* The hypotheses; elo0 < elo1. */
-    double alpha, beta; /* The chances of wrongly accepting H1, and H0. */
+    double alpha, beta; /* The probabilities of wrongly accepting H1, and H0. */
     EloModel model;
 } Sprt;
 

@@ -13,8 +13,8 @@ Status builder_add(Builder *builder, const NodeSpec *spec, const char *place, No
     return OK;
 }
 
-ShapeText builder_shape_text(Shape shape) {
-    ShapeText result;
+ShapeName builder_shape_text(Shape shape) {
+    ShapeName result;
     if (shape.w > 1)
         snprintf(result.text, sizeof result.text, "%dx%dx%d", shape.h, shape.w, shape.c);
     else if (shape.h > 1)

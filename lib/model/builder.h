@@ -26,7 +26,7 @@ MUST_CHECK Status builder_add(Builder *builder, const NodeSpec *spec, const char
 
 typedef struct {
     char text[40];
-} ShapeText;
+} ShapeName;
 
 /* As a config writes it: "8x8x64", "65x512" or "3". */
-ShapeText builder_shape_text(Shape shape);
+ShapeName builder_shape_text(Shape shape);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static Status add_argument(Call *call, ConfigEntry argument, Error *err) {
+static Status add_argument(NodeCall *call, ConfigEntry argument, Error *err) {
     if (!config_is_name(argument.key) || *argument.value == '\0' || strchr(argument.value, '='))
         return error_set(err, ERR_FORMAT, "expected name=value, and commas between arguments");
     for (size_t i = 0; i < call->argument_count; i++)
@@ -14,7 +14,7 @@ static Status add_argument(Call *call, ConfigEntry argument, Error *err) {
     return OK;
 }
 
-static Status add_input(Call *call, const char *name, Error *err) {
+static Status add_input(NodeCall *call, const char *name, Error *err) {
     if (!config_is_name(name)) return error_set(err, ERR_FORMAT, "'%s' is not a node's name", name);
     if (call->input_count == NODE_MAX_INPUTS)
         return error_set(err, ERR_LIMIT, "more than %d inputs", NODE_MAX_INPUTS);
@@ -22,13 +22,13 @@ static Status add_input(Call *call, const char *name, Error *err) {
     return OK;
 }
 
-static Status parse(const ConfigEntry *line, TextPool *pool, Call *call, Error *err) {
+static Status parse(const ConfigEntry *line, TextPool *pool, NodeCall *call, Error *err) {
     const char *open = strchr(line->value, '('), *close = strchr(line->value, ')');
     if (open && strchr(open + 1, '('))
         return error_set(err, ERR_FORMAT, "calls do not nest; give each node a line and a name");
     if (!open || !close || close < open || close[1] != '\0')
         return error_set(err, ERR_FORMAT, "expected '%s = op(input, argument=value)'", line->key);
-    *call = (Call){.op = text_pool_trimmed(pool, line->value, open)};
+    *call = (NodeCall){.op = text_pool_trimmed(pool, line->value, open)};
     if (open + 1 + strspn(open + 1, " ") == close) return OK;
     for (const char *start = open + 1, *end; start <= close; start = end + 1) {
         end = start + strcspn(start, ",)");
@@ -44,7 +44,7 @@ static Status parse(const ConfigEntry *line, TextPool *pool, Call *call, Error *
     return OK;
 }
 
-Status call_parse(const ConfigEntry *line, TextPool *pool, Call *call, Error *err) {
+Status call_parse(const ConfigEntry *line, TextPool *pool, NodeCall *call, Error *err) {
     const Status status = parse(line, pool, call, err);
     TRY(text_pool_status(pool, err));
     return error_prefix(err, status, "%s", line->place);

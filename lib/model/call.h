@@ -11,7 +11,7 @@ typedef struct {
     int input_count;
     ConfigEntry arguments[CALL_MAX_ARGUMENTS];
     size_t argument_count;
-} Call;
+} NodeCall;
 
 /* The strings live in the pool. */
-MUST_CHECK Status call_parse(const ConfigEntry *line, TextPool *pool, Call *call, Error *err);
+MUST_CHECK Status call_parse(const ConfigEntry *line, TextPool *pool, NodeCall *call, Error *err);

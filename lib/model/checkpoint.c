@@ -84,7 +84,7 @@ void checkpoint_free(Checkpoint *checkpoint) {
 }
 
 static CheckpointGroup playing_group(const Checkpoint *checkpoint) {
-    return checkpoint->groups[CHECKPOINT_AVERAGE].count ? CHECKPOINT_AVERAGE : CHECKPOINT_WEIGHTS;
+    return checkpoint->groups[CHECKPOINT_EMA].count ? CHECKPOINT_EMA : CHECKPOINT_WEIGHTS;
 }
 
 const Weights *checkpoint_playing_weights(const Checkpoint *checkpoint) {

@@ -13,7 +13,7 @@ enum { CHECKPOINT_FORMAT_VERSION = 1 };
 
 typedef enum {
     CHECKPOINT_WEIGHTS,   /* Parameters and running statistics, as the last step left them. */
-    CHECKPOINT_AVERAGE,   /* Their moving average; empty unless the recipe keeps one. */
+    CHECKPOINT_EMA,       /* Their EMA; empty unless the recipe keeps one. */
     CHECKPOINT_OPTIMIZER, /* Moments. */
     CHECKPOINT_HISTORY,   /* Series with one value a step. */
     CHECKPOINT_GROUP_COUNT,
@@ -33,7 +33,7 @@ MUST_CHECK Status checkpoint_write(const Checkpoint *checkpoint, const char *pat
 MUST_CHECK Status checkpoint_read(const char *path, Checkpoint *out, Error *err);
 void checkpoint_free(Checkpoint *checkpoint); /* Leaves it empty. */
 
-/* The weights to play with: the average where there is one. */
+/* The weights to play with: the EMA where there is one. */
 const Weights *checkpoint_playing_weights(const Checkpoint *checkpoint);
 
 /* Whether the file is named or begins like a checkpoint or a safetensors file, damaged or not. */

@@ -11,7 +11,7 @@ static const char IMAGE_NAME[] = "/dev/null/checkpoint";
 
 static const char *const GROUP_NAMES[CHECKPOINT_GROUP_COUNT] = {
     [CHECKPOINT_WEIGHTS] = "weights",
-    [CHECKPOINT_AVERAGE] = "average",
+    [CHECKPOINT_EMA] = "average",
     [CHECKPOINT_OPTIMIZER] = "optimizer",
     [CHECKPOINT_HISTORY] = "history",
 };

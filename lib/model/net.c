@@ -90,20 +90,20 @@ static float *values_in(const Graph *graph, float *flat, NodeId id, int slot) {
     return param ? flat + graph_param(graph, param)->offset : NULL;
 }
 
-/* Divides a norm's scale back out of the product before it. A scale of zero has wiped out that
+/* Divides a norm's scale back out of the matmul before it. A scale of zero has wiped out that
  * channel's weights, so it keeps the fresh ones in flat, which give the same output. */
-static void unfold_product(const Net *net, NodeId norm, float *flat) {
+static void unfold_matmul(const Net *net, NodeId norm, float *flat) {
     const Graph *graph = model_graph(net->model);
     const NodeSpec *spec = &graph_node(graph, norm)->spec;
-    const NodeId product = spec->in[0];
-    const Param *shape = graph_param(graph, graph_node(graph, product)->params[0]);
+    const NodeId matmul = spec->in[0];
+    const Param *shape = graph_param(graph, graph_node(graph, matmul)->params[0]);
     const size_t channels = (size_t)shape->dims[0], row = shape->count / channels;
     const float *gamma = values_in(graph, flat, norm, NORM_WEIGHT);
     const float *beta = values_in(graph, flat, norm, NORM_BIAS);
     const float *mean = values_in(graph, flat, norm, NORM_MEAN);
     const float *variance = values_in(graph, flat, norm, NORM_VARIANCE);
-    const float *folded = folded_values(net, product, 0), *shifts = folded_values(net, product, 1);
-    float *weight = values_in(graph, flat, product, 0), *bias = values_in(graph, flat, product, 1);
+    const float *folded = folded_values(net, matmul, 0), *shifts = folded_values(net, matmul, 1);
+    float *weight = values_in(graph, flat, matmul, 0), *bias = values_in(graph, flat, matmul, 1);
     for (size_t c = 0; c < channels; c++) {
         const float scale = gamma[c] / sqrtf(variance[c] + spec->epsilon);
         if (!isnormal(scale)) continue;
@@ -112,9 +112,9 @@ static void unfold_product(const Net *net, NodeId norm, float *flat) {
     }
 }
 
-static bool feeds_folded_norm(const Net *net, NodeId product) {
-    for (NodeId id = product + 1; id <= graph_node_count(net->folded); id++)
-        if (was_folded(net, id) && graph_node(net->folded, id)->spec.in[0] == product) return true;
+static bool feeds_folded_norm(const Net *net, NodeId matmul) {
+    for (NodeId id = matmul + 1; id <= graph_node_count(net->folded); id++)
+        if (was_folded(net, id) && graph_node(net->folded, id)->spec.in[0] == matmul) return true;
     return false;
 }
 
@@ -134,7 +134,7 @@ Status net_unfold(const Net *net, Weights *out, Error *err) {
         memcpy(flat + param->offset, values, param->count * sizeof(float));
     }
     for (NodeId id = 1; id <= graph_node_count(graph); id++)
-        if (was_folded(net, id)) unfold_product(net, id, flat);
+        if (was_folded(net, id)) unfold_matmul(net, id, flat);
     const Status status = weights_from_flat(graph, flat, out, err);
     free(flat);
     return status;

@@ -25,7 +25,7 @@ static bool find_layers(const Net *net, NnueLayout *out) {
     const Node *activation = fed_by(graph, fed_by(graph, last, OP_RESHAPE), OP_ACTIVATION);
     const Node *first = fed_by(graph, activation, OP_EMBEDDING);
     if (!first || last->spec.op != OP_LINEAR || first->spec.vocabulary != SPARSE_FEATURES ||
-        activation->spec.activation != ACT_CLIPPED_SQUARE || first->shape.c > MAX_WIDTH)
+        activation->spec.activation != ACT_SCRELU || first->shape.c > MAX_WIDTH)
         return false;
     *out = (NnueLayout){.width = first->shape.c,
                         .table = first->params[0],

@@ -39,7 +39,7 @@ static bool needs_line(const Scope *scope, const ConfigEntry *later, const Confi
     const ConfigEntry *first = scope->section->entries;
     needed[later - first] = true;
     for (const ConfigEntry *entry = later; entry > line; entry--) {
-        Call call;
+        NodeCall call;
         if (!needed[entry - first] || call_parse(entry, &scope->builder->pool, &call, NULL) != OK)
             continue;
         if (call.input_count == 0 && strcmp(call.op, "parameter") != 0)
@@ -66,7 +66,7 @@ static Status refuse_input(const Scope *scope, const ConfigEntry *line, const ch
 }
 
 /* Returns how many there are through *count, which is at least 1 if `wanted`. */
-static Status resolve_inputs(const Scope *scope, const ConfigEntry *line, const Call *call,
+static Status resolve_inputs(const Scope *scope, const ConfigEntry *line, const NodeCall *call,
                              bool wanted, NodeId *inputs, int *count, Error *err) {
     *count = call->input_count;
     for (int i = 0; i < call->input_count; i++) {
@@ -77,7 +77,7 @@ static Status resolve_inputs(const Scope *scope, const ConfigEntry *line, const 
     return OK;
 }
 
-static Status refuse_input_count(const ConfigEntry *line, const Call *call, const ConfigOp *op,
+static Status refuse_input_count(const ConfigEntry *line, const NodeCall *call, const ConfigOp *op,
                                  Error *err) {
     if (op->min_inputs == op->max_inputs)
         return error_set(err, ERR_FORMAT, "%s: %s takes %d input%s, not %d", line->place, call->op,
@@ -86,11 +86,11 @@ static Status refuse_input_count(const ConfigEntry *line, const Call *call, cons
                      op->min_inputs, op->max_inputs, call->input_count);
 }
 
-static ConfigSection arguments_of(const ConfigEntry *line, const Call *call) {
+static ConfigSection arguments_of(const ConfigEntry *line, const NodeCall *call) {
     return (ConfigSection){call->op, line->place, call->arguments, call->argument_count};
 }
 
-static Status build_op(const Scope *scope, const ConfigEntry *line, const Call *call,
+static Status build_op(const Scope *scope, const ConfigEntry *line, const NodeCall *call,
                        const ConfigOp *op, NodeId *out, Error *err) {
     Builder *builder = scope->builder;
     NodeSpec spec = {.op = op->kind};
@@ -138,7 +138,7 @@ static Status check_nesting(const Scope *scope, const ConfigEntry *line, const C
     return OK;
 }
 
-static Status build_block(const Scope *scope, const ConfigEntry *line, const Call *call,
+static Status build_block(const Scope *scope, const ConfigEntry *line, const NodeCall *call,
                           const ConfigSection *block, NodeId *out, Error *err) {
     TRY(check_nesting(scope, line, block, err));
     NodeId inputs[NODE_MAX_INPUTS] = {0};
@@ -180,7 +180,7 @@ static Status build_line(const Scope *scope, ConfigEntry line, NodeId *out, Erro
     Builder *builder = scope->builder;
     if (symbols_find(scope->symbols, line.key))
         return error_set(err, ERR_FORMAT, "%s: '%s' already names an input", line.place, line.key);
-    Call call;
+    NodeCall call;
     TRY(config_substitute(&line, scope->constants, &builder->pool, err));
     TRY(call_parse(&line, &builder->pool, &call, err));
     /* Blocks come first, so that a new op cannot change what an existing config means. */

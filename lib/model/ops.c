@@ -32,9 +32,9 @@ static Axis read_axis(ConfigReader *r) {
     return (Axis)config_choice(r, "axis", AXIS_CHANNELS, names);
 }
 
-static void read_deviation(ConfigReader *r, NodeSpec *spec) {
-    const float deviation = (float)config_double(r, "deviation", -1, 0, 100);
-    if (deviation >= 0) spec->init = (Init){INIT_NORMAL, deviation};
+static void read_init_std(ConfigReader *r, NodeSpec *spec) {
+    const float init_std = (float)config_double(r, "deviation", -1, 0, 100);
+    if (init_std >= 0) spec->init = (Init){INIT_NORMAL, init_std};
 }
 
 static void read_window(ConfigReader *r, NodeSpec *spec) {
@@ -47,7 +47,7 @@ static void read_linear(ConfigReader *r, const Builder *builder, NodeSpec *spec)
     (void)builder;
     spec->channels = read_size(r, "channels");
     spec->bias = config_bool(r, "bias", true);
-    read_deviation(r, spec);
+    read_init_std(r, spec);
 }
 
 static void read_conv(ConfigReader *r, const Builder *builder, NodeSpec *spec) {
@@ -61,13 +61,13 @@ static void read_embedding(ConfigReader *r, const Builder *builder, NodeSpec *sp
     spec->limited = config_bool(r, "limited", false);
     spec->channels = read_size(r, "channels");
     spec->bias = config_bool(r, "bias", false);
-    read_deviation(r, spec);
+    read_init_std(r, spec);
 }
 
 static void read_parameter(ConfigReader *r, const Builder *builder, NodeSpec *spec) {
     (void)builder;
     spec->shape = read_shape(r);
-    read_deviation(r, spec);
+    read_init_std(r, spec);
 }
 
 static void read_norm(ConfigReader *r, const Builder *builder, NodeSpec *spec) {

@@ -5,31 +5,32 @@
 
 enum { ALIGNMENT = 256 };
 
-Status arena_init(Arena *arena, int capacity, Error *err) {
-    *arena = (Arena){.regions = calloc((size_t)capacity + 1, sizeof(Region)), .capacity = capacity};
+Status arena_init(MemoryArena *arena, int capacity, Error *err) {
+    *arena = (MemoryArena){.regions = calloc((size_t)capacity + 1, sizeof(Region)),
+                           .capacity = capacity};
     return arena->regions ? OK : error_no_memory(err);
 }
 
-void arena_free(Arena *arena, Backend *be) {
+void arena_free(MemoryArena *arena, Backend *be) {
     for (RegionId id = 1; !arena->block && id <= arena->count; id++)
         be->device.release(be, arena->regions[id].data);
     be->device.release(be, arena->block);
     free(arena->regions);
-    *arena = (Arena){0};
+    *arena = (MemoryArena){0};
 }
 
-RegionId arena_add(Arena *arena, size_t bytes, int first, int last) {
+RegionId arena_add(MemoryArena *arena, size_t bytes, int first, int last) {
     if (bytes == 0) return 0;
     assert(arena->count < arena->capacity);
     arena->regions[++arena->count] = (Region){.bytes = bytes, .first = first, .last = last};
     return arena->count;
 }
 
-RegionId arena_add_lasting(Arena *arena, size_t bytes) {
+RegionId arena_add_lasting(MemoryArena *arena, size_t bytes) {
     return arena_add(arena, bytes, 0, TIME_END);
 }
 
-void arena_keep_until(Arena *arena, RegionId id, int time) {
+void arena_keep_until(MemoryArena *arena, RegionId id, int time) {
     if (id && arena->regions[id].last < time) arena->regions[id].last = time;
 }
 
@@ -59,7 +60,7 @@ static int by_falling_size(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-Status arena_place(Arena *arena, Error *err) {
+Status arena_place(MemoryArena *arena, Error *err) {
     Region **order = calloc((size_t)arena->count + 1, sizeof(Region *));
     if (!order) return error_no_memory(err);
     for (int i = 0; i < arena->count; i++) order[i] = &arena->regions[i + 1];
@@ -81,7 +82,7 @@ static void *allocate_cleared(Backend *be, size_t bytes) {
     return memory;
 }
 
-static bool allocate_regions(Arena *arena, Backend *be, bool separate) {
+static bool allocate_regions(MemoryArena *arena, Backend *be, bool separate) {
     if (!separate) arena->block = allocate_cleared(be, arena->bytes);
     if (!separate && !arena->block) return false;
     for (RegionId id = 1; id <= arena->count; id++) {
@@ -93,7 +94,7 @@ static bool allocate_regions(Arena *arena, Backend *be, bool separate) {
     return true;
 }
 
-Status arena_allocate(Arena *arena, Backend *be, bool separate, Error *err) {
+Status arena_allocate(MemoryArena *arena, Backend *be, bool separate, Error *err) {
     /* Linux grants more than it has and kills the process later, so ask before taking. */
     const size_t available = be->device.available_bytes(be);
     if (arena->bytes <= available && allocate_regions(arena, be, separate)) return OK;
@@ -103,4 +104,4 @@ Status arena_allocate(Arena *arena, Backend *be, bool separate, Error *err) {
         DIV_UP(arena->bytes, MIB), be->description, available / MIB);
 }
 
-void *arena_data(const Arena *arena, RegionId id) { return arena->regions[id].data; }
+void *arena_data(const MemoryArena *arena, RegionId id) { return arena->regions[id].data; }

@@ -20,15 +20,16 @@ typedef struct {
     int count, capacity;
     size_t bytes; /* Known after arena_place. */
     void *block;  /* NULL where each region is its own allocation. */
-} Arena;
+} MemoryArena;
 
-MUST_CHECK Status arena_init(Arena *arena, int capacity, Error *err);
-void arena_free(Arena *arena, Backend *be);
+MUST_CHECK Status arena_init(MemoryArena *arena, int capacity, Error *err);
+void arena_free(MemoryArena *arena, Backend *be);
 
-RegionId arena_add(Arena *arena, size_t bytes, int first, int last); /* No bytes: no region. */
-RegionId arena_add_lasting(Arena *arena, size_t bytes);
-void arena_keep_until(Arena *arena, RegionId id, int time);
-MUST_CHECK Status arena_place(Arena *arena, Error *err);
+RegionId arena_add(MemoryArena *arena, size_t bytes, int first,
+                   int last); /* No bytes: no region. */
+RegionId arena_add_lasting(MemoryArena *arena, size_t bytes);
+void arena_keep_until(MemoryArena *arena, RegionId id, int time);
+MUST_CHECK Status arena_place(MemoryArena *arena, Error *err);
 /* Cleared. `separate` gives each region an allocation of its own, whose ends a sanitizer guards. */
-MUST_CHECK Status arena_allocate(Arena *arena, Backend *be, bool separate, Error *err);
-void *arena_data(const Arena *arena, RegionId id); /* NULL for none, and before allocation. */
+MUST_CHECK Status arena_allocate(MemoryArena *arena, Backend *be, bool separate, Error *err);
+void *arena_data(const MemoryArena *arena, RegionId id); /* NULL for none, and before allocation. */

@@ -1,4 +1,4 @@
-/* Folds batch norms into the products before them, for inference and export. */
+/* Folds batch norms into the matmuls before them, for inference and export. */
 #include <string.h>
 
 #include "nn/graph.h"

@@ -15,8 +15,8 @@
 typedef enum {
     ACT_NONE,
     ACT_RELU,
-    ACT_CLIPPED_RELU,   /* clamp(x, 0, 1) */
-    ACT_CLIPPED_SQUARE, /* clamp(x, 0, 1)^2 */
+    ACT_CLIPPED_RELU, /* clamp(x, 0, 1) */
+    ACT_SCRELU,       /* clamp(x, 0, 1)^2 */
     ACT_TANH,
     ACT_SIGMOID,
     ACT_GELU, /* The exact form, with erf. */
@@ -31,7 +31,7 @@ FORMULA float activation_apply(Activation kind, float x) {
     switch (kind) {
     case ACT_RELU: return x < 0.0f ? 0.0f : x;
     case ACT_CLIPPED_RELU: return clamp_to_unit(x);
-    case ACT_CLIPPED_SQUARE: return clamp_to_unit(x) * clamp_to_unit(x);
+    case ACT_SCRELU: return clamp_to_unit(x) * clamp_to_unit(x);
     case ACT_TANH: return tanhf(x);
     case ACT_SIGMOID: return 1.0f / (1.0f + expf(-x));
     case ACT_GELU: return x * normal_cdf(x);
@@ -51,7 +51,7 @@ FORMULA float activation_slope(Activation kind, float v) {
     switch (kind) {
     case ACT_RELU: return v > 0.0f ? 1.0f : 0.0f;
     case ACT_CLIPPED_RELU: return v > 0.0f && v < 1.0f ? 1.0f : 0.0f;
-    case ACT_CLIPPED_SQUARE: return v < 1.0f ? 2.0f * sqrtf(v) : 0.0f;
+    case ACT_SCRELU: return v < 1.0f ? 2.0f * sqrtf(v) : 0.0f;
     case ACT_TANH: return 1.0f - v * v;
     case ACT_SIGMOID: return v * (1.0f - v);
     case ACT_GELU: return normal_cdf(v) + v * 0.39894228f * expf(-0.5f * v * v);
@@ -129,11 +129,11 @@ typedef struct {
     float beta1; /* Also SGD's momentum. */
     float beta2, epsilon;
     bool nesterov;
-    float weight_decay;  /* Decoupled: a decayed weight shrinks by rate * weight_decay. */
-    float l2;            /* Adds l2 * w to the clipped gradient of a decayed weight. */
-    float clip_norm;     /* 0: no clipping. */
-    float weight_limit;  /* Limited weights stay this near zero, for quantisation. 0: no limit. */
-    float average_decay; /* Of the moving average of the weights. 0: none is kept. */
+    float weight_decay; /* Decoupled: a decayed weight shrinks by rate * weight_decay. */
+    float l2;           /* Adds l2 * w to the clipped gradient of a decayed weight. */
+    float clip_norm;    /* 0: no clipping. */
+    float weight_limit; /* Limited weights stay this near zero, for quantisation. 0: no limit. */
+    float ema_decay;    /* Of the EMA of the weights. 0: none is kept. */
 } OptimizerConfig;
 
 /* What changes from one update to the next. */
@@ -141,7 +141,7 @@ typedef struct {
     float rate;
     float gradient_scale;           /* 1 / (accumulated batches * ranks) */
     float correction1, correction2; /* 1 / (1 - beta^t) */
-    float average_rate;             /* average += average_rate * (w - average) */
+    float ema_rate;                 /* ema += ema_rate * (w - ema) */
 } UpdateScalars;
 
 /* What the raw gradients are multiplied by. `norm` already includes gradient_scale. */

@@ -59,7 +59,7 @@ typedef struct {
     Activation activation;
     bool bias, maximum;
     float epsilon /* 1e-5 */, momentum /* 0.1 */, scale /* 1 */, rate, smoothing;
-    /* Of the first parameter. Defaults: uniform within 1 / sqrt(fan-in) for products and their
+    /* Of the first parameter. Defaults: uniform within 1 / sqrt(fan-in) for matmuls and their
      * biases, normal with deviation 0.02 for embeddings and parameters, 1 for norms, else 0. */
     Init init;
     bool limited; /* The optimiser keeps its parameters within weight_limit. */
@@ -82,7 +82,7 @@ typedef struct {
     size_t offset, count;
     Init init;
     bool statistic; /* Kept by batch norm, not learned. */
-    bool decayed;   /* Weights of products and embeddings; not biases, norms or the like. */
+    bool decayed;   /* Weights of matmuls and embeddings; not biases, norms or the like. */
     bool frozen;
 } Param;
 
@@ -112,7 +112,7 @@ ParamId graph_find_param(const Graph *graph, const char *name);
 
 size_t graph_weight_count(const Graph *graph);
 size_t graph_trainable_count(const Graph *graph); /* Without statistics and frozen parameters. */
-/* Of the products in one sample's forward pass, by the direct method, two to a multiply-add. */
+/* Of the matmuls in one sample's forward pass, by the direct method, two to a multiply-add. */
 uint64_t graph_flops(const Graph *graph);
 uint64_t graph_node_flops(const Graph *graph, NodeId id);
 

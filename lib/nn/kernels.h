@@ -47,16 +47,16 @@ typedef struct {
     const float *bias;       /* [y.c], optional */
     Epilogue epilogue;
     Workspace workspace;
-} ProductArgs;
+} MatmulArgs;
 
 typedef struct {
-    WorkspaceSize (*needs)(Backend *be, const ProductArgs *a); /* Optional. */
+    WorkspaceSize (*needs)(Backend *be, const MatmulArgs *a); /* Optional. */
     /* Optional. Called before forward whenever the weights have changed. */
-    void (*prepare)(Backend *be, const ProductArgs *a);
-    void (*forward)(Backend *be, const ProductArgs *a);
-    void (*backward)(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight,
+    void (*prepare)(Backend *be, const MatmulArgs *a);
+    void (*forward)(Backend *be, const MatmulArgs *a);
+    void (*backward)(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight,
                      float *dbias);
-} ProductKernels;
+} MatmulKernels;
 
 /* y = epilogue((x - mean) * rstd * gamma + beta), by channel. */
 typedef struct {
@@ -205,14 +205,14 @@ typedef struct {
  * 1. norm = gradient_scale * |gradients of trained blocks|, stored in status.
  * 2. If it or gradients[0] (the objective, in a block that is never trained) is not finite, count a
  *    refusal. Otherwise apply weight_update to trained blocks, store them in weights_cast too, and
- *    move the average of all blocks.
+ *    move the EMA of all blocks.
  * 3. Either way, clear all gradients. */
 typedef struct {
     OptimizerConfig config;
     size_t count;
     float *weights, *gradients;
     float *first, *second; /* Moments. SGD has no second. */
-    float *average;        /* Optional. */
+    float *ema;            /* Optional. */
     void *weights_cast;    /* NULL where activations are F32. */
     const uint8_t *flags;  /* [count / WEIGHT_BLOCK] */
     const UpdateScalars *scalars;
@@ -220,7 +220,7 @@ typedef struct {
 } UpdateArgs;
 
 typedef struct {
-    ProductKernels conv, linear; /* 1x1 convolutions of stride 1 go to `linear`. */
+    MatmulKernels conv, linear; /* 1x1 convolutions of stride 1 go to `linear`. */
 
     void (*batchnorm)(Backend *be, const BatchNormArgs *a);
     void (*batchnorm_backward)(Backend *be, const BatchNormArgs *a, void *dy, Grad dx,
@@ -231,7 +231,7 @@ typedef struct {
 
     void (*activation)(Backend *be, const ActivationArgs *a);
     /* With `dbias`, dx does not accumulate, and its rows are added to dbias too: that is the bias
-     * gradient of the product before. Only back ends that set activation_sums_bias are given it. */
+     * gradient of the matmul before. Only back ends that set activation_sums_bias are given it. */
     void (*activation_backward)(Backend *be, const ActivationArgs *a, const void *dy, Grad dx,
                                 float *dbias);
     bool activation_sums_bias;

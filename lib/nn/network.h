@@ -49,9 +49,10 @@ void network_forward(Network *net, const Batch *batch, int n);
 MUST_CHECK Status network_read(Network *net, NodeId output, float *values, Error *err);
 
 /* NETWORK_TRAIN only. A training pass, forward and backward, which adds to the gradients and the
- * loss totals. With `exchange`, the gradient hook is called: pass it for the last batch of a step.
+ * loss totals. With `all_reduce`, the gradient hook is called: pass it for the last batch of a
+ * step.
  */
-void network_backprop(Network *net, const Batch *batch, int n, Noise noise, bool exchange);
+void network_backprop(Network *net, const Batch *batch, int n, Noise noise, bool all_reduce);
 
 /* A loss node's totals since they were last taken. Its mean is loss / weight, without its scale.
  * This waits for the device, so on a GPU do it now and then, not at every step. */

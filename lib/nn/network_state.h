@@ -2,7 +2,7 @@
 #pragma once
 #include "nn/plan.h"
 
-typedef enum { PASS_FORWARD, PASS_BACKPROP, PASS_EXCHANGE, PASS_COUNT } PassKind;
+typedef enum { PASS_FORWARD, PASS_BACKPROP, PASS_ALL_REDUCE, PASS_COUNT } PassKind;
 
 struct Network {
     Plan plan;

@@ -6,19 +6,19 @@
 
 #include "nn/network_state.h"
 
-enum { ARRAY_KINDS = OPTIMIZER_AVERAGE + 1, OTHER_REGIONS = 3 };
+enum { ARRAY_KINDS = OPTIMIZER_EMA + 1, OTHER_REGIONS = 3 };
 
 struct Optimizer {
     Network *net;
     OptimizerConfig config;
-    Arena arena;
+    MemoryArena arena;
     RegionId arrays[ARRAY_KINDS], flags, scalars, status;
     Recording *recording;
 };
 
 static bool keeps_array(const OptimizerConfig *config, OptimizerArray array) {
     if (array == OPTIMIZER_SECOND_MOMENT) return config->kind == OPTIMIZER_ADAMW;
-    return array == OPTIMIZER_FIRST_MOMENT || config->average_decay > 0;
+    return array == OPTIMIZER_FIRST_MOMENT || config->ema_decay > 0;
 }
 
 static size_t array_bytes(const Graph *graph) { return graph_weight_count(graph) * sizeof(float); }
@@ -44,7 +44,7 @@ static Status check_config(const OptimizerConfig *config, Error *err) {
         {"l2", config->l2, INFINITY},
         {"clip_norm", config->clip_norm, INFINITY},
         {"weight_limit", config->weight_limit, INFINITY},
-        {"the average's decay", config->average_decay, 1},
+        {"the average's decay", config->ema_decay, 1},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (!(settings[i].value >= 0 && settings[i].value < settings[i].limit))
@@ -83,7 +83,7 @@ static Status upload_flags(Optimizer *optimizer, Error *err) {
 
 static Status allocate_state(Optimizer *optimizer, Error *err) {
     const Plan *plan = &optimizer->net->plan;
-    Arena *arena = &optimizer->arena;
+    MemoryArena *arena = &optimizer->arena;
     TRY(arena_init(arena, ARRAY_KINDS + OTHER_REGIONS, err));
     for (int array = 0; array < ARRAY_KINDS; array++)
         if (keeps_array(&optimizer->config, (OptimizerArray)array))
@@ -129,7 +129,7 @@ static void run_update(void *context) {
         .gradients = network_memory(net, net->plan.gradients),
         .first = memory_of(optimizer, optimizer->arrays[OPTIMIZER_FIRST_MOMENT]),
         .second = memory_of(optimizer, optimizer->arrays[OPTIMIZER_SECOND_MOMENT]),
-        .average = memory_of(optimizer, optimizer->arrays[OPTIMIZER_AVERAGE]),
+        .ema = memory_of(optimizer, optimizer->arrays[OPTIMIZER_EMA]),
         .weights_cast = network_memory(net, net->plan.weights_cast),
         .flags = memory_of(optimizer, optimizer->flags),
         .scalars = memory_of(optimizer, optimizer->scalars),
@@ -150,7 +150,7 @@ void optimizer_step(Optimizer *optimizer, uint64_t step, float rate, int batches
         .gradient_scale = 1.0f / (float)batches,
         .correction1 = bias_correction(config->beta1, step),
         .correction2 = bias_correction(config->beta2, step),
-        .average_rate = fmaxf(1 - config->average_decay, 1.0f / (float)step),
+        .ema_rate = fmaxf(1 - config->ema_decay, 1.0f / (float)step),
     };
     Backend *be = optimizer->net->plan.be;
     be->device.upload(be, memory_of(optimizer, optimizer->scalars), &scalars, sizeof scalars);

@@ -5,7 +5,7 @@
 
 typedef struct Optimizer Optimizer;
 
-typedef enum { OPTIMIZER_FIRST_MOMENT, OPTIMIZER_SECOND_MOMENT, OPTIMIZER_AVERAGE } OptimizerArray;
+typedef enum { OPTIMIZER_FIRST_MOMENT, OPTIMIZER_SECOND_MOMENT, OPTIMIZER_EMA } OptimizerArray;
 
 /* Device memory, on top of network_estimate. */
 size_t optimizer_estimate(const Graph *graph, const OptimizerConfig *config);
@@ -20,8 +20,8 @@ void optimizer_step(Optimizer *optimizer, uint64_t step, float rate, int batches
 /* Waits for the device. */
 MUST_CHECK Status optimizer_status(Optimizer *optimizer, UpdateStatus *status, Error *err);
 
-/* Arrays of graph_weight_count() floats, for checkpoints. The average is of all the weights, batch
- * norm's statistics included; it starts at step 1, as a plain mean until average_decay takes over.
+/* Arrays of graph_weight_count() floats, for checkpoints. The EMA is of all the weights, batch
+ * norm's statistics included; it starts at step 1, as a plain mean until ema_decay takes over.
  * To validate it, give it to a NETWORK_VALIDATE net. */
 bool optimizer_has(const Optimizer *optimizer, OptimizerArray array);
 MUST_CHECK Status optimizer_get(Optimizer *optimizer, OptimizerArray array, float *values,

@@ -47,9 +47,9 @@ static void run_pass(void *context) {
     for (int i = plan->schedule.count - 1; i >= 0; i--) {
         const Task *task = &plan->tasks[i];
         if (task->runs_backward) run_backward(pass, task);
-        if (pass->kind == PASS_EXCHANGE) announce_gradients(net, task->unfinished, &unannounced);
+        if (pass->kind == PASS_ALL_REDUCE) announce_gradients(net, task->unfinished, &unannounced);
     }
-    if (pass->kind == PASS_EXCHANGE && net->hook.finish) net->hook.finish(net->hook.context);
+    if (pass->kind == PASS_ALL_REDUCE && net->hook.finish) net->hook.finish(net->hook.context);
 }
 
 static void run_preparation(void *context) {
@@ -84,9 +84,9 @@ void network_forward(Network *net, const Batch *batch, int n) {
     start_pass(net, batch, n, PASS_FORWARD);
 }
 
-void network_backprop(Network *net, const Batch *batch, int n, Noise noise, bool exchange) {
+void network_backprop(Network *net, const Batch *batch, int n, Noise noise, bool all_reduce) {
     assert(net->plan.options.mode == NETWORK_TRAIN);
     Backend *be = net->plan.be;
     be->device.upload(be, network_memory(net, net->plan.noise), &noise, sizeof noise);
-    start_pass(net, batch, n, exchange && net->hook.ready ? PASS_EXCHANGE : PASS_BACKPROP);
+    start_pass(net, batch, n, all_reduce && net->hook.ready ? PASS_ALL_REDUCE : PASS_BACKPROP);
 }

@@ -17,7 +17,7 @@ static ElementType value_type(const Plan *plan, const NodeSpec *spec) {
     return spec->op == OP_SCORES ? TYPE_F32 : plan->be->activation_type;
 }
 
-/* Before allocation a region that exists has a stand-in address, so that Op.needs can tell. */
+/* Before allocation a region that exists has a placeholder address, so that Op.needs can tell. */
 static void *locate(const Plan *plan, RegionId region, size_t offset) {
     static max_align_t stand_in;
     char *data = arena_data(&plan->arena, region);
@@ -66,9 +66,9 @@ static void bind_bias_sum(const Plan *plan, const Step *step, Call *call) {
     if (!plan->be->kernels.activation_sums_bias) return;
     if (step->bias_summed_by) call->dparams[BIAS_PARAM] = NULL;
     if (!step->sums_bias_of) return;
-    Call product = {0};
-    bind_params(plan, graph_node(plan->graph, step->sums_bias_of), &product);
-    call->dinput_bias = product.dparams[BIAS_PARAM];
+    Call matmul = {0};
+    bind_params(plan, graph_node(plan->graph, step->sums_bias_of), &matmul);
+    call->dinput_bias = matmul.dparams[BIAS_PARAM];
 }
 
 static void bind(const Plan *plan, Task *task) {

@@ -35,7 +35,7 @@ typedef struct {
     Schedule schedule;
     Task *tasks; /* One for each step. */
     Slot *slots;
-    Arena arena;
+    MemoryArena arena;
     RegionId weights, weights_cast, gradients, totals, noise, scratch;
 } Plan;
 

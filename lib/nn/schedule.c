@@ -99,10 +99,10 @@ static Step *fuse(Scheduler *s, NodeId id) {
 static void offer_bias_sum(Scheduler *s, Step *step) {
     const NodeSpec *spec = &graph_node(s->graph, step->node)->spec;
     if (s->options->unfused || (spec->op != OP_ACTIVATION && spec->op != OP_DROPOUT)) return;
-    Step *product = open_step(s, spec->in[0], FUSES_BIAS_SUM);
-    if (!product) return;
-    step->sums_bias_of = product->node;
-    product->bias_summed_by = step->node;
+    Step *matmul = open_step(s, spec->in[0], FUSES_BIAS_SUM);
+    if (!matmul) return;
+    step->sums_bias_of = matmul->node;
+    matmul->bias_summed_by = step->node;
 }
 
 /* A fused step moves to the place of its last node, where the residual is sure to exist. */

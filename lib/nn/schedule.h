@@ -9,7 +9,7 @@ typedef struct {
     NodeId residual; /* The epilogue, if any. */
     Activation activation;
     NodeId dropout; /* Fused into an activation. */
-    /* A product, and the activation or dropout that alone reads it, name each other: the second
+    /* A matmul, and the activation or dropout that alone reads it, name each other: the second
      * can sum the first's bias gradient as it writes the rows. */
     NodeId sums_bias_of, bias_summed_by;
 } Step;

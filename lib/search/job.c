@@ -65,7 +65,7 @@ static void keep_root_moves(const MoveList *root_moves, Prediction *p) {
 
 Status job_evaluate_root(SearchJob *job, Prediction *out, Error *err) {
     Sample sample;
-    trail_sample(&job->trail, &sample);
+    positions_sample(&job->positions, &sample);
     TRY(job_evaluate(job, &sample, 1, out, err));
     job->stats.nodes++;
     keep_root_moves(&job->root_moves, out);

@@ -3,16 +3,16 @@
 #pragma once
 #include "search/evaluator.h"
 #include "search/options.h"
+#include "search/position_stack.h"
 #include "search/report.h"
 #include "search/search_limits.h"
 #include "search/tablebase.h"
 #include "search/time_budget.h"
-#include "search/trail.h"
 
 typedef struct {
     const Game *game;
-    Trail trail;         /* Starts at the root. */
-    MoveList root_moves; /* Those to choose from, in the generator's order; never empty. */
+    PositionStack positions; /* Starts at the root. */
+    MoveList root_moves;     /* Those to choose from, in the generator's order; never empty. */
     const SearchOptions *options;
     const SearchLimits *limits;
     Evaluator *evaluator;
@@ -51,12 +51,13 @@ bool job_report_due(const SearchJob *job);
 /* Tells the listener, and makes the first line the result so far. */
 void job_report(SearchJob *job, SearchLine *lines, int count);
 
-/* Set a line's score and chances. A value is win minus loss; plies count from the root. */
+/* Set a line's score and probabilities. A value is win minus loss; plies count from the root. */
 void line_set_value(SearchLine *line, const Evaluator *evaluator, float value, float draw);
 void line_set_verdict(SearchLine *line, TablebaseResult verdict);
 void line_set_mate(SearchLine *line, bool mover_wins, int plies);
 
 /* The index of a legal move that mates, or -1. */
 int find_mate_in_one(const Board *b, const Move *moves, int count);
-/* An index, with chances in proportion to weight^(1/temperature). Some weight must be above 0. */
+/* An index, with probabilities in proportion to weight^(1/temperature). Some weight must be above
+ * 0. */
 int sample_by_weight(const float *weights, int count, float temperature, Rng *rng);

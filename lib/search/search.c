@@ -187,14 +187,15 @@ static void list_root_moves(const Board *board, const MoveList *wanted, MoveList
     if (kept > 0) list->count = kept;
 }
 
-static void start_trail(SearchJob *job) {
+static void start_positions(SearchJob *job) {
     const SearchOptions *options = job->options;
     const int elo = options->limit_strength ? options->elo : SEARCH_FULL_STRENGTH_ELO;
-    trail_start(&job->trail, job->game, elo, options->opponent_elo ? options->opponent_elo : elo);
+    positions_start(&job->positions, job->game, elo,
+                    options->opponent_elo ? options->opponent_elo : elo);
 }
 
 /* A limited engine goes without them: its mistakes are the point. */
-static void consult_tablebases(SearchJob *job) {
+static void probe_tablebases(SearchJob *job) {
     job->has_tablebases = job->options->syzygy_path[0] && !job->options->limit_strength;
     if (job->has_tablebases) job->root_verdict = tablebase_filter_root(job->game, &job->root_moves);
     job->stats.tablebase_hits = job->root_verdict != TABLEBASE_UNKNOWN;
@@ -229,8 +230,8 @@ Status search_run(Search *search, const Game *game, const SearchLimits *limits,
     }
     TRY(search_prepare(search, err));
     job->evaluator = m->evaluator;
-    start_trail(job);
-    consult_tablebases(job);
+    start_positions(job);
+    probe_tablebases(job);
     const Status status = m->method->run(m->state, job, err);
     /* Halved, so that one stall cannot keep every later batch from being tried. */
     m->position_cost_s = job->position_cost_s / 2;

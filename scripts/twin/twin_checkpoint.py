@@ -33,7 +33,12 @@ def run(args: argparse.Namespace) -> None:
         raise SystemExit(f"{args.fen}: there is no legal move")
     positions, encoder = [Position(board)], twin.config.encoder
     with torch.no_grad():
-        chances, values = twin.predict(encode(positions, encoder), targets(positions, encoder))
-    moves = {board.san(move): float(chance) for move, chance in zip(board.legal_moves, chances[0])}
+        probabilities, values = twin.predict(
+            encode(positions, encoder), targets(positions, encoder)
+        )
+    moves = {
+        board.san(move): float(probability)
+        for move, probability in zip(board.legal_moves, probabilities[0])
+    }
     likeliest_first = dict(sorted(moves.items(), key=lambda item: -item[1]))
     print(json.dumps({"value": float(values[0]), "moves": likeliest_first}))

@@ -1,4 +1,4 @@
-"""Heads: from a node's values to chances for the legal moves, or to a value, and their losses."""
+"""Heads: from a node's values to the legal moves' probabilities, or a value, and their losses."""
 
 import itertools
 import math
@@ -48,17 +48,17 @@ class PolicyHead(Head):
     def scores(self, x: Tensor, targets: Targets) -> Tensor:
         raise NotImplementedError
 
-    def chances(self, x: Tensor, targets: Targets) -> Tensor:
+    def probabilities(self, x: Tensor, targets: Targets) -> Tensor:
         return self.scores(x, targets).masked_fill(~targets.legal, -math.inf).softmax(1)
 
     def loss(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
         """Over the legal moves."""
         legal = targets.legal
-        log_chances = self.scores(x, targets).masked_fill(~legal, -math.inf).log_softmax(1)
-        loss = -targets.of_played(log_chances)
+        log_probabilities = self.scores(x, targets).masked_fill(~legal, -math.inf).log_softmax(1)
+        loss = -targets.of_played(log_probabilities)
         if smoothing == 0:
             return loss
-        uniform = -log_chances.masked_fill(~legal, 0).sum(1) / legal.sum(1)
+        uniform = -log_probabilities.masked_fill(~legal, 0).sum(1) / legal.sum(1)
         return (1 - smoothing) * loss + smoothing * uniform
 
 
@@ -113,8 +113,8 @@ class Squares(PolicyHead):
         pair = origins.gather(1, targets.origin) + destinations.gather(1, targets.uci_target)
         return pair - 5 * under_promotes
 
-    def chances(self, x: Tensor, targets: Targets) -> Tensor:
-        product = super().chances(x, targets)
+    def probabilities(self, x: Tensor, targets: Targets) -> Tensor:
+        product = super().probabilities(x, targets)
         if self.keys.get("choose") != "two_stage":
             return product
         origins = x.reshape(len(x), 64, 2)[..., 0]
@@ -154,11 +154,11 @@ class Coordinates(PolicyHead):
 
 class ValueHead(Head):
     def value(self, x: Tensor, targets: Targets) -> Tensor:
-        """The mover's chance of a win, less that of a loss."""
+        """The mover's probability of a win, less that of a loss."""
         raise NotImplementedError
 
     def wanted(self, targets: Targets) -> Tensor:
-        """[batch, 3]: the chances of a win, a draw and a loss, or zeros with nothing to learn."""
+        """[batch, 3]: the probabilities of a win, a draw and a loss, or zeros for no target."""
         value = torch.tanh(targets.centipawns / float(self.keys.get("eval_scale", 400)))
         win, loss = ((1 + value) / 2) ** 2, ((1 - value) / 2) ** 2
         result, share = targets.result[:, None], float(self.keys.get("eval_share", 0.75))

@@ -43,16 +43,16 @@ class Twin(nn.Module):
         return torch.stack(losses).sum()
 
     def predict(self, inputs: Inputs, targets: Targets) -> tuple[Tensor, Tensor]:
-        """The legal moves' chances and the mover's value; even ones where there is no such head."""
+        """The legal moves' probabilities and the mover's value; even ones without such a head."""
         outputs = self(inputs)
-        chances = targets.legal / targets.legal.sum(1, keepdim=True)
-        value = torch.zeros(len(chances))
+        probabilities = targets.legal / targets.legal.sum(1, keepdim=True)
+        value = torch.zeros(len(probabilities))
         for name, head in self.heads.items():
             if isinstance(head, PolicyHead):
-                chances = head.chances(outputs[name], targets)
+                probabilities = head.probabilities(outputs[name], targets)
             elif isinstance(head, ValueHead):
                 value = head.value(outputs[name], targets)
-        return chances, value
+        return probabilities, value
 
     def tensors(self) -> dict[str, Tensor]:
         """Parameters and running statistics, by the names that checkpoints use."""

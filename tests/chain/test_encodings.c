@@ -1,9 +1,9 @@
 /* Keccak, RLP, the ABI and signing. The vectors are those of the Keccak team, ethereum/tests,
  * Solidity's ABI specification, EIP-55 and EIP-155; rows that name ethers were computed with it. */
-#include "engine/chain/evm/abi.h"
-#include "engine/chain/evm/keccak.h"
-#include "engine/chain/evm/rlp.h"
-#include "engine/chain/evm/transaction.h"
+#include "chain/evm/abi.h"
+#include "chain/evm/keccak.h"
+#include "chain/evm/rlp.h"
+#include "chain/evm/transaction.h"
 #include "tests/support/test.h"
 
 #define PAD28 "00000000000000000000000000000000000000000000000000000000"

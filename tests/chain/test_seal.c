@@ -1,6 +1,6 @@
 /* What the shell tests cannot reach of sealing. They have the real verifier check the proofs. */
-#include "engine/chain/evm/keccak.h"
-#include "engine/chain/seal.h"
+#include "chain/client/seal.h"
+#include "chain/evm/keccak.h"
 #include "tests/support/test.h"
 
 static Point second_generator(void) {

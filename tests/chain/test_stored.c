@@ -1,9 +1,9 @@
 /* The files of an account's folder. Those in version-1 hold the example key of EIP-155. */
 #include "base/private_file.h"
-#include "engine/chain/deployment.h"
-#include "engine/chain/evm/journal.h"
-#include "engine/chain/game_secret.h"
-#include "engine/chain/game_state.h"
+#include "chain/client/deployment.h"
+#include "chain/client/game_secret.h"
+#include "chain/client/game_state.h"
+#include "chain/evm/journal.h"
 #include "tests/support/test.h"
 
 #define FIXTURES "tests/chain/version-1/"
@@ -83,7 +83,7 @@ static void a_game_secret_gives_the_same_secrets(void **state) {
 
 static void the_journal_and_the_deployment_open(void **state) {
     (void)state;
-    Journal journal = {0};
+    TransactionJournal journal = {0};
     Address directory;
     Error err;
     ASSERT_OK(journal_read(FIXTURES "journal.json", &journal, &err), err);

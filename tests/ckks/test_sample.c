@@ -9,11 +9,11 @@ enum { DRAWS = 1 << 19, MAX_BINS = 32 };
 static int64_t draws[DRAWS], other[DRAWS];
 
 /* Pearson's statistic for values in [0, bins) after adding `offset`; the tails are pooled. */
-static void assert_fits(const double *chances, int bins, int64_t offset) {
+static void assert_fits(const double *probabilities, int bins, int64_t offset) {
     double counts[MAX_BINS] = {0}, statistic = 0;
     for (int i = 0; i < DRAWS; i++) counts[CLAMP(draws[i] + offset, 0, bins - 1)]++;
     for (int i = 0; i < bins; i++)
-        statistic += pow(counts[i] - DRAWS * chances[i], 2) / (DRAWS * chances[i]);
+        statistic += pow(counts[i] - DRAWS * probabilities[i], 2) / (DRAWS * probabilities[i]);
     if (statistic > 45 + 2.5 * bins) fail_msg("chi-squared is %g over %d bins", statistic, bins);
 }
 
@@ -39,11 +39,11 @@ static void secrets_are_uniform_ternary(void **state) {
 static void errors_are_binomial_with_deviation_over_3_2(void **state) {
     (void)state;
     enum { REACH = 11 };
-    double chances[2 * REACH + 1] = {0}, ways = 1, squares = 0;
+    double probabilities[2 * REACH + 1] = {0}, ways = 1, squares = 0;
     for (int heads = 0; heads <= 42; ways = ways * (42 - heads) / (heads + 1), heads++)
-        chances[CLAMP(heads - 21, -REACH, REACH) + REACH] += ldexp(ways, -42);
+        probabilities[CLAMP(heads - 21, -REACH, REACH) + REACH] += ldexp(ways, -42);
     ckks_sample_error(draws, DRAWS);
-    assert_fits(chances, 2 * REACH + 1, REACH);
+    assert_fits(probabilities, 2 * REACH + 1, REACH);
     for (int i = 0; i < DRAWS; i++) squares += (double)(draws[i] * draws[i]);
     assert_true(sqrt(squares / DRAWS) > 3.2);
     assert_independent(ckks_sample_error, 10.5);
@@ -58,15 +58,15 @@ static void masks_are_uniform_and_differ_by_stream(void **state) {
     ckks_expand_seed(seed, 0, &modulus, (uint64_t *)draws, DRAWS);
     ckks_expand_seed(seed, 1, &modulus, (uint64_t *)other, DRAWS);
     int repeats = 0;
-    double chances[MAX_BINS];
-    for (int i = 0; i < MAX_BINS; i++) chances[i] = 1.0 / MAX_BINS;
+    double probabilities[MAX_BINS];
+    for (int i = 0; i < MAX_BINS; i++) probabilities[i] = 1.0 / MAX_BINS;
     for (int i = 0; i < DRAWS; i++) {
         assert_true((uint64_t)draws[i] < modulus.p);
         repeats += draws[i] == other[i] || other[i] == other[(i + 1) % DRAWS];
         draws[i] = draws[i] * MAX_BINS / (int64_t)modulus.p;
     }
     assert_true(repeats < 4);
-    assert_fits(chances, MAX_BINS, 0);
+    assert_fits(probabilities, MAX_BINS, 0);
 }
 
 int main(void) {

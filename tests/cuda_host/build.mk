@@ -1,4 +1,4 @@
-# The CUDA back end built by the host compiler against the stand-in. With PLYKILN_CUDA_LIBRARY set to
+# The CUDA back end built by the host compiler against the emulator. With PLYKILN_CUDA_LIBRARY set to
 # it, any program runs its `--device cuda` path with no GPU.
 
 # The programs that load it must have the same sanitizer's run time.
@@ -7,7 +7,7 @@ CXX := $(subst clang,clang++,$(CC))
 endif
 
 CUDA_HOST_LIBRARY := $(BUILD)/libplykiln-cuda-host.so
-STANDIN_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(call find_files,tests/cuda_host/standin,*.cpp))
+EMULATOR_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(call find_files,tests/cuda_host/emulator,*.cpp))
 CUDA_HOST_OBJECTS := $(CUDA_SOURCES:%=$(BUILD)/%.o)
 
 # A GPU faults on a misaligned access, so every build traps one. The kernels are templates by the
@@ -17,9 +17,9 @@ CUDA_HOST_FLAGS := -std=c++17 -g1 -fno-var-tracking -pthread -fno-math-errno -Il
     $(CUDA_CXXFLAGS) -O1 $(CUDA_HOST_FLAGS_$(VARIANT)) \
     -fsanitize=alignment -fsanitize-undefined-trap-on-error \
     $(filter-out %-prototypes,$(WARNINGS)) -Wno-unknown-pragmas \
-    -DSTANDIN_LIBRARY='"$(notdir $(CUDA_HOST_LIBRARY))"'
+    -DEMULATOR_LIBRARY='"$(notdir $(CUDA_HOST_LIBRARY))"'
 
-$(STANDIN_OBJECTS): LOCAL_CXXFLAGS := -O3 -fno-sanitize=alignment -fno-semantic-interposition
+$(EMULATOR_OBJECTS): LOCAL_CXXFLAGS := -O3 -fno-sanitize=alignment -fno-semantic-interposition
 
 $(BUILD)/cuda-host-flags: FORCE
 	@$(call record,$(CXX) $(CUDA_HOST_FLAGS))
@@ -33,8 +33,8 @@ $(BUILD)/%.cu.o: %.cu $(BUILD)/cuda-host-flags
 $(BUILD)/%.cpp.o: %.cpp $(BUILD)/cuda-host-flags
 	$(compile_for_host)
 
-# The back end finds the stand-ins for cuBLAS and NCCL by opening this very library under its name.
-$(CUDA_HOST_LIBRARY): $(CUDA_HOST_OBJECTS) $(STANDIN_OBJECTS)
+# The back end finds the emulators for cuBLAS and NCCL by opening this very library under its name.
+$(CUDA_HOST_LIBRARY): $(CUDA_HOST_OBJECTS) $(EMULATOR_OBJECTS)
 	$(call show,LINK)$(CXX) $(CUDA_HOST_FLAGS) -shared -Wl,-soname,$(@F),-z,nodelete $^ -ldl -o $@
 
 $(BUILD)/tests/cuda_host/test_device.o build/lint/tests/cuda_host/test_device.c.tidy: \
@@ -42,17 +42,17 @@ $(BUILD)/tests/cuda_host/test_device.o build/lint/tests/cuda_host/test_device.c.
 $(eval $(call test_rule,$(BUILD)/tests/cuda_host/test_device))
 
 $(BUILD)/tests/cuda_host/test_curand.cpp.o: LOCAL_CXXFLAGS := -DCUDA_LIBRARY_DIR='"$(CUDA_LIBRARY_DIR)"'
-$(BUILD)/tests/cuda_host/test_standin: $(STANDIN_OBJECTS)
-$(BUILD)/tests/cuda_host/test_standin $(BUILD)/tests/cuda_host/test_curand: %: %.cpp.o
+$(BUILD)/tests/cuda_host/test_emulator: $(EMULATOR_OBJECTS)
+$(BUILD)/tests/cuda_host/test_emulator $(BUILD)/tests/cuda_host/test_curand: %: %.cpp.o
 	$(call show,LINK)$(CXX) $(CUDA_HOST_FLAGS) $^ -ldl -o $@
 
 .PHONY: cuda-host cuda-host-tests test-cuda-host test-cuda-barriers
 cuda-host: $(CUDA_HOST_LIBRARY) $(BIN)/plykiln-op-check
-cuda-host-tests: cuda-host $(addprefix $(BUILD)/tests/cuda_host/test_,device standin)
+cuda-host-tests: cuda-host $(addprefix $(BUILD)/tests/cuda_host/test_,device emulator)
 c-tests: cuda-host-tests
 test-programs: build/release/tests/cuda_host/test_curand
 
-CUDA_HOST_TESTS := build/release/tests/cuda_host/test_curand build/asan/tests/cuda_host/test_standin \
+CUDA_HOST_TESTS := build/release/tests/cuda_host/test_curand build/asan/tests/cuda_host/test_emulator \
     build/asan/tests/cuda_host/test_device
 EXTRA_TESTS += $(CUDA_HOST_TESTS)
 

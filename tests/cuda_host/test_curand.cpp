@@ -1,4 +1,4 @@
-/* The CPU's Philox and the stand-in's against cuRAND itself, whose host generator needs no GPU. */
+/* The CPU's Philox and the emulator's against cuRAND itself, whose host generator needs no GPU. */
 #include <cstdio>
 #include <curand_kernel.h>
 #include <dlfcn.h>
@@ -37,9 +37,9 @@ bool agrees(void *library, uint64_t seed, uint64_t first_block) {
             philox(seed, uint32_t(block), uint32_t(block >> 32), uint32_t(subsequence), 0);
         curandStatePhilox4_32_10_t state;
         curand_init(seed, subsequence, 4 * block, &state);
-        const uint4 standin = curand4(&state);
+        const uint4 emulator = curand4(&state);
         if (std::memcmp(&cpu, &real[4 * i], sizeof cpu) != 0 ||
-            std::memcmp(&standin, &cpu, sizeof cpu) != 0)
+            std::memcmp(&emulator, &cpu, sizeof cpu) != 0)
             return false;
     }
     return true;

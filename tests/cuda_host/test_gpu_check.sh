@@ -80,7 +80,7 @@ test_no_gpu_is_one_clear_error() {
 
 test_the_bundle_trains_from_another_folder_on_its_own_libraries() {
     need_program patchelf
-    "$ROOT/scripts/make-bundle" bundle.tar.gz
+    "$ROOT/scripts/dev/make-bundle" bundle.tar.gz
     mkdir 'moved here'
     tar -xf bundle.tar.gz -C 'moved here'
     local bundle="$PWD/moved here/plykiln"

@@ -25,7 +25,7 @@ test_training_follows_the_cpu_step_by_step() {
     cp "$ROOT/tests/model/tiny.ini" net.ini
     "${TRAIN[@]}" --data "$FIXTURES/shards" --device cpu --out cpu
     expect_exit 0 "${TRAIN[@]}" --data "$FIXTURES/shards" --device cuda --out cuda
-    assert_contains stderr "host stand-in, fp32"
+    assert_contains stderr "emulator, fp32"
     assert_same_course cpu cuda
 }
 

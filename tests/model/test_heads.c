@@ -24,7 +24,7 @@ static Config *head_config(const char *shape, const char *head) {
     return config;
 }
 
-static float chance_of(const Prediction *prediction, Move move) {
+static float probability_of(const Prediction *prediction, Move move) {
     for (int i = 0; i < prediction->move_count; i++)
         if (prediction->moves[i] == move) return prediction->probabilities[i];
     fail();
@@ -77,8 +77,9 @@ static void each_policy_plays_the_move_that_it_was_taught(void **state) {
             sample.move = rig_move(&sample, moves[m]);
             const Prediction got = learn(head_config(policies[p].shape, policies[p].keys), &sample,
                                          (EncodeOptions){0}, &sample);
-            if (chance_of(&got, sample.move) < 0.9f)
-                fail_msg("%s: %s has %f", policies[p].keys, moves[m], chance_of(&got, sample.move));
+            if (probability_of(&got, sample.move) < 0.9f)
+                fail_msg("%s: %s has %f", policies[p].keys, moves[m],
+                         probability_of(&got, sample.move));
         }
 }
 
@@ -90,11 +91,12 @@ static void targets_are_mirrored_with_the_board(void **state) {
     for (size_t p = 0; p < COUNT_OF(policies); p++) {
         const Prediction got = learn(head_config(policies[p].shape, policies[p].keys), &sample,
                                      (EncodeOptions){.augment = true}, &mirrored);
-        if (chance_of(&got, rig_move(&mirrored, "g2h1q")) < 0.9f) fail_msg("%s", policies[p].keys);
+        if (probability_of(&got, rig_move(&mirrored, "g2h1q")) < 0.9f)
+            fail_msg("%s", policies[p].keys);
     }
 }
 
-static void the_loss_is_the_log_of_the_predicted_chance(void **state) {
+static void the_loss_is_the_log_of_the_predicted_probability(void **state) {
     (void)state;
     Sample sample = rig_sample(CASTLES_AND_PROMOTES);
     sample.move = rig_move(&sample, "b2b1r");
@@ -102,7 +104,8 @@ static void the_loss_is_the_log_of_the_predicted_chance(void **state) {
         Rig rig = rig_open(head_config(policies[p].shape, policies[p].keys), "cpu", 1);
         rig_encode(&rig, &sample);
         const Prediction prediction = predict(&rig, &sample);
-        assert_float_equal(rig_backprop(&rig), -logf(chance_of(&prediction, sample.move)), 1e-5);
+        assert_float_equal(rig_backprop(&rig), -logf(probability_of(&prediction, sample.move)),
+                           1e-5);
         rig_close(&rig);
     }
 }
@@ -127,8 +130,8 @@ static void policy_targets_follow_the_order_of_preference(void **state) {
         sample.visit_count = cases[i].visits ? 2 : 0;
         const Prediction got =
             learn(head_config("1968", cases[i].keys), &sample, (EncodeOptions){0}, &sample);
-        assert_float_equal(chance_of(&got, sample.move), cases[i].played, 0.01);
-        assert_float_equal(chance_of(&got, sample.best), cases[i].best, 0.01);
+        assert_float_equal(probability_of(&got, sample.move), cases[i].played, 0.01);
+        assert_float_equal(probability_of(&got, sample.best), cases[i].best, 0.01);
     }
 }
 
@@ -197,7 +200,7 @@ static void two_stage_samples_the_cubed_piece_then_takes_its_best_square(void **
     const Sample sample = rig_sample("7k/8/8/8/8/8/P7/7K w - - 0 1");
     const Move pawn = rig_move(&sample, "a2a4"), king = rig_move(&sample, "h1g2");
     float maps[64][2] = {{0}};
-    maps[move_from(pawn)][0] = logf(2); /* Twice the king's chance, so 8 to 1 when cubed. */
+    maps[move_from(pawn)][0] = logf(2); /* Twice the king's probability, so 8 to 1 when cubed. */
     maps[move_to(pawn)][1] = 0.1f;
     maps[move_to(king)][1] = 9;
     Prediction prediction;
@@ -288,7 +291,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_policy_plays_the_move_that_it_was_taught),
         cmocka_unit_test(targets_are_mirrored_with_the_board),
-        cmocka_unit_test(the_loss_is_the_log_of_the_predicted_chance),
+        cmocka_unit_test(the_loss_is_the_log_of_the_predicted_probability),
         cmocka_unit_test(policy_targets_follow_the_order_of_preference),
         cmocka_unit_test(value_targets_blend_evals_and_results),
         cmocka_unit_test(values_turn_back_into_centipawns),

@@ -83,7 +83,7 @@ static void counts_parameters_and_flops(void **state) {
     graph_free(graph);
 }
 
-static void folds_only_norms_that_alone_read_a_product(void **state) {
+static void folds_only_norms_that_alone_read_a_matmul(void **state) {
     (void)state;
     Error err;
     Graph *graph = starting_graph(), *folded;
@@ -137,7 +137,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_nodes_are_refused_and_change_nothing),
         cmocka_unit_test(counts_parameters_and_flops),
-        cmocka_unit_test(folds_only_norms_that_alone_read_a_product),
+        cmocka_unit_test(folds_only_norms_that_alone_read_a_matmul),
         cmocka_unit_test(philox_is_that_of_curand),
         cmocka_unit_test(first_weights_have_the_stated_spread),
     };

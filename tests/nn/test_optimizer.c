@@ -93,20 +93,20 @@ static void ten_steps_match_pytorch(void **state) {
 static void the_arrays_are_all_that_a_resumed_run_needs(void **state) {
     (void)state;
     Error err;
-    const OptimizerConfig config = {OPTIMIZER_ADAMW, 0.9f, 0.99f, 1e-8f, .average_decay = 0.7f};
+    const OptimizerConfig config = {OPTIMIZER_ADAMW, 0.9f, 0.99f, 1e-8f, .ema_decay = 0.7f};
     Run whole = run_start("cpu", &config), resumed = run_start("cpu", &config);
     float values[FLOATS], resumed_values[FLOATS];
     for (uint64_t step = 1; step <= 4; step++) run_step(&whole, step, 1);
     network_set_weights(resumed.net, whole.weights);
-    for (OptimizerArray array = 0; array <= OPTIMIZER_AVERAGE; array++) {
+    for (OptimizerArray array = 0; array <= OPTIMIZER_EMA; array++) {
         ASSERT_OK(optimizer_get(whole.optimizer, array, values, &err), err);
         optimizer_set(resumed.optimizer, array, values);
     }
     run_step(&whole, 5, 1);
     run_step(&resumed, 5, 1);
     assert_memory_equal(whole.weights, resumed.weights, sizeof values);
-    ASSERT_OK(optimizer_get(whole.optimizer, OPTIMIZER_AVERAGE, values, &err), err);
-    ASSERT_OK(optimizer_get(resumed.optimizer, OPTIMIZER_AVERAGE, resumed_values, &err), err);
+    ASSERT_OK(optimizer_get(whole.optimizer, OPTIMIZER_EMA, values, &err), err);
+    ASSERT_OK(optimizer_get(resumed.optimizer, OPTIMIZER_EMA, resumed_values, &err), err);
     assert_memory_equal(values, resumed_values, sizeof values);
     run_end(&whole);
     run_end(&resumed);
@@ -116,14 +116,14 @@ static void the_average_starts_as_a_mean_and_then_decays(void **state) {
     (void)state;
     static const double shares[] = {0.18, 0.18, 0.24, 0.4};
     Error err;
-    Run r = run_start("portable", &(OptimizerConfig){OPTIMIZER_SGD, .average_decay = 0.6f});
+    Run r = run_start("portable", &(OptimizerConfig){OPTIMIZER_SGD, .ema_decay = 0.6f});
     float average[FLOATS];
     double want = 0;
     for (uint64_t step = 1; step <= 4; step++) {
         run_step(&r, step, 1);
         want += shares[step - 1] * r.weights[BIAS_AT];
     }
-    ASSERT_OK(optimizer_get(r.optimizer, OPTIMIZER_AVERAGE, average, &err), err);
+    ASSERT_OK(optimizer_get(r.optimizer, OPTIMIZER_EMA, average, &err), err);
     assert_true(fabs(average[BIAS_AT] - want) < 1e-6);
     run_end(&r);
 }

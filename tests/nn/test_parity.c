@@ -53,19 +53,19 @@ static void fusion_and_reuse_suit_any_wiring(void **state) {
     backend_close(be);
 }
 
-static ProductKernels sound_linear;
+static MatmulKernels sound_linear;
 
-static void always_overwrites(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight,
+static void always_overwrites(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight,
                               float *dbias) {
     sound_linear.backward(be, a, dy, (Grad){dx.data, false}, dweight, dbias);
 }
 
-static void always_accumulates(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight,
+static void always_accumulates(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight,
                                float *dbias) {
     sound_linear.backward(be, a, dy, (Grad){dx.data, true}, dweight, dbias);
 }
 
-static void forgets_the_bias(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight,
+static void forgets_the_bias(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight,
                              float *dbias) {
     dbias = NULL;
     sound_linear.backward(be, a, dy, dx, dweight, dbias);
@@ -79,7 +79,7 @@ static void planted_faults_are_caught(void **state) {
                                    {OP_LINEAR, .in = {1}, .channels = 7, .bias = true},
                                    {OP_ACTIVATION, .in = {2}, .activation = ACT_RELU}}};
     static const struct {
-        ProductKernels faulty;
+        MatmulKernels faulty;
         ParityVariant variant;
         const char *message;
     } faults[] = {

@@ -1,4 +1,4 @@
-/* The tuned kernels other than products, at sizes large enough that threads share them, and on the
+/* The tuned kernels other than matmuls, at sizes large enough that threads share them, and on the
  * values that fast arithmetic gets wrong. */
 #include <float.h>
 

@@ -65,13 +65,13 @@ def record(name, overrides):
     first = {key: formula_weights(key, x.shape) for key, x in twin.tensors().items()}
     twin.load(first)
     with torch.no_grad():
-        chances, values = twin.eval().predict(inputs, wanted)
+        probabilities, values = twin.eval().predict(inputs, wanted)
     result = {
         "overrides": overrides,
         "recipe": RECIPE
         | dict(optimizer=config.train["optimizer"])
         | dict(weight_decay=float(config.train.get("weight_decay", 0))),
-        "played_chances": rounded(wanted.of_played(chances)),
+        "played_probabilities": rounded(wanted.of_played(probabilities)),
         "values": rounded(values),
         "losses": [],
     }

@@ -1,6 +1,6 @@
-#include "search/alphabeta/exchange.h"
 #include "search/alphabeta/picker.h"
-#include "search/alphabeta/table.h"
+#include "search/alphabeta/see.h"
+#include "search/alphabeta/tt.h"
 #include "tests/chess/support/positions.h"
 #include "tests/search/support/material.h"
 #include "tests/support/test.h"
@@ -21,7 +21,7 @@ static void values_exchanges(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Board b = test_board(cases[i].fen);
         const Move m = test_move(&b, cases[i].move);
-        if (!exchange_reaches(&b, m, cases[i].gain) || exchange_reaches(&b, m, cases[i].gain + 1))
+        if (!see_ge(&b, m, cases[i].gain) || see_ge(&b, m, cases[i].gain + 1))
             fail_msg("%s", cases[i].why);
     }
 }
@@ -40,7 +40,7 @@ static void picks_each_legal_move_once_whatever_the_hints(void **state) {
                                           : legal.moves[rng_below(&rng, (uint64_t)legal.count)];
         Picker picker;
         picker_start(&picker, &b, movegen_king_safety(&b), &history,
-                     (Context){{history.noisy, history.noisy}}, hints[0], hints[1]);
+                     (ContinuationRows){{history.noisy, history.noisy}}, hints[0], hints[1]);
         MoveList picked = {.count = 0};
         for (Move m; (m = picker_next(&picker));) {
             assert_true(move_list_find(&legal, m) >= 0 && move_list_find(&picked, m) < 0);
@@ -52,12 +52,12 @@ static void picks_each_legal_move_once_whatever_the_hints(void **state) {
 
 static void stores_mates_by_their_own_distance(void **state) {
     (void)state;
-    Table table;
-    assert_true(table_allocate(&table, MIB));
-    table_store(&table, 12345, 10, (TableEntry){77, SCORE_MATE - 13, 5, BOUND_EXACT});
-    assert_int_equal(table_probe(&table, 12345, 2).score, SCORE_MATE - 5);
-    assert_int_equal(table_probe(&table, 12346, 2).bound, BOUND_NONE);
-    table_release(&table);
+    TranspositionTable tt;
+    assert_true(tt_allocate(&tt, MIB));
+    tt_store(&tt, 12345, 10, (TtEntry){77, SCORE_MATE - 13, 5, BOUND_EXACT});
+    assert_int_equal(tt_probe(&tt, 12345, 2).score, SCORE_MATE - 5);
+    assert_int_equal(tt_probe(&tt, 12346, 2).bound, BOUND_NONE);
+    tt_release(&tt);
 }
 
 static void finds_deep_mates_through_its_pruning(void **state) {

@@ -64,7 +64,7 @@ static void push_move(Trial *t, int top, Move move) {
     Board *after = &t->line[top + 1];
     *after = t->line[top];
     if (move == MOVE_NONE) {
-        board_pass_turn(after);
+        board_make_null_move(after);
         t->passes++;
     } else {
         board_make(after, move);

@@ -2,8 +2,8 @@
 
 #include "shard/writer.h"
 #include "tests/support/test.h"
-#include "train/feeder.h"
-#include "train/validator.h"
+#include "train/data/feeder.h"
+#include "train/step/validator.h"
 
 enum { PLIES = 20, SMALL_ELO = 1000, LARGE_ELO = 2000, SMALL_GAMES = 5, LARGE_GAMES = 15 };
 
@@ -63,11 +63,11 @@ static int tear_down(void **state) {
     return 0;
 }
 
-static Status open_both(const char *small_weight, const char *large_weight, Sources *sources) {
+static Status open_both(const char *small_weight, const char *large_weight, DataMix *sources) {
     Path first, second;
     ASSERT_OK(path_format(&first, &err, "%s%s", small.text, small_weight), err);
     ASSERT_OK(path_format(&second, &err, "%s%s", large.text, large_weight), err);
-    return sources_open((const char *[]){first.text, second.text}, 2, SPLIT_TRAIN, sources, &err);
+    return data_mix_open((const char *[]){first.text, second.text}, 2, SPLIT_TRAIN, sources, &err);
 }
 
 static void data_sets_mix_by_weight(void **state) {
@@ -83,7 +83,7 @@ static void data_sets_mix_by_weight(void **state) {
         {"not a number", ":much", "", -1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        Sources sources;
+        DataMix sources;
         Mix *mix = NULL;
         int count = -1;
         if (open_both(cases[i].small_weight, cases[i].large_weight, &sources) == OK) {
@@ -98,22 +98,22 @@ static void data_sets_mix_by_weight(void **state) {
         /* Three standard deviations. */
         if (abs(count - cases[i].small_per_10000) > 130) fail_msg("%s: %d", cases[i].why, count);
         mix_close(mix);
-        sources_close(&sources);
+        data_mix_close(&sources);
     }
 }
 
 static void validation_draws_no_position_twice(void **state) {
     (void)state;
-    Sources sources;
+    DataMix sources;
     ASSERT_OK(open_both(":1", ":1", &sources), err);
     Sample *samples;
     int count, seen[2][1 + LARGE_GAMES] = {0};
-    ASSERT_OK(sources_draw(&sources, SPLIT_ALL, model, 1000, &samples, &count, &err), err);
+    ASSERT_OK(data_mix_draw(&sources, SPLIT_ALL, model, 1000, &samples, &count, &err), err);
     assert_int_equal(count, (SMALL_GAMES + LARGE_GAMES) * PLIES);
     for (int i = 0; i < count; i++)
         assert_true(++seen[samples[i].elo[WHITE] == SMALL_ELO][samples[i].elo[BLACK]] <= PLIES);
     free(samples);
-    sources_close(&sources);
+    data_mix_close(&sources);
 }
 
 enum { STEPS = 40, BATCH = 24, BYTES_COMPARED = 64 };
@@ -123,7 +123,7 @@ typedef uint8_t Rows[STEPS][BATCH][BYTES_COMPARED];
  */
 static MixCursor feed(FeederOptions o, const MixCursor *start, int from_step, int to_step,
                       Rows rows) {
-    Sources sources;
+    DataMix sources;
     Mix *mix;
     Feeder *feeder;
     ASSERT_OK(open_both("", "", &sources), err);
@@ -143,7 +143,7 @@ static MixCursor feed(FeederOptions o, const MixCursor *start, int from_step, in
     }
     feeder_stop(feeder);
     mix_close(mix);
-    sources_close(&sources);
+    data_mix_close(&sources);
     return cursor;
 }
 
@@ -167,8 +167,8 @@ static void count_beat(void) { beats++; }
 /* Or a long validation would be taken for a stall, at the same step of every restart. */
 static void validation_shows_life_after_each_batch(void **state) {
     (void)state;
-    Sources sources;
-    ASSERT_OK(sources_open((const char *[]){small.text}, 1, SPLIT_TRAIN, &sources, &err), err);
+    DataMix sources;
+    ASSERT_OK(data_mix_open((const char *[]){small.text}, 1, SPLIT_TRAIN, &sources, &err), err);
     Backend *backend;
     ASSERT_OK(backend_open(&(BackendOptions){.device = "cpu", .threads = 1}, &backend, &err), err);
     Validator validator;
@@ -181,7 +181,7 @@ static void validation_shows_life_after_each_batch(void **state) {
     free(weights);
     validator_close(&validator);
     backend_close(backend);
-    sources_close(&sources);
+    data_mix_close(&sources);
 }
 
 int main(void) {

@@ -3,7 +3,7 @@
 
 #include "chess/types.h"
 #include "tests/nn/support/builder.h"
-#include "train/pair_prior.h"
+#include "train/step/pair_prior.h"
 
 enum { HEADS = 9 };
 

@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "tests/support/test.h"
-#include "train/recipe.h"
-#include "train/run_changes.h"
+#include "train/run/changes.h"
+#include "train/step/recipe.h"
 
 static Error err;
 

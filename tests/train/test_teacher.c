@@ -4,11 +4,11 @@
 #include "chess/fen.h"
 #include "model/predictor.h"
 #include "tests/support/test.h"
-#include "train/teacher.h"
+#include "train/data/teacher.h"
 
 static Error err;
 
-static float chance_of(const Prediction *prediction, Move move) {
+static float probability_of(const Prediction *prediction, Move move) {
     for (int i = 0; i < prediction->move_count; i++)
         if (prediction->moves[i] == move) return prediction->probabilities[i];
     fail_msg("an illegal move");
@@ -18,12 +18,12 @@ static float chance_of(const Prediction *prediction, Move move) {
 static void check_visits(const Sample *sample, const Prediction *prediction, int count) {
     assert_int_equal(sample->visit_count, count);
     for (int rank = 0; rank < count; rank++) {
-        const float chance = chance_of(prediction, sample->visits[rank].move);
+        const float probability = probability_of(prediction, sample->visits[rank].move);
         int likelier = 0;
         for (int i = 0; i < prediction->move_count; i++)
-            likelier += prediction->probabilities[i] > chance;
+            likelier += prediction->probabilities[i] > probability;
         assert_int_equal(likelier, rank);
-        assert_true(fabsf((float)sample->visits[rank].count / UINT16_MAX - chance) < 1e-4f);
+        assert_true(fabsf((float)sample->visits[rank].count / UINT16_MAX - probability) < 1e-4f);
     }
 }
 

@@ -135,9 +135,9 @@ static void check_predictions(const Case *c) {
         const Prediction *p = &predictions[i];
         int played = 0;
         while (played < p->move_count - 1 && p->moves[played] != samples[i].move) played++;
-        const double log_chance = log(recorded(c, "played_chances", i));
-        expect_near(c, "a move's log chance", log((double)p->probabilities[played]), log_chance,
-                    output_tolerance * (1 - log_chance));
+        const double log_probability = log(recorded(c, "played_probabilities", i));
+        expect_near(c, "a move's log probability", log((double)p->probabilities[played]),
+                    log_probability, output_tolerance * (1 - log_probability));
         expect_near(c, "a value", p->value, recorded(c, "values", i), output_tolerance);
     }
     predictor_free(predictor);

@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     bool from_white;
-    float mirror, hide_history, hide_ratings; /* Chances, in training. */
+    float mirror, hide_history, hide_ratings; /* Probabilities, in training. */
     bool uses_ratings;
     EncoderInput inputs[ENCODER_MAX_INPUTS];
     int input_count;

@@ -31,7 +31,7 @@ static void write_moves(const Head *head, const View *view, const MoveList *lega
     }
 }
 
-/* Makes the scores of one piece's moves the logs of chances that sum to 1. */
+/* Makes the scores of one piece's moves the logs of probabilities that sum to 1. */
 static void normalize_piece(const MoveList *legal, Square from, float *scores) {
     float own[MAX_MOVES];
     int count = 0;
@@ -57,7 +57,7 @@ static void score(const Head *head, const View *view, const MoveList *legal, con
         scores[i] += output[view_square(view, move_from(legal->moves[i])) * MAPS + FROM];
 }
 
-/* Samples a piece by the cube of its chance, then takes that piece's best move. */
+/* Samples a piece by the cube of its probability, then takes that piece's best move. */
 static int choose(const Head *head, const Prediction *prediction, Rng *rng) {
     if (!head->two_stage) return -1;
     float pieces[SQUARE_COUNT] = {0};

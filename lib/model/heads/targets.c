@@ -33,7 +33,8 @@ void target_moves(const Head *head, const Sample *sample, const MoveList *legal,
 }
 
 void wdl_from_value(float value, float wdl[3]) {
-    /* Two fair games, each won with chance (1 + value) / 2: a level position is half a draw. */
+    /* Two fair games, each won with probability (1 + value) / 2: a level position is half a draw.
+     */
     const float won = (1 + value) / 2, lost = (1 - value) / 2;
     wdl[0] = won * won;
     wdl[1] = 2 * won * lost;

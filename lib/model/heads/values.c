@@ -13,14 +13,16 @@ static Status add_wdl_loss(Head *head, Builder *builder, Error *err) {
     return head_add_loss(head, builder, NULL, OP_CROSS_ENTROPY, head->input, err);
 }
 
-static void write_chances(const Head *head, const float wdl[3], bool white_moves, float *targets) {
+static void write_probabilities(const Head *head, const float wdl[3], bool white_moves,
+                                float *targets) {
     (void)head;
     (void)white_moves;
     memcpy(targets, wdl, 3 * sizeof(float));
 }
 
-static void read_chances(const Head *head, const float *output, bool white_moves, float wdl[3]) {
-    write_chances(head, output, white_moves, wdl);
+static void read_probabilities(const Head *head, const float *output, bool white_moves,
+                               float wdl[3]) {
+    write_probabilities(head, output, white_moves, wdl);
     softmax_in_place(wdl, 3);
 }
 
@@ -29,8 +31,8 @@ const HeadType head_wdl = {
     HEAD_VALUE,
     read_wdl_keys,
     add_wdl_loss,
-    .write_wdl = write_chances,
-    .read_wdl = read_chances,
+    .write_wdl = write_probabilities,
+    .read_wdl = read_probabilities,
 };
 
 static void read_value_keys(Head *head, ConfigReader *r) {

@@ -13,17 +13,17 @@ typedef struct {
     const Graph *graph;
     const char **values;   /* By NodeId. */
     const char *any_input; /* To learn the batch size from. */
-} Export;
+} OnnxExport;
 
 /* One node that is being written. */
 typedef struct {
     OnnxWriter *w;
-    const Export *export;
+    const OnnxExport *export;
     const Node *node;
     const NodeSpec *spec;
     const char *in[NODE_MAX_INPUTS], *params[NODE_MAX_PARAMS];
     Shape in_shape; /* Of the first input. */
-} Step;
+} OnnxStep;
 
 static const char *apply(OnnxWriter *w, const char *op, const char *a, const char *b) {
     return onnx_node(w, (OnnxNode){op, {a, b}});
@@ -56,7 +56,7 @@ static const char *channels_first(OnnxWriter *w, OnnxNode node) {
     return transpose(w, onnx_node(w, node), INTS(0, 2, 3, 1));
 }
 
-static const char *slide_window(const Step *s, const char *op) {
+static const char *slide_window(const OnnxStep *s, const char *op) {
     const int kernel = s->spec->kernel, stride = s->spec->stride, pad = s->spec->padding;
     const OnnxNode node = {op,
                            {s->in[0], s->params[0], s->params[1]},
@@ -66,22 +66,22 @@ static const char *slide_window(const Step *s, const char *op) {
     return channels_first(s->w, node);
 }
 
-static const char *write_conv(const Step *s) { return slide_window(s, "Conv"); }
+static const char *write_conv(const OnnxStep *s) { return slide_window(s, "Conv"); }
 
-static const char *write_pool(const Step *s) {
+static const char *write_pool(const OnnxStep *s) {
     if (s->spec->maximum) return slide_window(s, "MaxPool");
     return onnx_node(s->w,
                      (OnnxNode){"ReduceMean", {s->in[0]}, {attribute_ints("axes", INTS(1, 2))}});
 }
 
-static const char *write_linear(const Step *s) {
+static const char *write_linear(const OnnxStep *s) {
     const char *rows = reshape(s->w, s->in[0], INTS(-1, s->in_shape.c));
-    const OnnxNode product = {
+    const OnnxNode matmul = {
         "Gemm", {rows, s->params[0], s->params[1]}, {attribute_int("transB", 1)}};
-    return to_shape(s->w, onnx_node(s->w, product), s->node->shape);
+    return to_shape(s->w, onnx_node(s->w, matmul), s->node->shape);
 }
 
-static const char *write_embedding(const Step *s) {
+static const char *write_embedding(const OnnxStep *s) {
     OnnxWriter *w = s->w;
     /* Gather would wrap the negative indices that pad a sparse input, so their rows are masked. */
     const char *present = apply(w, "GreaterOrEqual", s->in[0], onnx_ints(w, INTS(0)));
@@ -94,7 +94,7 @@ static const char *write_embedding(const Step *s) {
     return s->params[1] ? apply(w, "Add", sum, s->params[1]) : sum;
 }
 
-static const char *write_parameter(const Step *s) {
+static const char *write_parameter(const OnnxStep *s) {
     OnnxWriter *w = s->w;
     const char *batch =
         onnx_node(w, (OnnxNode){"Shape", {s->export->any_input}, {attribute_int("end", 1)}});
@@ -103,14 +103,14 @@ static const char *write_parameter(const Step *s) {
     return apply(w, "Expand", to_shape(w, s->params[0], s->node->shape), dims);
 }
 
-static const char *write_batchnorm(const Step *s) {
+static const char *write_batchnorm(const OnnxStep *s) {
     const OnnxNode node = {"BatchNormalization",
                            {s->in[0], s->params[0], s->params[1], s->params[2], s->params[3]},
                            {attribute_float("epsilon", s->spec->epsilon)}};
     return channels_first(s->w, node);
 }
 
-static const char *write_layernorm(const Step *s) {
+static const char *write_layernorm(const OnnxStep *s) {
     const OnnxNode node = {"LayerNormalization",
                            {s->in[0], s->params[0], s->params[1]},
                            {attribute_float("epsilon", s->spec->epsilon)}};
@@ -129,12 +129,12 @@ static const char *gelu(OnnxWriter *w, const char *x) {
     return apply_number(w, "Mul", apply(w, "Mul", x, apply_number(w, "Add", erf, 1)), 0.5f);
 }
 
-static const char *write_activation(const Step *s) {
+static const char *write_activation(const OnnxStep *s) {
     const char *x = s->in[0];
     switch (s->spec->activation) {
     case ACT_RELU: return apply(s->w, "Relu", x, NULL);
     case ACT_CLIPPED_RELU: return clip_to_unit(s->w, x);
-    case ACT_CLIPPED_SQUARE: return square(s->w, clip_to_unit(s->w, x));
+    case ACT_SCRELU: return square(s->w, clip_to_unit(s->w, x));
     case ACT_TANH: return apply(s->w, "Tanh", x, NULL);
     case ACT_SIGMOID: return apply(s->w, "Sigmoid", x, NULL);
     case ACT_GELU: return gelu(s->w, x);
@@ -143,37 +143,41 @@ static const char *write_activation(const Step *s) {
     }
 }
 
-static const char *write_polynomial(const Step *s) {
+static const char *write_polynomial(const OnnxStep *s) {
     const char *bend = apply_number(s->w, "Sub", square(s->w, s->in[0]), 1);
     return apply(s->w, "Add", s->in[0], apply(s->w, "Mul", bend, s->params[0]));
 }
 
-static const char *write_add(const Step *s) { return apply(s->w, "Add", s->in[0], s->in[1]); }
-static const char *write_multiply(const Step *s) { return apply(s->w, "Mul", s->in[0], s->in[1]); }
-static const char *write_reshape(const Step *s) { return to_shape(s->w, s->in[0], s->node->shape); }
-static const char *write_dropout(const Step *s) { return s->in[0]; }
+static const char *write_add(const OnnxStep *s) { return apply(s->w, "Add", s->in[0], s->in[1]); }
+static const char *write_multiply(const OnnxStep *s) {
+    return apply(s->w, "Mul", s->in[0], s->in[1]);
+}
+static const char *write_reshape(const OnnxStep *s) {
+    return to_shape(s->w, s->in[0], s->node->shape);
+}
+static const char *write_dropout(const OnnxStep *s) { return s->in[0]; }
 
 /* An input laid out so that the op's axis is one ONNX axis: 3 for channels, 1 for positions. */
-static const char *along_axis(const Step *s, int input) {
+static const char *along_axis(const OnnxStep *s, int input) {
     const Shape shape = graph_node(s->export->graph, s->spec->in[input])->shape;
     if (s->spec->axis == AXIS_CHANNELS)
         return to_shape(s->w, s->in[input], (Shape){s->node->shape.h, s->node->shape.w, shape.c});
     return to_shape(s->w, s->in[input], (Shape){shape.h * shape.w, 1, shape.c});
 }
 
-static int axis_of(const Step *s) { return s->spec->axis == AXIS_CHANNELS ? 3 : 1; }
+static int axis_of(const OnnxStep *s) { return s->spec->axis == AXIS_CHANNELS ? 3 : 1; }
 
-static const char *write_concat(const Step *s) {
+static const char *write_concat(const OnnxStep *s) {
     OnnxNode node = {"Concat", .attributes = {attribute_int("axis", axis_of(s))}};
     for (int i = 0; i < NODE_MAX_INPUTS && s->in[i]; i++) node.in[i] = along_axis(s, i);
     return onnx_node(s->w, node);
 }
 
-static const char *write_slice(const Step *s) {
+static const char *write_slice(const OnnxStep *s) {
     return slice(s->w, along_axis(s, 0), axis_of(s), s->spec->start, s->spec->length);
 }
 
-static const char *write_attention(const Step *s) {
+static const char *write_attention(const OnnxStep *s) {
     OnnxWriter *w = s->w;
     const Shape shape = s->node->shape;
     const int tokens = shape.h * shape.w, heads = s->spec->heads, depth = shape.c / heads;
@@ -192,7 +196,7 @@ static const char *write_attention(const Step *s) {
     return to_shape(w, transpose(w, mixed, INTS(0, 2, 1, 3)), shape);
 }
 
-static const char *(*const writers[OP_COUNT])(const Step *) = {
+static const char *(*const writers[OP_COUNT])(const OnnxStep *) = {
     [OP_EMBEDDING] = write_embedding,
     [OP_PARAMETER] = write_parameter,
     [OP_LINEAR] = write_linear,
@@ -217,7 +221,7 @@ static Ints outward_dims(Shape s) {
 }
 
 /* The file takes the encoder's tensors, and not the bitboards from which we make some of them. */
-static const char *write_input(Export *export, const Node *node) {
+static const char *write_input(OnnxExport *export, const Node *node) {
     const Shape shape = node->shape;
     const bool indices = node->spec.op == OP_INPUT;
     const Ints dims =
@@ -232,8 +236,8 @@ static bool is_encoder_tensor(const NodeSpec *spec) {
            (spec->op == OP_INPUT && spec->type == TYPE_I16);
 }
 
-static const char *write_step(Export *export, const Node *node) {
-    Step step = {&export->writer, export, node, &node->spec};
+static const char *write_step(OnnxExport *export, const Node *node) {
+    OnnxStep step = {&export->writer, export, node, &node->spec};
     for (int i = 0; i < NODE_MAX_INPUTS; i++) step.in[i] = export->values[node->spec.in[i]];
     for (int i = 0; i < NODE_MAX_PARAMS; i++)
         if (node->params[i]) step.params[i] = graph_param(export->graph, node->params[i])->name;
@@ -241,7 +245,7 @@ static const char *write_step(Export *export, const Node *node) {
     return writers[node->spec.op] ? writers[node->spec.op](&step) : NULL;
 }
 
-static Status write_nodes(Export *export, Error *err) {
+static Status write_nodes(OnnxExport *export, Error *err) {
     for (NodeId id = 1; id <= graph_node_count(export->graph); id++) {
         const Node *node = graph_node(export->graph, id);
         const NodeSpec *spec = &node->spec;
@@ -255,7 +259,7 @@ static Status write_nodes(Export *export, Error *err) {
     return OK;
 }
 
-static Status write_outputs(Export *export, const Model *model, Error *err) {
+static Status write_outputs(OnnxExport *export, const Model *model, Error *err) {
     OnnxWriter *w = &export->writer;
     for (int h = 0; h < model_head_count(model); h++) {
         const char *name = w->scope = model_head_name(model, h);
@@ -275,7 +279,7 @@ static Status write_outputs(Export *export, const Model *model, Error *err) {
 }
 
 Status onnx_write(const Net *net, const char *path, Error *err) {
-    Export export = {.graph = net_graph(net)};
+    OnnxExport export = {.graph = net_graph(net)};
     export.values = calloc((size_t)graph_node_count(export.graph) + 1, sizeof(char *));
     if (!export.values) return error_no_memory(err);
     Weights weights = {0};

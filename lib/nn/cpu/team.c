@@ -41,7 +41,7 @@ static void run_flushing_denormals(TeamBody *body, Member me, const void *contex
 }
 
 void team_run(size_t size, TeamBody *body, const void *context) {
-    Team team;
+    ThreadTeam team;
     atomic_init(&team.claimed, 0);
     if (size <= 1) {
         run_flushing_denormals(body, (Member){0, 1, &team}, context);

@@ -11,11 +11,11 @@ enum { TEAM_MAX_SIZE = 256 };
 typedef struct {
     const float *parts[TEAM_MAX_SIZE]; /* For team_add_to. */
     atomic_size_t claimed;             /* For team_claim. */
-} Team;
+} ThreadTeam;
 
 typedef struct {
     size_t index, size;
-    Team *team;
+    ThreadTeam *team;
 } Member;
 
 typedef struct {

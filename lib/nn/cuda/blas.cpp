@@ -30,7 +30,7 @@ double bytes_of(const Matrix &m, size_t rows, size_t columns, size_t batch) {
 }
 
 /* cuBLAS reads row-major memory as its transpose, so it is asked for result^T = right^T left^T. */
-cublasStatus_t submit(const Blas &blas, const Product &p) {
+cublasStatus_t submit(const Blas &blas, const Matmul &p) {
     const Matrix &a = p.right, &b = p.left, &c = p.result;
     const int m = int(p.columns), n = int(p.rows), k = int(p.depth);
     const float alpha = 1, beta = p.accumulate ? 1 : 0;
@@ -57,7 +57,7 @@ bool blas_check(Gpu &gpu, cublasStatus_t status, const char *what) {
     return gpu.status == OK;
 }
 
-Cost blas_cost(const char *name, const Product &p) {
+Cost blas_cost(const char *name, const Matmul &p) {
     const double bytes = bytes_of(p.left, p.rows, p.depth, p.batch) +
                          bytes_of(p.right, p.depth, p.columns, p.batch) +
                          bytes_of(p.result, p.rows, p.columns, p.batch) * (1 + p.accumulate);
@@ -91,7 +91,7 @@ void blas_close(Gpu &gpu) {
     delete gpu.blas;
 }
 
-void blas_multiply(Gpu &gpu, const char *name, const Product &p) {
+void blas_multiply(Gpu &gpu, const char *name, const Matmul &p) {
     if (std::max({p.rows, p.columns, p.depth, p.left.row_stride, p.right.row_stride,
                   p.result.row_stride}) > INT_MAX)
         gpu_fail(gpu, ERR_LIMIT,

@@ -1,4 +1,4 @@
-/* blas.h: row-major matrix products through cuBLAS, always accumulated in fp32. */
+/* blas.h: row-major matmuls through cuBLAS, always accumulated in fp32. */
 #pragma once
 #include "nn/cuda/gpu.h"
 
@@ -18,7 +18,7 @@ inline Matrix transposed(Matrix matrix) {
 /* result[rows, columns] (+)= left[rows, depth] right[depth, columns], for each of `batch` sets of
  * matrices. The operands have one type; the result has it too, or is F32, and is never transposed.
  */
-struct Product {
+struct Matmul {
     Matrix result, left, right;
     size_t rows, columns, depth;
     bool accumulate = false;
@@ -27,4 +27,4 @@ struct Product {
 
 void blas_open(Gpu &gpu, int major_version);
 void blas_close(Gpu &gpu);
-void blas_multiply(Gpu &gpu, const char *name, const Product &product);
+void blas_multiply(Gpu &gpu, const char *name, const Matmul &matmul);

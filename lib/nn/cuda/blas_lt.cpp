@@ -46,7 +46,7 @@ Owned<cublasLtMatmulDesc_t> describe_operation(Gpu &gpu, const Matrix &a, const 
                                                const void *bias) {
     const BlasLt &lt = *gpu.blas->lt;
     cublasLtMatmulDesc_t made = nullptr;
-    const char *what = "describing a product";
+    const char *what = "describing a matmul";
     blas_check(gpu, lt.create_operation(&made, CUBLAS_COMPUTE_32F, CUDA_R_32F), what);
     const auto set = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
         if (made) blas_check(gpu, lt.set_operation(made, attribute, &value, sizeof value), what);
@@ -98,9 +98,9 @@ void blas_lt_close(Gpu &gpu) {
 }
 
 /* As in blas.cpp, it is asked for result^T = right^T left^T. */
-bool blas_lt_multiply(Gpu &gpu, const char *name, const Product &p, Addends addends) {
+bool blas_lt_multiply(Gpu &gpu, const char *name, const Matmul &p, Addends addends) {
     const Blas &blas = *gpu.blas;
-    const auto product = describe_operation(gpu, p.right, p.left, addends.bias);
+    const auto matmul = describe_operation(gpu, p.right, p.left, addends.bias);
     const auto a = describe_matrix(gpu, p.right, p.depth, p.columns),
                b = describe_matrix(gpu, p.left, p.rows, p.depth),
                c = describe_matrix(gpu, p.result, p.rows, p.columns);
@@ -109,7 +109,7 @@ bool blas_lt_multiply(Gpu &gpu, const char *name, const Product &p, Addends adde
     const auto handle = reinterpret_cast<cublasLtHandle_t>(blas.handle);
     cublasLtMatmulHeuristicResult_t choice = {};
     int choices = 0;
-    if (blas.lt->choose(handle, product.get(), a.get(), b.get(), c.get(), c.get(),
+    if (blas.lt->choose(handle, matmul.get(), a.get(), b.get(), c.get(), c.get(),
                         blas.lt->preference, 1, &choice, &choices) != CUBLAS_STATUS_SUCCESS ||
         choices == 0 || choice.state != CUBLAS_STATUS_SUCCESS)
         return false;
@@ -117,14 +117,14 @@ bool blas_lt_multiply(Gpu &gpu, const char *name, const Product &p, Addends adde
     const float alpha = 1, beta = addends.residual ? 1 : 0;
     void *result = const_cast<void *>(p.result.data);
     profile_begin(gpu);
-    const cublasStatus_t status = blas.lt->multiply(
-        handle, product.get(), &alpha, p.right.data, a.get(), p.left.data, b.get(), &beta,
-        addends.residual ? addends.residual : result, c.get(), result, c.get(), &choice.algo,
-        blas.workspace, blas.workspace_bytes, gpu.stream);
+    const cublasStatus_t status =
+        blas.lt->multiply(handle, matmul.get(), &alpha, p.right.data, a.get(), p.left.data, b.get(),
+                          &beta, addends.residual ? addends.residual : result, c.get(), result,
+                          c.get(), &choice.algo, blas.workspace, blas.workspace_bytes, gpu.stream);
     /* It can still turn down the kernel that it chose. */
     if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
     blas_check(gpu, status, name);
-    Product costed = p;
+    Matmul costed = p;
     costed.accumulate = addends.residual != nullptr;
     profile_end(gpu, blas_cost(name, costed));
     return true;

@@ -1,4 +1,4 @@
-/* blas_lt.h: a product that adds a bias and a residual on its way out, through cuBLASLt, which
+/* blas_lt.h: a matmul that adds a bias and a residual on its way out, through cuBLASLt, which
  * saves reading and writing the result a second time. */
 #pragma once
 #include "nn/cuda/blas.h"
@@ -12,6 +12,6 @@ struct Addends {
     const void *residual; /* Laid out like the result. */
 };
 
-/* result = left right + addends, for a single product that does not accumulate. False if it did
+/* result = left right + addends, for a single matmul that does not accumulate. False if it did
  * nothing, as happens where cuBLASLt has no kernel for the shape. */
-bool blas_lt_multiply(Gpu &gpu, const char *name, const Product &product, Addends addends);
+bool blas_lt_multiply(Gpu &gpu, const char *name, const Matmul &matmul, Addends addends);

@@ -42,7 +42,7 @@ inline cublasOperation_t operation(const Matrix &m) {
 
 /* Like gpu_check. */
 bool blas_check(Gpu &gpu, cublasStatus_t status, const char *what);
-Cost blas_cost(const char *name, const Product &product);
+Cost blas_cost(const char *name, const Matmul &matmul);
 
 void blas_lt_open(Gpu &gpu);
 void blas_lt_close(Gpu &gpu);

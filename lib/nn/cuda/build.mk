@@ -45,4 +45,4 @@ endif
 
 .PHONY: bundle
 bundle: all $(BIN)/plykiln-op-check
-	@scripts/make-bundle
+	@scripts/dev/make-bundle

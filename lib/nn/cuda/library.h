@@ -11,8 +11,8 @@
 
 /* Never closed again. NULL, with a fault recorded, if it is missing. */
 inline void *library_open(Gpu &gpu, const char *name) {
-#ifdef STANDIN_LIBRARY
-    name = STANDIN_LIBRARY;
+#ifdef EMULATOR_LIBRARY
+    name = EMULATOR_LIBRARY;
 #endif
     void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     if (!library)

@@ -65,8 +65,7 @@ void measure_ceilings(Gpu &gpu) {
         be->kernels.initialize(be, random, count, {INIT_UNIFORM, 1}, 1, 0);
         const CopyArgs copy = {operand, random, type, TYPE_F32, 1, count, count, count, false};
         const Matrix square = {operand, type, side};
-        const Product product = {
-            {random, type, side}, square, transposed(square), side, side, side};
+        const Matmul product = {{random, type, side}, square, transposed(square), side, side, side};
         auto &kernels = gpu.profile->kernels;
         for (int repeat = 0; repeat < 4; repeat++) {
             gpu.profile->running = repeat > 0; /* The first round warms up. */

@@ -5,8 +5,8 @@
 #include "search/alphabeta/worker.h"
 #include "search/method.h"
 
-static Status add_worker(Team *team, const MethodSetup *setup, Error *err) {
-    Worker *w = memory_aligned(1, sizeof *w);
+static Status add_worker(SearchTeam *team, const MethodSetup *setup, Error *err) {
+    SearchWorker *w = memory_aligned(1, sizeof *w);
     if (!w) return error_no_memory(err);
     w->team = team;
     team->workers[team->worker_count++] = w;
@@ -15,32 +15,32 @@ static Status add_worker(Team *team, const MethodSetup *setup, Error *err) {
 }
 
 static Status team_open(const MethodSetup *setup, void **state, Error *err) {
-    Team *team = *state = calloc(1, sizeof(Team));
+    SearchTeam *team = *state = calloc(1, sizeof(SearchTeam));
     if (!team) return error_no_memory(err);
     /* A lent evaluator serves one thread, and without its net there can be no other. */
     const int threads = setup->net ? setup->options->threads : 1;
-    team->workers = calloc((size_t)threads, sizeof(Worker *));
+    team->workers = calloc((size_t)threads, sizeof(SearchWorker *));
     if (!team->workers) return error_no_memory(err);
     for (int i = 0; i < threads; i++) TRY(add_worker(team, setup, err));
-    return table_allocate(&team->table, setup->memory_bytes) ? OK : method_no_memory(setup, err);
+    return tt_allocate(&team->tt, setup->memory_bytes) ? OK : method_no_memory(setup, err);
 }
 
 static void team_close(void *state) {
-    Team *team = state;
+    SearchTeam *team = state;
     for (int i = 0; i < team->worker_count; i++) {
         value_stack_close(team->workers[i]->values);
         free(team->workers[i]);
     }
     free(team->workers);
-    table_release(&team->table);
+    tt_release(&team->tt);
     free(team);
 }
 
 static void team_forget(void *state) {
-    Team *team = state;
-    table_clear(&team->table);
+    SearchTeam *team = state;
+    tt_clear(&team->tt);
     for (int i = 0; i < team->worker_count; i++) {
-        Worker *w = team->workers[i];
+        SearchWorker *w = team->workers[i];
         memset(&w->history, 0, sizeof w->history);
         if (w->values->forget) w->values->forget(w->values);
     }
@@ -52,20 +52,20 @@ static void *help(void *worker) {
 }
 
 /* Returns how many workers are running, the leader included: fewer if the system refuses more. */
-static int start_helpers(Team *team) {
+static int start_helpers(SearchTeam *team) {
     int started = 1;
     for (; started < team->worker_count; started++) {
-        Worker *w = team->workers[started];
+        SearchWorker *w = team->workers[started];
         if (pthread_create(&w->thread, NULL, help, w) != 0) break;
     }
     return started;
 }
 
 static Status team_run(void *state, SearchJob *job, Error *err) {
-    Team *team = state;
+    SearchTeam *team = state;
     team->job = job;
     atomic_store(&team->finished, false);
-    table_age(&team->table);
+    tt_age(&team->tt);
     for (int i = 0; i < team->worker_count; i++) worker_prepare(team->workers[i]);
 
     const int running = start_helpers(team);
@@ -82,7 +82,7 @@ static Status team_run(void *state, SearchJob *job, Error *err) {
 }
 
 static bool team_is_incremental(const void *state) {
-    return ((const Team *)state)->workers[0]->values->is_incremental;
+    return ((const SearchTeam *)state)->workers[0]->values->is_incremental;
 }
 
 const SearchMethod method_alphabeta = {

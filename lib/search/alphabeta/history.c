@@ -9,7 +9,7 @@ static void nudge(int16_t *score, int bonus, int limit) {
     *score = (int16_t)(*score + bonus - *score * abs(bonus) / limit);
 }
 
-void history_reward(History *h, Context context, const Board *b, Move m, int bonus) {
+void history_reward(History *h, ContinuationRows context, const Board *b, Move m, int bonus) {
     const Square from = move_from(m), to = move_to(m);
     const Piece piece = b->squares[from];
     if (move_is_noisy(b, m)) {

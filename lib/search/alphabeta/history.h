@@ -1,5 +1,5 @@
-/* history.h: what one thread has learnt while searching: which moves tend to refute, and by how
- * much the net tends to be off in positions like this one. */
+/* history.h: butterfly, capture and continuation history, which tell what moves tend to refute,
+ * and correction history, by how much the net tends to be off in positions like this one. */
 #pragma once
 #include "chess/board.h"
 
@@ -11,22 +11,23 @@ typedef struct {
 
 typedef struct {
     int16_t quiet[COLOR_COUNT][SQUARE_COUNT][SQUARE_COUNT];
-    MoveScores noisy[PIECE_TYPE_COUNT + 1];          /* By what is captured. */
-    MoveScores following[PIECE_LIMIT][SQUARE_COUNT]; /* By an earlier move's piece and target. */
+    MoveScores noisy[PIECE_TYPE_COUNT + 1];             /* By what is captured. */
+    MoveScores continuation[PIECE_LIMIT][SQUARE_COUNT]; /* By an earlier move's piece and target. */
     /* By the side to move, then keyed by the pawns, White's other pieces, and Black's. */
     int16_t corrections[COLOR_COUNT][3][CORRECTION_SLOTS];
 } History;
 
-/* Rows of History.following for the moves one and two plies back. */
+/* Rows of History.continuation for the moves one and two plies back. */
 typedef struct {
     MoveScores *recent[2];
-} Context;
+} ContinuationRows;
 
 static inline bool move_is_noisy(const Board *b, Move m) {
     return move_kind(m) == MOVE_PROMOTION || move_is_capture(b, m);
 }
 
-static inline int history_of_quiet(const History *h, Context context, const Board *b, Move m) {
+static inline int history_of_quiet(const History *h, ContinuationRows context, const Board *b,
+                                   Move m) {
     const Square from = move_from(m), to = move_to(m);
     const Piece piece = b->squares[from];
     return h->quiet[b->side][from][to] + context.recent[0]->scores[piece][to] +
@@ -38,7 +39,7 @@ static inline int history_of_noisy(const History *h, const Board *b, Move m) {
 }
 
 /* A negative bonus counts against the move. */
-void history_reward(History *h, Context context, const Board *b, Move m, int bonus);
+void history_reward(History *h, ContinuationRows context, const Board *b, Move m, int bonus);
 
 /* Centipawns to add to the net's value. */
 int history_correction(const History *h, const Board *b);

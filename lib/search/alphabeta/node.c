@@ -2,24 +2,26 @@
 #include "search/alphabeta/node.h"
 
 /* Mate distance pruning: no line from here can beat a mate that was found nearer the root. */
-static int narrow_to_possible_mates(SearchNode *n) {
+static int prune_mate_distance(SearchNode *n) {
     n->alpha = MAX(n->alpha, score_mated_at(n->ply));
     n->beta = MIN(n->beta, -score_mated_at(n->ply + 1));
     return n->alpha >= n->beta ? n->alpha : SCORE_NONE;
 }
 
-static int consult_table(SearchNode *n) {
-    const Worker *w = n->worker;
-    n->known = n->frame->excluded ? (TableEntry){0}
-                                  : table_probe(&w->team->table, trail_hash(&w->trail), n->ply);
-    n->known.was_pv |= n->is_pv;
+static int probe_tt(SearchNode *n) {
+    const SearchWorker *w = n->worker;
+    n->tt_entry = n->frame->excluded
+                      ? (TtEntry){0}
+                      : tt_probe(&w->team->tt, positions_hash(&w->positions), n->ply);
+    n->tt_entry.was_pv |= n->is_pv;
     /* The hash leaves out the fifty-move count, so scores are not trusted near its end. */
-    const bool is_usable = !n->is_pv && n->known.depth >= n->depth && n->board->halfmove_clock < 90;
-    return is_usable && entry_decides(n->known, n->beta) ? n->known.score : SCORE_NONE;
+    const bool is_usable =
+        !n->is_pv && n->tt_entry.depth >= n->depth && n->board->halfmove_clock < 90;
+    return is_usable && entry_decides(n->tt_entry, n->beta) ? n->tt_entry.score : SCORE_NONE;
 }
 
-static int consult_tablebases(const SearchNode *n) {
-    Worker *w = n->worker;
+static int probe_tablebases(const SearchNode *n) {
+    SearchWorker *w = n->worker;
     if (bb_count(board_occupied(n->board)) > w->tablebase_pieces || n->frame->excluded)
         return SCORE_NONE;
     const TablebaseResult result = tablebase_probe(n->board);
@@ -27,21 +29,21 @@ static int consult_tablebases(const SearchNode *n) {
     counter_add_one(&w->tablebase_hits);
     if (board_ending(n->board) == GAME_CHECKMATE) return score_mated_at(n->ply);
     const int score = ((int)result - TABLEBASE_DRAW) * (SCORE_TABLEBASE - n->ply);
-    table_store(&w->team->table, trail_hash(&w->trail), n->ply,
-                (TableEntry){MOVE_NONE, score, MAX_DEPTH, BOUND_EXACT, n->known.was_pv});
+    tt_store(&w->team->tt, positions_hash(&w->positions), n->ply,
+             (TtEntry){MOVE_NONE, score, MAX_DEPTH, BOUND_EXACT, n->tt_entry.was_pv});
     return score;
 }
 
 static void evaluate(SearchNode *n) {
-    Frame *frame = n->frame;
+    PlyFrame *frame = n->frame;
     n->safety = movegen_king_safety(n->board);
     if (n->safety.checkers)
         frame->eval = SCORE_NONE;
     else if (!frame->excluded)
         frame->eval = worker_evaluate(n->worker);
-    const bool table_knows_better =
-        !score_is_decisive(n->known.score) && entry_decides(n->known, frame->eval);
-    n->estimate = table_knows_better ? n->known.score : frame->eval;
+    const bool tt_knows_better =
+        !score_is_decisive(n->tt_entry.score) && entry_decides(n->tt_entry, frame->eval);
+    n->estimate = tt_knows_better ? n->tt_entry.score : frame->eval;
     n->improving =
         !n->safety.checkers && (frame[-2].eval == SCORE_NONE || frame->eval > frame[-2].eval);
 }
@@ -56,12 +58,12 @@ static Candidate describe_move(const SearchNode *n, Move m) {
 /* Every move after the first is expected to fail, so it gets a null window and less depth, and is
  * searched again only if it surprises. */
 static int search_move(const SearchNode *n, Candidate c, int depth) {
-    Worker *w = n->worker;
+    SearchWorker *w = n->worker;
     const int alpha = n->alpha;
     worker_make(w, c.move);
     int score = alpha + 1;
     if (n->move_count > 1) {
-        const int reduced = MIN(MAX(depth - reduce_move(n, c), 1), depth);
+        const int reduced = MIN(MAX(depth - lmr_reduction(n, c), 1), depth);
         score = -search_node(w, -alpha - 1, -alpha, reduced, reduced < depth || !n->expect_cut);
         if (score > alpha && reduced < depth) {
             depth += (score > n->best_score + 50 + 2 * depth) - (score < n->best_score + 8);
@@ -87,10 +89,10 @@ static void record_score(SearchNode *n, Move m, int score) {
 
 /* Returns a score only if that settles the node with nothing to learn from it. */
 static int search_moves(SearchNode *n) {
-    Worker *w = n->worker;
-    Frame *frame = n->frame;
+    SearchWorker *w = n->worker;
+    PlyFrame *frame = n->frame;
     Picker picker;
-    picker_start(&picker, n->board, n->safety, &w->history, frame_context(frame), n->known.move,
+    picker_start(&picker, n->board, n->safety, &w->history, frame_context(frame), n->tt_entry.move,
                  frame->killer);
     frame[1].killer = MOVE_NONE;
     for (Move m; n->alpha < n->beta && (m = picker_next(&picker));) {
@@ -99,7 +101,7 @@ static int search_moves(SearchNode *n) {
         const Candidate c = describe_move(n, m);
         if (prune_move(n, c, &picker)) continue;
         int cutoff = SCORE_NONE;
-        const int extension = extend_move(n, m, &cutoff);
+        const int extension = singular_extension(n, m, &cutoff);
         if (cutoff != SCORE_NONE || w->stopped) return cutoff;
         frame->double_extensions = frame[-1].double_extensions + (extension > 1);
         const int score = search_move(n, c, n->depth - 1 + extension);
@@ -111,9 +113,9 @@ static int search_moves(SearchNode *n) {
     return n->safety.checkers ? score_mated_at(n->ply) : 0;
 }
 
-static void learn_from_refutation(const SearchNode *n) {
+static void update_histories(const SearchNode *n) {
     History *history = &n->worker->history;
-    const Context context = frame_context(n->frame);
+    const ContinuationRows context = frame_context(n->frame);
     const int bonus = MIN(250 * n->depth - 120, 2200);
     const bool is_quiet = !move_is_noisy(n->board, n->best_move);
     if (is_quiet) n->frame->killer = n->best_move;
@@ -124,10 +126,10 @@ static void learn_from_refutation(const SearchNode *n) {
 }
 
 static void store_result(const SearchNode *n) {
-    Worker *w = n->worker;
-    TableEntry entry = {n->best_move, n->best_score, n->depth, BOUND_UPPER, n->known.was_pv};
+    SearchWorker *w = n->worker;
+    TtEntry entry = {n->best_move, n->best_score, n->depth, BOUND_UPPER, n->tt_entry.was_pv};
     if (n->best_move) entry.bound = n->best_score >= n->beta ? BOUND_LOWER : BOUND_EXACT;
-    table_store(&w->team->table, trail_hash(&w->trail), n->ply, entry);
+    tt_store(&w->team->tt, positions_hash(&w->positions), n->ply, entry);
 
     /* A gap that a capture explains is not the net's error. */
     const bool is_tactical =
@@ -137,30 +139,30 @@ static void store_result(const SearchNode *n) {
 }
 
 static int settle_without_moves(SearchNode *n) {
-    int score = narrow_to_possible_mates(n);
-    if (score == SCORE_NONE) score = consult_table(n);
-    if (score == SCORE_NONE) score = consult_tablebases(n);
+    int score = prune_mate_distance(n);
+    if (score == SCORE_NONE) score = probe_tt(n);
+    if (score == SCORE_NONE) score = probe_tablebases(n);
     if (score != SCORE_NONE) return score;
     evaluate(n);
     return prune_node(n);
 }
 
-int search_node(Worker *w, int alpha, int beta, int depth, bool expect_cut) {
-    const Board *board = trail_board(&w->trail);
+int search_node(SearchWorker *w, int alpha, int beta, int depth, bool expect_cut) {
+    const Board *board = positions_board(&w->positions);
     /* A check at the horizon gets a full ply, so that short mates are seen. */
-    if (w->trail.ply == TRAIL_MAX_PLY || (depth <= 0 && !board_in_check(board)))
+    if (w->positions.ply == POSITION_STACK_MAX_PLY || (depth <= 0 && !board_in_check(board)))
         return search_quiescence(w, alpha, beta, true);
-    Frame *frame = worker_frame(w);
+    PlyFrame *frame = worker_frame(w);
     frame->best_line.length = 0;
     frame->double_extensions = frame[-1].double_extensions;
-    if (worker_must_stop(w) || trail_is_draw(&w->trail)) return 0;
-    w->selective_depth = MAX(w->selective_depth, w->trail.ply);
+    if (worker_must_stop(w) || positions_is_draw(&w->positions)) return 0;
+    w->selective_depth = MAX(w->selective_depth, w->positions.ply);
 
     SearchNode n = {
         .worker = w,
         .frame = frame,
         .board = board,
-        .ply = w->trail.ply,
+        .ply = w->positions.ply,
         .depth = CLAMP(depth, 1, MAX_DEPTH),
         .alpha = alpha,
         .beta = beta,
@@ -170,12 +172,13 @@ int search_node(Worker *w, int alpha, int beta, int depth, bool expect_cut) {
     };
     int score = settle_without_moves(&n);
     if (score != SCORE_NONE || w->stopped) return w->stopped ? 0 : score;
-    /* With no move from the table the order is poor; a shallower search finds one for next time. */
-    if (n.depth >= 4 && !n.known.move && !frame->excluded && (n.is_pv || expect_cut)) n.depth--;
+    /* Internal iterative reduction: with no TT move the order is poor, and a shallower search finds
+     * one for next time. */
+    if (n.depth >= 4 && !n.tt_entry.move && !frame->excluded && (n.is_pv || expect_cut)) n.depth--;
 
     score = search_moves(&n);
     if (score != SCORE_NONE || w->stopped) return w->stopped ? 0 : score;
-    if (n.best_score >= n.beta) learn_from_refutation(&n);
+    if (n.best_score >= n.beta) update_histories(&n);
     if (!frame->excluded) store_result(&n);
     return n.best_score;
 }

@@ -6,14 +6,14 @@
 enum { REMEMBERED_MOVES = 48 };
 
 typedef struct {
-    Worker *worker;
-    Frame *frame;
+    SearchWorker *worker;
+    PlyFrame *frame;
     const Board *board;
     KingSafety safety;
     int ply, depth, alpha, beta;
     bool is_pv, expect_cut;
     bool improving; /* The net likes this better than the position two plies ago. */
-    TableEntry known;
+    TtEntry tt_entry;
     int estimate; /* The net's value, or the table's score where that knows better. */
 
     int best_score;
@@ -34,7 +34,7 @@ typedef struct {
 int prune_node(SearchNode *n);
 /* Whether to pass over the move. May also tell the picker to leave out most quiet ones. */
 bool prune_move(const SearchNode *n, Candidate c, Picker *picker);
-/* Plies to take off a late move, once it is made. */
-int reduce_move(const SearchNode *n, Candidate c);
+/* Late move reductions (LMR): plies to take off a move, once it is made. */
+int lmr_reduction(const SearchNode *n, Candidate c);
 /* Plies to add to a move. Sets *cutoff instead if it finds that several moves beat beta. */
-int extend_move(SearchNode *n, Move m, int *cutoff);
+int singular_extension(SearchNode *n, Move m, int *cutoff);

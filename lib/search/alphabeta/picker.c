@@ -1,9 +1,9 @@
 #include "search/alphabeta/picker.h"
 
-#include "search/alphabeta/exchange.h"
+#include "search/alphabeta/see.h"
 
 void picker_start(Picker *p, const Board *b, KingSafety safety, const History *history,
-                  Context context, Move table_move, Move killer) {
+                  ContinuationRows context, Move table_move, Move killer) {
     p->board = b;
     p->safety = safety;
     p->history = history;
@@ -20,8 +20,7 @@ static void generate_noisy(Picker *p) {
     for (int i = 0; i < p->end; i++) {
         const Move m = p->moves[i];
         const bool queens = move_kind(m) == MOVE_PROMOTION && move_promotion(m) == QUEEN;
-        const int gain =
-            exchange_worth(move_captured(p->board, m)) + queens * exchange_worth(QUEEN);
+        const int gain = see_value(move_captured(p->board, m)) + queens * see_value(QUEEN);
         p->scores[i] = 24 * gain + history_of_noisy(p->history, p->board, m);
     }
 }
@@ -60,7 +59,7 @@ static Move next_winning_noisy(Picker *p) {
         const Move m = take_best(p);
         if (m == p->table_move) continue;
         const bool underpromotes = move_kind(m) == MOVE_PROMOTION && move_promotion(m) != QUEEN;
-        if (!underpromotes && exchange_reaches(p->board, m, -40)) return m;
+        if (!underpromotes && see_ge(p->board, m, -40)) return m;
         p->moves[p->losing_end++] = m;
     }
     return MOVE_NONE;

@@ -20,7 +20,7 @@ typedef struct {
     const Board *board;
     KingSafety safety;
     const History *history;
-    Context context;
+    ContinuationRows context;
     Move table_move, killer;
     QuietMoves quiet; /* May be narrowed at any time. */
 
@@ -39,7 +39,7 @@ static inline bool move_checks_directly(const Board *b, Move m) {
 
 /* The two hints may be any 16 bits. */
 void picker_start(Picker *p, const Board *b, KingSafety safety, const History *history,
-                  Context context, Move table_move, Move killer);
+                  ContinuationRows context, Move table_move, Move killer);
 Move picker_next(Picker *p); /* MOVE_NONE at the end. */
 /* From here on, leaves out the quiet moves that give no direct check. */
 void picker_keep_checks(Picker *p);

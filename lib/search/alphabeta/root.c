@@ -7,31 +7,32 @@
 enum { FIRST_WINDOW = 14 };
 
 /* Before anything is searched, each move has the root's own value and the picker's order. */
-static void list_root_moves(Worker *w) {
-    const Board *b = trail_board(&w->trail);
+static void list_root_moves(SearchWorker *w) {
+    const Board *b = positions_board(&w->positions);
     const KingSafety safety = movegen_king_safety(b);
     const int eval = worker_evaluate(w);
-    Frame *frame = worker_frame(w);
+    PlyFrame *frame = worker_frame(w);
     frame->eval = safety.checkers ? SCORE_NONE : eval;
     Picker picker;
     picker_start(&picker, b, safety, &w->history, frame_context(frame),
-                 table_probe(&w->team->table, trail_hash(&w->trail), 0).move, MOVE_NONE);
+                 tt_probe(&w->team->tt, positions_hash(&w->positions), 0).move, MOVE_NONE);
     w->root_move_count = 0;
     for (Move m; (m = picker_next(&picker));)
         if (move_list_find(&w->team->job->root_moves, m) >= 0)
             w->root_moves[w->root_move_count++] = (RootMove){m, eval, .line = {1, {m}}};
 }
 
-static void promote(Worker *w, int from, int to) {
+static void promote(SearchWorker *w, int from, int to) {
     const RootMove moved = w->root_moves[from];
     for (; from > to; from--) w->root_moves[from] = w->root_moves[from - 1];
     w->root_moves[to] = moved;
 }
 
-static int search_root_move(Worker *w, RootMove *root, int order, int alpha, int beta, int depth) {
+static int search_root_move(SearchWorker *w, RootMove *root, int order, int alpha, int beta,
+                            int depth) {
     const uint64_t nodes_before = counter_read(&w->nodes);
     const bool is_late =
-        order >= 3 && depth >= 3 && !move_is_noisy(trail_board(&w->trail), root->move);
+        order >= 3 && depth >= 3 && !move_is_noisy(positions_board(&w->positions), root->move);
     worker_make(w, root->move);
     int score = alpha + 1;
     if (is_late)
@@ -45,7 +46,7 @@ static int search_root_move(Worker *w, RootMove *root, int order, int alpha, int
 
 /* Brings the best of the moves from `slot` on to that slot. A move gets there only by a finished
  * search, so the order is sound whenever the search is stopped. */
-static int search_root(Worker *w, int slot, int alpha, int beta, int depth) {
+static int search_root(SearchWorker *w, int slot, int alpha, int beta, int depth) {
     int best = -SCORE_INFINITE;
     for (int i = slot; i < w->root_move_count && alpha < beta; i++) {
         RootMove *root = &w->root_moves[i];
@@ -61,7 +62,7 @@ static int search_root(Worker *w, int slot, int alpha, int beta, int depth) {
 }
 
 /* Aspiration: a narrow window around the last score, widened each time the result falls outside. */
-static void search_slot(Worker *w, int slot) {
+static void search_slot(SearchWorker *w, int slot) {
     const int guess = w->root_moves[slot].score;
     int window = w->root_depth >= 4 ? FIRST_WINDOW + abs(guess) / 32 : 2 * SCORE_INFINITE;
     int alpha = MAX(guess - window, -SCORE_INFINITE), beta = MIN(guess + window, SCORE_INFINITE);
@@ -79,7 +80,7 @@ static void search_slot(Worker *w, int slot) {
     }
 }
 
-static void search_iteration(Worker *w) {
+static void search_iteration(SearchWorker *w) {
     for (int slot = 0; slot < job_line_count(w->team->job) && !w->stopped; slot++) {
         search_slot(w, slot);
         int place = slot;
@@ -90,8 +91,9 @@ static void search_iteration(Worker *w) {
     }
 }
 
-/* A value net gives no chance of a draw, so the chances are a fixed function of the score. */
-static float chance_to_win(int centipawns) {
+/* A value net gives no probability of a draw, so the probabilities are a fixed function of the
+ * score. */
+static float probability_to_win(int centipawns) {
     return 1 / (1 + expf((float)(150 - centipawns) / 70));
 }
 
@@ -105,14 +107,14 @@ static void describe_line(const RootMove *root, SearchLine *line) {
         line_set_verdict(line, score > 0 ? TABLEBASE_WIN : TABLEBASE_LOSS);
     } else {
         line->score = (SearchScore){false, score};
-        line->wdl[0] = chance_to_win(score);
-        line->wdl[2] = chance_to_win(-score);
+        line->wdl[0] = probability_to_win(score);
+        line->wdl[2] = probability_to_win(-score);
         line->wdl[1] = fmaxf(1 - line->wdl[0] - line->wdl[2], 0);
     }
 }
 
-static void report(Worker *w, int depth) {
-    Team *team = w->team;
+static void report(SearchWorker *w, int depth) {
+    SearchTeam *team = w->team;
     SearchJob *job = team->job;
     /* Half an iteration would mix two depths' scores, so several lines stay as the last left them.
      */
@@ -122,7 +124,7 @@ static void report(Worker *w, int depth) {
     team_count(team);
     job->stats.depth = depth;
     job->stats.selective_depth = MAX(w->selective_depth, depth);
-    job->stats.hash_permille = table_permille_used(&team->table);
+    job->stats.hash_permille = tt_permille_used(&team->tt);
     job_report(job, team->lines, job_line_count(job));
 }
 
@@ -135,7 +137,7 @@ typedef struct {
 
 /* The multiple of the target time after which no iteration starts: more when the best move keeps
  * changing, when others take much of the work, or when the score is falling. */
-static double patience(const Worker *w, Trend *trend) {
+static double patience(const SearchWorker *w, Trend *trend) {
     const RootMove *best = &w->root_moves[0];
     trend->stable_iterations = best->move == trend->move ? trend->stable_iterations + 1 : 0;
     trend->move = best->move;
@@ -146,7 +148,7 @@ static double patience(const Worker *w, Trend *trend) {
            (1 + CLAMP(fall, -10, 50) / 100);
 }
 
-static bool has_seen_enough(const Worker *w, Trend *trend) {
+static bool has_seen_enough(const SearchWorker *w, Trend *trend) {
     const SearchJob *job = w->team->job;
     if (job_past_target(job, patience(w, trend)) || job_found_mate(job, &w->team->lines[0]))
         return true;
@@ -157,7 +159,7 @@ static bool has_seen_enough(const Worker *w, Trend *trend) {
     return w->root_depth >= 2 * mate_plies + 6;
 }
 
-void worker_deepen(Worker *w) {
+void worker_deepen(SearchWorker *w) {
     list_root_moves(w);
     Trend trend = {0};
     for (w->root_depth = 1; w->root_depth <= MAX_DEPTH; w->root_depth++) {

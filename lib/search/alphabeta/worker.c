@@ -4,13 +4,13 @@
 
 enum { FAST_POLL_NODES = 512 };
 
-static uint64_t nodes_to_next_poll(const Worker *w, uint64_t team_nodes) {
+static uint64_t nodes_to_next_poll(const SearchWorker *w, uint64_t team_nodes) {
     const uint64_t interval = w->values->is_incremental ? FAST_POLL_NODES : 1;
     const uint64_t limit = w->team->job->limits->nodes;
     return limit && worker_leads(w) ? MIN(interval, limit - MIN(limit, team_nodes)) : interval;
 }
 
-void worker_prepare(Worker *w) {
+void worker_prepare(SearchWorker *w) {
     const SearchJob *job = w->team->job;
     atomic_store(&w->nodes, 0);
     atomic_store(&w->tablebase_hits, 0);
@@ -20,15 +20,16 @@ void worker_prepare(Worker *w) {
     /* With the root in the tables, every move searched has one result, and probes tell nothing. */
     const bool probes = job->has_tablebases && job->root_verdict == TABLEBASE_UNKNOWN;
     w->tablebase_pieces = probes ? tablebase_max_pieces() : 0;
-    w->trail = job->trail;
+    w->positions = job->positions;
     for (size_t i = 0; i < COUNT_OF(w->frames); i++)
-        w->frames[i] = (Frame){.eval = SCORE_NONE, .replies = &w->history.following[NO_PIECE][0]};
+        w->frames[i] =
+            (PlyFrame){.eval = SCORE_NONE, .replies = &w->history.continuation[NO_PIECE][0]};
     Sample root;
-    trail_sample(&w->trail, &root);
-    w->values->reset(w->values, trail_board(&w->trail), &root);
+    positions_sample(&w->positions, &root);
+    w->values->reset(w->values, positions_board(&w->positions), &root);
 }
 
-void team_count(Team *team) {
+void team_count(SearchTeam *team) {
     SearchStats *stats = &team->job->stats;
     stats->nodes = 0;
     stats->tablebase_hits = team->job->root_verdict != TABLEBASE_UNKNOWN;
@@ -38,8 +39,8 @@ void team_count(Team *team) {
     }
 }
 
-void worker_poll(Worker *w) {
-    Team *team = w->team;
+void worker_poll(SearchWorker *w) {
+    SearchTeam *team = w->team;
     const SearchJob *job = team->job;
     uint64_t team_nodes = 0;
     bool is_over = w->values->status != OK;
@@ -53,8 +54,8 @@ void worker_poll(Worker *w) {
     w->next_poll = counter_read(&w->nodes) + nodes_to_next_poll(w, team_nodes);
 }
 
-int worker_evaluate(Worker *w) {
-    const Board *b = trail_board(&w->trail);
+int worker_evaluate(SearchWorker *w) {
+    const Board *b = positions_board(&w->positions);
     const int faded = w->values->evaluate(w->values) * (200 - MIN(b->halfmove_clock, 100)) / 200;
     return faded + history_correction(&w->history, b);
 }

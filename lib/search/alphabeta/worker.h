@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "search/alphabeta/history.h"
-#include "search/alphabeta/table.h"
+#include "search/alphabeta/tt.h"
 #include "search/job.h"
 #include "search/value_stack.h"
 
@@ -11,7 +11,7 @@ enum { MAX_DEPTH = 100 };
 
 typedef struct {
     int length;
-    Move moves[TRAIL_MAX_PLY + 1];
+    Move moves[POSITION_STACK_MAX_PLY + 1];
 } Variation;
 
 /* What a ply of the current line leaves for its neighbours. */
@@ -21,7 +21,7 @@ typedef struct {
     MoveScores *replies; /* The history row of the move played from here. */
     int double_extensions;
     Variation best_line;
-} Frame;
+} PlyFrame;
 
 typedef struct {
     Move move;
@@ -30,21 +30,21 @@ typedef struct {
     Variation line;
 } RootMove;
 
-typedef struct Worker Worker;
+typedef struct SearchWorker SearchWorker;
 
 typedef struct {
-    Table table;
-    Worker **workers; /* [0] runs on the caller's thread, keeps the clock and reports. */
+    TranspositionTable tt;
+    SearchWorker **workers; /* [0] runs on the caller's thread, keeps the clock and reports. */
     int worker_count;
     SearchJob *job;
     atomic_bool finished;
     SearchLine lines[MAX_MOVES];
-} Team;
+} SearchTeam;
 
 enum { FRAMES_BEFORE_ROOT = 2 };
 
-struct Worker {
-    Team *team;
+struct SearchWorker {
+    SearchTeam *team;
     pthread_t thread;
     ValueStack *values;
     _Atomic uint64_t nodes, tablebase_hits; /* Written by this worker alone. */
@@ -54,17 +54,17 @@ struct Worker {
     int root_depth, selective_depth;
     int root_move_count;
     RootMove root_moves[MAX_MOVES]; /* The best first. */
-    Trail trail;
-    Frame frames[FRAMES_BEFORE_ROOT + TRAIL_MAX_PLY + 2];
+    PositionStack positions;
+    PlyFrame frames[FRAMES_BEFORE_ROOT + POSITION_STACK_MAX_PLY + 2];
     History history;
 };
 
-static inline bool worker_leads(const Worker *w) { return w == w->team->workers[0]; }
-static inline Frame *worker_frame(Worker *w) {
-    return &w->frames[FRAMES_BEFORE_ROOT + w->trail.ply];
+static inline bool worker_leads(const SearchWorker *w) { return w == w->team->workers[0]; }
+static inline PlyFrame *worker_frame(SearchWorker *w) {
+    return &w->frames[FRAMES_BEFORE_ROOT + w->positions.ply];
 }
-static inline Context frame_context(const Frame *frame) {
-    return (Context){{frame[-1].replies, frame[-2].replies}};
+static inline ContinuationRows frame_context(const PlyFrame *frame) {
+    return (ContinuationRows){{frame[-1].replies, frame[-2].replies}};
 }
 
 static inline uint64_t counter_read(const _Atomic uint64_t *counter) {
@@ -75,42 +75,43 @@ static inline void counter_add_one(_Atomic uint64_t *counter) {
 }
 
 /* Sets a worker up for the team's job. Call it for all before any starts. */
-void worker_prepare(Worker *w);
+void worker_prepare(SearchWorker *w);
 /* Looks at the limits, and sets `stopped` if one is reached. */
-void worker_poll(Worker *w);
+void worker_poll(SearchWorker *w);
 /* Copies the workers' counts into the job's statistics. */
-void team_count(Team *team);
+void team_count(SearchTeam *team);
 
 /* Call on entering a node. Once it is true, scores mean nothing and must not be stored. */
-static inline bool worker_must_stop(Worker *w) {
+static inline bool worker_must_stop(SearchWorker *w) {
     if (UNLIKELY(counter_read(&w->nodes) >= w->next_poll)) worker_poll(w);
     return w->stopped;
 }
 
 /* Plays a legal move, or passes for MOVE_NONE. */
-static inline void worker_make(Worker *w, Move m) {
-    const Piece piece = m == MOVE_NONE ? NO_PIECE : trail_board(&w->trail)->squares[move_from(m)];
-    worker_frame(w)->replies = &w->history.following[piece][move_to(m)];
-    trail_push(&w->trail, m);
-    __builtin_prefetch(table_bucket(&w->team->table, trail_hash(&w->trail)));
-    w->values->push(w->values, m, trail_board(&w->trail));
+static inline void worker_make(SearchWorker *w, Move m) {
+    const Piece piece =
+        m == MOVE_NONE ? NO_PIECE : positions_board(&w->positions)->squares[move_from(m)];
+    worker_frame(w)->replies = &w->history.continuation[piece][move_to(m)];
+    positions_push(&w->positions, m);
+    __builtin_prefetch(tt_bucket(&w->team->tt, positions_hash(&w->positions)));
+    w->values->push(w->values, m, positions_board(&w->positions));
     counter_add_one(&w->nodes);
 }
 
-static inline void worker_unmake(Worker *w) {
+static inline void worker_unmake(SearchWorker *w) {
     w->values->pop(w->values);
-    trail_pop(&w->trail);
+    positions_pop(&w->positions);
 }
 
 /* The net's value, corrected by history and fading as the fifty-move rule draws near. */
-int worker_evaluate(Worker *w);
+int worker_evaluate(SearchWorker *w);
 
 /* Iterative deepening, until a limit or the leader ends it. */
-void worker_deepen(Worker *w);
+void worker_deepen(SearchWorker *w);
 /* Scores are fail-soft: they may lie outside the window, as bounds. */
-int search_node(Worker *w, int alpha, int beta, int depth, bool expect_cut);
+int search_node(SearchWorker *w, int alpha, int beta, int depth, bool expect_cut);
 /* `with_checks` also tries the safe quiet checks, at this ply only. */
-int search_quiescence(Worker *w, int alpha, int beta, bool with_checks);
+int search_quiescence(SearchWorker *w, int alpha, int beta, bool with_checks);
 
 /* Makes `line` the move followed by `rest`. */
 void variation_join(Variation *line, Move first, const Variation *rest);

@@ -31,21 +31,22 @@ static void beam_close(void *state) {
 
 static void beam_forget(void *state) { beam_graph_clear(&((Beam *)state)->graph); }
 
-/* Follows the best edges from a root move, and returns the chance of a draw where they end. */
+/* Follows the best edges from a root move, and returns the probability of a draw where they end. */
 static float follow_best_edges(Beam *beam, Move move, SearchLine *line) {
-    Trail *trail = &beam->job->trail;
+    PositionStack *positions = &beam->job->positions;
     float draw = 0;
-    for (line->length = 0; move != MOVE_NONE && trail->ply <= BEAM_MAX_DEPTH;) {
+    for (line->length = 0; move != MOVE_NONE && positions->ply <= BEAM_MAX_DEPTH;) {
         line->moves[line->length++] = move;
-        trail_push(trail, move);
-        const BeamNode *node =
-            trail_is_draw(trail) ? NULL : beam_graph_reach(&beam->graph, trail_hash(trail));
+        positions_push(positions, move);
+        const BeamNode *node = positions_is_draw(positions)
+                                   ? NULL
+                                   : beam_graph_reach(&beam->graph, positions_hash(positions));
         draw = node ? node->draw : 1;
         const bool goes_on =
             node && node->edge_count && (node->depth || node->value > BEAM_DECISIVE);
         move = goes_on ? node->edges[0].move : MOVE_NONE;
     }
-    trail->ply = 0;
+    positions->ply = 0;
     return draw;
 }
 

@@ -30,8 +30,9 @@ int beam_make_edges(const Prediction *p, int most, float least_share, BeamEdge *
 /* Puts the best first. True if the order changed. */
 bool beam_sort_edges(BeamEdge *edges, int count);
 
-/* Walks below the edges of the trail's position, following the best `width`, and queues the
- * positions that lack a value. True if none did, in which case the edges are valued and sorted. */
+/* Walks below the edges of the position stack's position, following the best `width`, and queues
+ * the positions that lack a value. True if none did, in which case the edges are valued and sorted.
+ */
 bool beam_walk(Beam *beam, BeamEdge *edges, int count, int width, int depth);
 /* One forward pass for what is queued. Stops the search if the limits leave no room for it all. */
 void beam_evaluate_queue(Beam *beam);

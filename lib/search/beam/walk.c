@@ -88,7 +88,7 @@ static bool settle_by_rules(BeamNode *node, const Board *board) {
 static void enqueue(Beam *beam, BeamNode *node) {
     node->state = BEAM_QUEUED;
     beam->waiting[beam->queued] = node;
-    trail_sample(&beam->job->trail, &beam->samples[beam->queued++]);
+    positions_sample(&beam->job->positions, &beam->samples[beam->queued++]);
     if (beam->queued == beam->batch_size) beam_evaluate_queue(beam);
 }
 
@@ -102,18 +102,19 @@ static bool deepen_node(Beam *beam, BeamNode *node, int depth) {
     return true;
 }
 
-/* Gives the value of the trail's position for its mover, if nothing below it is missing. */
+/* Gives the value of the position stack's position for its mover, if nothing below it is missing.
+ */
 static bool walk_position(Beam *beam, int depth, float *value) {
-    const Trail *trail = &beam->job->trail;
+    const PositionStack *positions = &beam->job->positions;
     *value = 0;
-    if (trail_is_draw(trail)) return true;
-    BeamNode *node = beam_graph_reach(&beam->graph, trail_hash(trail));
+    if (positions_is_draw(positions)) return true;
+    BeamNode *node = beam_graph_reach(&beam->graph, positions_hash(positions));
     if (!node || (++beam->steps % STEPS_BETWEEN_POLLS == 0 && job_must_stop(beam->job))) {
         beam->stopped = true;
         return false;
     }
-    beam->job->stats.selective_depth = MAX(beam->job->stats.selective_depth, trail->ply);
-    if (node->state == BEAM_BLANK && !settle_by_rules(node, trail_board(trail)))
+    beam->job->stats.selective_depth = MAX(beam->job->stats.selective_depth, positions->ply);
+    if (node->state == BEAM_BLANK && !settle_by_rules(node, positions_board(positions)))
         enqueue(beam, node);
     if (node->state != BEAM_READY) return false;
     if (node->edge_count > 0 && node->depth < depth && !deepen_node(beam, node, depth))
@@ -129,9 +130,9 @@ static int depth_for_rank(int rank, int width, int depth) {
 
 static bool walk_edge(Beam *beam, BeamEdge *edge, int depth) {
     float reply;
-    trail_push(&beam->job->trail, edge->move);
+    positions_push(&beam->job->positions, edge->move);
     const bool is_known = walk_position(beam, depth, &reply);
-    trail_pop(&beam->job->trail);
+    positions_pop(&beam->job->positions);
     if (is_known) edge->value = fabsf(reply) > BEAM_DECISIVE ? copysignf(1, reply) - reply : -reply;
     return is_known;
 }

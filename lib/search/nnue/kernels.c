@@ -17,10 +17,10 @@ static void update(const int16_t *in, const NnueChange *change, int width, int16
     }
 }
 
-static int32_t output(const int16_t *sums, const int16_t *weights, int width, int bits) {
+static int32_t output(const int16_t *accumulators, const int16_t *weights, int width, int bits) {
     int32_t total = 0;
     for (int i = 0; i < width; i++) {
-        const int32_t clipped = CLAMP(sums[i], 0, 1 << bits) << (NNUE_CLIPPED_BITS - bits);
+        const int32_t clipped = CLAMP(accumulators[i], 0, 1 << bits) << (NNUE_CLIPPED_BITS - bits);
         total += ((clipped * clipped + (1 << 14)) >> 15) * weights[i];
     }
     return total;

@@ -19,7 +19,7 @@ typedef struct {
     /* out = in + the added rows - the removed rows, modulo 2^16. */
     void (*update)(const int16_t *in, const NnueChange *change, int width, int16_t *out);
     /* The sum of weights[i] * clip(sums[i])^2, where 1.0 in `sums` is 2^bits. */
-    int32_t (*output)(const int16_t *sums, const int16_t *weights, int width, int bits);
+    int32_t (*output)(const int16_t *accumulators, const int16_t *weights, int width, int bits);
 } NnueKernels;
 
 extern const NnueKernels nnue_portable, nnue_avx2;

@@ -31,14 +31,15 @@ static int32_t add_lanes(__m256i x) {
     return _mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_srli_epi64(sum, 32)));
 }
 
-static int32_t output(const int16_t *sums, const int16_t *weights, int width, int bits) {
+static int32_t output(const int16_t *accumulators, const int16_t *weights, int width, int bits) {
     const __m256i zero = _mm256_setzero_si256(), one = _mm256_set1_epi16((int16_t)(1 << bits));
     const __m256i stretch = _mm256_set1_epi16((int16_t)(1 << (NNUE_CLIPPED_BITS - bits)));
     __m256i total = zero;
     for (int at = 0; at < width; at += NNUE_BLOCK) {
         EACH_VECTOR(v) {
             const int i = at + v * LANES;
-            const __m256i held = _mm256_min_epi16(_mm256_max_epi16(load(sums + i), zero), one);
+            const __m256i held =
+                _mm256_min_epi16(_mm256_max_epi16(load(accumulators + i), zero), one);
             const __m256i clipped = _mm256_mullo_epi16(held, stretch);
             const __m256i square = _mm256_mulhrs_epi16(clipped, clipped);
             total = _mm256_add_epi32(total, _mm256_madd_epi16(square, load(weights + i)));

@@ -12,11 +12,11 @@ typedef struct {
     int top;
     int summed; /* The sums are right from the root up to this level; -1 for none. */
     const Board *boards[VALUE_STACK_DEPTH + 1];
-    int16_t *sums; /* [level, Color, width] */
+    int16_t *accumulators; /* [level, Color, width] */
 } NnueStack;
 
-static int16_t *sums_at(const NnueStack *s, int level, Color side) {
-    return s->sums + (level * COLOR_COUNT + (int)side) * s->net.width;
+static int16_t *accumulator_at(const NnueStack *s, int level, Color side) {
+    return s->accumulators + (level * COLOR_COUNT + (int)side) * s->net.width;
 }
 
 static inline int list_rows(const QuantisedNet *net, const Board *board, Bitboard squares,
@@ -45,12 +45,12 @@ static void sum_level(NnueStack *s, int level, Color side) {
     change.removed_count = 0;
     /* A king that crosses the middle mirrors its side's whole view, which is then summed afresh. */
     if (before && sparse_flip(before, side) == flip) {
-        start = sums_at(s, level - 1, side);
+        start = accumulator_at(s, level - 1, side);
         squares = changed_squares(before, board);
         change.removed_count = list_rows(&s->net, before, squares, side, flip, change.removed);
     }
     change.added_count = list_rows(&s->net, board, squares, side, flip, change.added);
-    s->kernels.update(start, &change, s->net.width, sums_at(s, level, side));
+    s->kernels.update(start, &change, s->net.width, accumulator_at(s, level, side));
 }
 
 static int nnue_evaluate(ValueStack *self) {
@@ -61,7 +61,8 @@ static int nnue_evaluate(ValueStack *self) {
     }
     const QuantisedNet *net = &s->net;
     const Color us = board_side(s->boards[s->top]);
-    const int16_t *ours = sums_at(s, s->top, us), *theirs = sums_at(s, s->top, color_other(us));
+    const int16_t *ours = accumulator_at(s, s->top, us),
+                  *theirs = accumulator_at(s, s->top, color_other(us));
     const int32_t total =
         s->kernels.output(ours, net->output, net->width, net->bits) +
         s->kernels.output(theirs, net->output + net->width, net->width, net->bits);
@@ -94,7 +95,7 @@ static void nnue_pop(ValueStack *self) {
 static void nnue_close(ValueStack *self) {
     NnueStack *s = (NnueStack *)self;
     quantised_free(&s->net);
-    free(s->sums);
+    free(s->accumulators);
     free(s);
 }
 
@@ -105,8 +106,9 @@ Status nnue_stack_open(const Net *net, CpuLevel level, ValueStack **out, Error *
     if (!quantised.rows) return OK;
     NnueStack *s = calloc(1, sizeof *s);
     if (s)
-        s->sums = quantised_allocate_rows((VALUE_STACK_DEPTH + 1) * COLOR_COUNT, quantised.width);
-    if (!s || !s->sums) {
+        s->accumulators =
+            quantised_allocate_rows((VALUE_STACK_DEPTH + 1) * COLOR_COUNT, quantised.width);
+    if (!s || !s->accumulators) {
         free(s);
         quantised_free(&quantised);
         return error_no_memory(err);

@@ -23,7 +23,7 @@ MUST_CHECK bool cache_allocate(Cache *cache, size_t bytes);
 void cache_release(Cache *cache);
 void cache_clear(Cache *cache);
 
-/* Keeps the priors of the node's edges, with its value and chance of a draw. */
+/* Keeps the priors of the node's edges, with its value and probability of a draw. */
 void cache_store(Cache *cache, Hash hash, const TreeNode *node, float value, float draw);
 /* If the position is there, gives them back. */
 bool cache_load(const Cache *cache, Hash hash, TreeNode *node, float *value, float *draw);

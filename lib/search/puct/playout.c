@@ -63,12 +63,12 @@ static NodeRef add_position(Tree *tree, const Board *board, const Move *moves, i
     return id;
 }
 
-static NodeRef add_leaf(Tree *tree, const Trail *trail) {
-    const Board *board = trail_board(trail);
+static NodeRef add_leaf(Tree *tree, const PositionStack *positions) {
+    const Board *board = positions_board(positions);
     MoveList list;
     movegen_legal(board, &list);
     if (list.count == 0 && board_in_check(board)) return add_ending(tree, PROOF_LOSS);
-    if (list.count == 0 || trail_is_draw(trail) || trail->ply == TRAIL_MAX_PLY)
+    if (list.count == 0 || positions_is_draw(positions) || positions->ply == POSITION_STACK_MAX_PLY)
         return add_ending(tree, PROOF_DRAW);
     return add_position(tree, board, list.moves, list.count);
 }
@@ -94,20 +94,20 @@ Status puct_plant(Puct *puct, SearchJob *job, Error *err) {
 static bool descend(Puct *puct, SearchJob *job, Playout *playout) {
     Tree *tree = &puct->tree;
     bool is_new = false;
-    job->trail.ply = playout->length = 0;
+    job->positions.ply = playout->length = 0;
     for (NodeRef id = tree->root;;) {
         TreeNode *node = tree_node(tree, id);
         playout->nodes[playout->length++] = id;
         node->in_flight++;
         if (node->proof != PROOF_NONE || node->visits == 0) break;
         Edge *edge = select_edge(puct, node, job->options->exploration);
-        trail_push(&job->trail, edge->move);
+        positions_push(&job->positions, edge->move);
         is_new = !edge->child;
-        if (is_new) edge->child = add_leaf(tree, &job->trail);
+        if (is_new) edge->child = add_leaf(tree, &job->positions);
         id = edge->child;
     }
-    playout->leaf_hash = trail_hash(&job->trail);
-    job->stats.selective_depth = MAX(job->stats.selective_depth, job->trail.ply);
+    playout->leaf_hash = positions_hash(&job->positions);
+    job->stats.selective_depth = MAX(job->stats.selective_depth, job->positions.ply);
     return is_new;
 }
 
@@ -160,7 +160,7 @@ Status puct_play_batch(Puct *puct, SearchJob *job, int count, Error *err) {
         if (finish_without_net(puct, job, playout, is_new)) {
             started++;
         } else if (is_new) {
-            trail_sample(&job->trail, &puct->samples[waiting++]);
+            positions_sample(&job->positions, &puct->samples[waiting++]);
             started++;
         } else {
             collisions[collided++] = *playout;

@@ -7,7 +7,7 @@
 /* The nodes of one playout, from the root down. */
 typedef struct {
     int length;
-    NodeRef nodes[TRAIL_MAX_PLY + 1];
+    NodeRef nodes[POSITION_STACK_MAX_PLY + 1];
     Hash leaf_hash;
 } Playout;
 

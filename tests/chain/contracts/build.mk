@@ -10,7 +10,7 @@ check: $(if $(filter tests/chain/contracts/%,$(CHOSEN_SHELL_TESTS)),$(CHESS_REFE
 # Deeper counts than `make test` has time for, and the figures for gas.
 .PHONY: check-contracts
 check-contracts: $(CHESS_REFERENCE)
-	@scripts/install-node-deps
+	@scripts/dev/install-node-deps
 	@mkdir -p $(BUILD)/reports
 	PLYKILN_CONTRACTS_FULL=1 PLYKILN_CONTRACTS_REPORT=$(abspath $(BUILD))/reports/contracts.txt \
 	    tests/chain/contracts/test_contracts.sh test_rules test_gas

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 
-import { ROOT } from "../../../scripts/contracts/solidity.mjs";
+import { ROOT } from "../../../scripts/dev/contracts/solidity.mjs";
 import { chainTest, deployment, IS_FULL, report, rpc } from "./support/chain.mjs";
 import { moveNumber, playedMoves, reference } from "./support/chess.mjs";
 import { SEALED, Table } from "./support/table.mjs";

@@ -7,8 +7,8 @@
 anvil_start() {
     local program folder line output
     # The native program, not npm's wrapper, so that the pid is anvil's own.
-    program=$(compgen -G "$ROOT/node_modules/@foundry-rs/anvil-*/bin/anvil" | head -n 1) ||
-        fail "anvil is missing: run scripts/install-node-deps"
+    program=$(compgen -G "$ROOT/tests/node_modules/@foundry-rs/anvil-*/bin/anvil" | head -n 1) ||
+        fail "anvil is missing: run scripts/dev/install-node-deps"
     folder=$(mktemp -d anvil.XXXXXX)
     : >"$folder/log"
     "$program" --host 127.0.0.1 --port 0 --hardfork prague --color never "$@" \

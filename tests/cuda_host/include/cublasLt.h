@@ -1,4 +1,4 @@
-/* cublasLt.h: cuBLASLt's product with a bias, as its manual defines it. Matrices are column-major.
+/* cublasLt.h: cuBLASLt's matmul with a bias, as its manual defines it. Matrices are column-major.
  */
 #pragma once
 #include "cublas_v2.h"

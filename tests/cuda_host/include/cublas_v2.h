@@ -1,4 +1,4 @@
-/* cublas_v2.h: the general matrix products of cuBLAS, as its manual defines them. Matrices are
+/* cublas_v2.h: the general matmuls of cuBLAS, as its manual defines them. Matrices are
  * column-major. */
 #pragma once
 #include "cuda_runtime.h"

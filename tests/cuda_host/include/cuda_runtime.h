@@ -101,7 +101,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
 
-namespace standin {
+namespace emulator {
 cudaError_t launch(const cudaLaunchConfig_t &config, std::function<void()> thread_body);
 cudaError_t check_pointer_argument(const void *pointer);
 cudaError_t check_struct_argument(const void *argument, size_t bytes);
@@ -117,7 +117,7 @@ template <typename T> cudaError_t check_argument([[maybe_unused]] T argument) {
 #endif
     return cudaSuccess;
 }
-} // namespace standin
+} // namespace emulator
 
 template <typename... Parameters, typename... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
@@ -127,9 +127,9 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(
     const std::tuple<Parameters...> values(std::forward<Arguments>(arguments)...);
     const bool refused = std::apply(
         [](const auto &...value) {
-            return (... || (standin::check_argument(value) != cudaSuccess));
+            return (... || (emulator::check_argument(value) != cudaSuccess));
         },
         values);
     if (refused) return cudaErrorInvalidValue;
-    return standin::launch(*config, [=] { std::apply(kernel, values); });
+    return emulator::launch(*config, [=] { std::apply(kernel, values); });
 }

@@ -12,7 +12,7 @@ inline void curand_init(unsigned long long seed, unsigned long long subsequence,
     *state = {seed, subsequence, offset};
 }
 
-namespace standin {
+namespace emulator {
 inline uint4 philox_block(const curandStatePhilox4_32_10_t &state, unsigned long long block) {
     uint4 c = {unsigned(block), unsigned(block >> 32), unsigned(state.subsequence),
                unsigned(state.subsequence >> 32)};
@@ -24,15 +24,15 @@ inline uint4 philox_block(const curandStatePhilox4_32_10_t &state, unsigned long
     }
     return c;
 }
-} // namespace standin
+} // namespace emulator
 
 /* The next four words, which straddle two blocks where the offset is no multiple of four. */
 inline uint4 curand4(curandStatePhilox4_32_10_t *state) {
     const unsigned long long block = state->offset / 4, skipped = state->offset % 4;
     state->offset += 4;
-    const uint4 a = standin::philox_block(*state, block);
+    const uint4 a = emulator::philox_block(*state, block);
     if (skipped == 0) return a;
-    const uint4 b = standin::philox_block(*state, block + 1);
+    const uint4 b = emulator::philox_block(*state, block + 1);
     const unsigned words[] = {a.x, a.y, a.z, a.w, b.x, b.y, b.z};
     return {words[skipped], words[skipped + 1], words[skipped + 2], words[skipped + 3]};
 }

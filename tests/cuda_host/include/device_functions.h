@@ -30,7 +30,7 @@ struct dim3 {
 extern uint3 threadIdx, blockIdx;
 extern dim3 blockDim, gridDim;
 
-namespace standin {
+namespace emulator {
 constexpr int WARP_LANES = 32;
 
 /* The place of a barrier or warp operation in the source, which tells one from another. */
@@ -57,28 +57,28 @@ template <typename To, typename From> To bit_cast(From from) {
     std::memcpy(&to, &from, sizeof to);
     return to;
 }
-} // namespace standin
+} // namespace emulator
 
-inline void __syncthreads(standin::Site site = standin::Site::caller()) {
-    standin::block_barrier(site);
+inline void __syncthreads(emulator::Site site = emulator::Site::caller()) {
+    emulator::block_barrier(site);
 }
-inline void __syncwarp(standin::Site site = standin::Site::caller()) {
-    standin::warp_barrier(site);
+inline void __syncwarp(emulator::Site site = emulator::Site::caller()) {
+    emulator::warp_barrier(site);
 }
 
 template <typename T>
-T __shfl_sync(unsigned mask, T value, int lane, standin::Site site = standin::Site::caller()) {
-    return standin::bit_cast<T>(
-        standin::shuffle(site, mask, standin::bit_cast<uint32_t>(value), lane));
+T __shfl_sync(unsigned mask, T value, int lane, emulator::Site site = emulator::Site::caller()) {
+    return emulator::bit_cast<T>(
+        emulator::shuffle(site, mask, emulator::bit_cast<uint32_t>(value), lane));
 }
 
 template <typename T>
 T __shfl_xor_sync(unsigned mask, T value, int lane_mask,
-                  standin::Site site = standin::Site::caller()) {
-    return __shfl_sync(mask, value, standin::lane() ^ lane_mask, site);
+                  emulator::Site site = emulator::Site::caller()) {
+    return __shfl_sync(mask, value, emulator::lane() ^ lane_mask, site);
 }
 
 using std::max;
 using std::min;
-inline float __uint_as_float(unsigned bits) { return standin::bit_cast<float>(bits); }
-inline unsigned __float_as_uint(float value) { return standin::bit_cast<unsigned>(value); }
+inline float __uint_as_float(unsigned bits) { return emulator::bit_cast<float>(bits); }
+inline unsigned __float_as_uint(float value) { return emulator::bit_cast<unsigned>(value); }

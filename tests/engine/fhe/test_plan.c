@@ -116,7 +116,7 @@ static void nets_that_cannot_run_are_refused_by_node(void **state) {
  * `shift` added to all. The limit of S13 is 1024. */
 static Status decrypt_made_up(const FheClient *client, double size, double shift) {
     static double slots[4096];
-    static Question question;
+    static FheQuestion question;
     static Prediction prediction;
     const FheDescription *description = client->description;
     const Sample position = sample_of("4k3/8/8/8/8/8/4P3/4K3 w - -");
@@ -154,7 +154,7 @@ static void a_reply_that_overflowed_gives_no_move(void **state) {
 
 static void a_mate_is_among_the_64_successors_of_218(void **state) {
     (void)state;
-    static Question question;
+    static FheQuestion question;
     static Prediction level[CELLS];
     Compiled c;
     ASSERT_OK(

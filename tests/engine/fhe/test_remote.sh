@@ -38,7 +38,7 @@ test_the_client_plays_the_clear_moves() {
     plykiln-engine --net "$NET" <script >clear
     assert_equal "$(grep -c '^bestmove [a-h]' encrypted)" 2
     assert_equal "$(grep ^bestmove encrypted)" "$(grep ^bestmove clear)"
-    # The same chances of a draw too, but for rounding.
+    # The same probabilities of a draw too, but for rounding.
     paste <(grep -o ' wdl [0-9]* [0-9]*' encrypted) <(grep -o ' wdl [0-9]* [0-9]*' clear) |
         awk 'NF != 6 || ($3 - $6)^2 > 15^2 { wrong = 1 } END { exit wrong || NR < 2 }'
 }

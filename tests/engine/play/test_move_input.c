@@ -1,5 +1,5 @@
 #include "chess/fen.h"
-#include "engine/move_input.h"
+#include "engine/core/move_input.h"
 #include "tests/support/test.h"
 
 static void a_wrong_move_says_why(void **state) {

@@ -9,7 +9,7 @@ setup() { make_served_nets; }
 test_the_board_in_a_browser() {
     need_program node
     need_program chromium
-    [[ -d $ROOT/node_modules/playwright-core ]] || skip "run scripts/install-node-deps"
+    [[ -d $ROOT/tests/node_modules/playwright-core ]] || skip "run scripts/dev/install-node-deps"
     start_server --threads 2 --max-time 0.1s
     node "$ROOT/tests/engine/serve/page.js" "$(command -v chromium)" "$URL"
 }

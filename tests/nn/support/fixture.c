@@ -47,7 +47,7 @@ static Status add_case(Fixture *f, const OpCase *c, bool reread, Error *err) {
         for (int i = 0; i < NODE_MAX_INPUTS; i++) spec.in[i] = ids[spec.in[i]];
         spec.share = ids[spec.share];
         f->has_kinks |=
-            spec.maximum || (spec.activation >= ACT_RELU && spec.activation <= ACT_CLIPPED_SQUARE);
+            spec.maximum || (spec.activation >= ACT_RELU && spec.activation <= ACT_SCRELU);
         TRY(spec.op == OP_VARIABLE ? add_variable(f, spec.shape, &ids[count], err)
                                    : add(f->graph, spec, op_name(spec.op), &ids[count], err));
     }

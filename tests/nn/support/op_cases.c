@@ -51,7 +51,7 @@ const OpCase op_cases[] = {
     {"embedding sparse", 9, {INPUT(I16, 2, 1, 32), EMBEDDING(1, 96, 128, true),
                              ACT(2, CLIPPED_RELU), RESHAPE(3, 1, 1, 256), LINEAR(4, 1)}},
     {"embedding sparse square", 5, {INPUT(I16, 2, 1, 8), EMBEDDING(1, 48, 48, true),
-                                    ACT(2, CLIPPED_SQUARE), RESHAPE(3, 1, 1, 96), LINEAR(4, 1)}},
+                                    ACT(2, SCRELU), RESHAPE(3, 1, 1, 96), LINEAR(4, 1)}},
     {"embedding large vocabulary", 2, {INPUT(I16, 35, 1, 2), EMBEDDING(1, 30000, 1, false)}},
     {"parameter", 4, {PARAMETER(3, 1, 7)}},
 
@@ -103,7 +103,7 @@ const OpCase op_cases[] = {
 #define ALONE(kind) 3, {VARIABLE(7, 1, 20), SLICE(1, CHANNELS, 1, 19), ACT(2, kind)}
     {"relu", ALONE(RELU)},
     {"clipped relu", ALONE(CLIPPED_RELU)},
-    {"clipped square", ALONE(CLIPPED_SQUARE)},
+    {"clipped square", ALONE(SCRELU)},
     {"tanh", ALONE(TANH)},
     {"sigmoid", ALONE(SIGMOID)},
     {"gelu", ALONE(GELU)},

@@ -14,9 +14,9 @@ enum { KINK_SEEDS = 3 };
 /* Adam's usual epsilon would turn rounding noise on a gradient of zero into whole steps. */
 static const OptimizerConfig optimizers[PARITY_VARIANTS] = {
     [PARITY_WRITE] = {OPTIMIZER_ADAMW, 0.9f, 0.99f, 1e-3f, .weight_decay = 0.01f, .clip_norm = 0.3f,
-                      .average_decay = 0.8f},
+                      .ema_decay = 0.8f},
     [PARITY_ACCUMULATE] = {OPTIMIZER_SGD, 0.9f, .nesterov = true, .l2 = 1e-3f, .clip_norm = 10,
-                           .average_decay = 0.5f},
+                           .ema_decay = 0.5f},
 };
 
 /* Infinite if they differ where either is not finite. NULL stands for zeros. */

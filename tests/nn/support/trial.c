@@ -65,7 +65,7 @@ static Status take_steps(const Fixture *f, Network *net, Optimizer *optimizer, u
         optimizer_step(optimizer, step + 1, learning_rate * (1 - 0.05f * (float)step), 1);
     }
     TRY(network_get_weights(net, trial->trained, err));
-    return optimizer_get(optimizer, OPTIMIZER_AVERAGE, trial->averaged, err);
+    return optimizer_get(optimizer, OPTIMIZER_EMA, trial->averaged, err);
 }
 
 /* The first parameter is upstream of everything, so each kernel of the case must pass the NaN on.

@@ -32,9 +32,9 @@ void portable_epilogue_backward(Epilogue epilogue, Tensor y, float *dy);
 /* sums[i] += x[row, i] over the rows. Does nothing without sums. */
 void portable_sum_rows(const float *x, size_t rows, size_t width, float *sums);
 
-void portable_product(Backend *be, const ProductArgs *a);
-void portable_product_backward(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight,
-                               float *dbias);
+void portable_matmul(Backend *be, const MatmulArgs *a);
+void portable_matmul_backward(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight,
+                              float *dbias);
 void portable_batchnorm(Backend *be, const BatchNormArgs *a);
 void portable_batchnorm_backward(Backend *be, const BatchNormArgs *a, void *dy, Grad dx,
                                  float *dgamma, float *dbeta);

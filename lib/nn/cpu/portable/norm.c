@@ -5,13 +5,13 @@
 /* The values that are normalised together: a channel's column, or a position's row. */
 typedef struct {
     size_t first, step, count;
-} Group;
+} NormGroup;
 
 typedef struct {
     double mean, variance;
 } Moments;
 
-static Moments moments_of(const float *x, Group g) {
+static Moments moments_of(const float *x, NormGroup g) {
     double sum = 0, squares = 0;
     for (size_t k = 0; k < g.count; k++) sum += x[g.first + k * g.step];
     const double mean = sum / (double)g.count;
@@ -22,7 +22,9 @@ static Moments moments_of(const float *x, Group g) {
     return (Moments){mean, squares / (double)g.count};
 }
 
-static Group channel_of(Tensor x, int c) { return (Group){(size_t)c, (size_t)x.c, tensor_rows(x)}; }
+static NormGroup channel_of(Tensor x, int c) {
+    return (NormGroup){(size_t)c, (size_t)x.c, tensor_rows(x)};
+}
 
 static void track_statistics(const BatchNormArgs *a, int c, Moments batch) {
     const double rows = (double)tensor_rows(a->x);
@@ -55,7 +57,7 @@ void portable_batchnorm(Backend *be, const BatchNormArgs *a) {
 static void channel_backward(const BatchNormArgs *a, int c, const float *dy, float *dx,
                              float *dgamma, float *dbeta) {
     const float *x = a->x.data;
-    const Group g = channel_of(a->x, c);
+    const NormGroup g = channel_of(a->x, c);
     const double mean = a->mean[c], rstd = a->rstd[c];
     double sum = 0, weighted = 0;
     for (size_t k = 0, i = g.first; k < g.count; k++, i += g.step) {
@@ -85,7 +87,7 @@ void portable_layernorm(Backend *be, const LayerNormArgs *a) {
     const size_t rows = tensor_rows(a->x), width = (size_t)a->x.c;
 #pragma omp parallel for num_threads(be->threads)
     for (size_t row = 0; row < rows; row++) {
-        const Moments m = moments_of(x, (Group){row * width, 1, width});
+        const Moments m = moments_of(x, (NormGroup){row * width, 1, width});
         a->mean[row] = (float)m.mean;
         a->rstd[row] = (float)(1 / sqrt(m.variance + a->epsilon));
         for (size_t c = 0, i = row * width; c < width; c++, i++)

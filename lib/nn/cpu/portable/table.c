@@ -2,8 +2,8 @@
 #include "nn/cpu/portable/portable.h"
 
 const Kernels portable_kernels = {
-    .conv = {.forward = portable_product, .backward = portable_product_backward},
-    .linear = {.forward = portable_product, .backward = portable_product_backward},
+    .conv = {.forward = portable_matmul, .backward = portable_matmul_backward},
+    .linear = {.forward = portable_matmul, .backward = portable_matmul_backward},
     .batchnorm = portable_batchnorm,
     .batchnorm_backward = portable_batchnorm_backward,
     .layernorm = portable_layernorm,

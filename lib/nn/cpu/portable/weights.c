@@ -25,7 +25,7 @@ static void apply_gradients(Backend *be, const UpdateArgs *a, float factor) {
             a->weights[i] = weight_update(&a->config, a->scalars, flags, a->weights[i],
                                           factor * a->gradients[i], &a->first[i],
                                           a->second ? &a->second[i] : &unused);
-        if (a->average) a->average[i] += a->scalars->average_rate * (a->weights[i] - a->average[i]);
+        if (a->ema) a->ema[i] += a->scalars->ema_rate * (a->weights[i] - a->ema[i]);
     }
 }
 

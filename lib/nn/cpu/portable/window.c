@@ -28,7 +28,7 @@ typedef struct {
     size_t x, x_step, filter, filter_step, filter_size;
 } Runs;
 
-static Runs runs_at(const ProductArgs *a, size_t row) {
+static Runs runs_at(const MatmulArgs *a, size_t row) {
     const Window w = window_at(a->x, a->y, row, a->kernel, a->kernel, a->stride, a->padding);
     const size_t channels = (size_t)a->x.c, kernel = (size_t)a->kernel;
     return (Runs){
@@ -42,7 +42,7 @@ static Runs runs_at(const ProductArgs *a, size_t row) {
     };
 }
 
-void portable_product(Backend *be, const ProductArgs *a) {
+void portable_matmul(Backend *be, const MatmulArgs *a) {
     const float *x = a->x.data;
     float *y = a->y.data;
     const size_t rows = tensor_rows(a->y), outputs = (size_t)a->y.c;
@@ -60,8 +60,7 @@ void portable_product(Backend *be, const ProductArgs *a) {
     portable_epilogue(a->epilogue, a->y);
 }
 
-static void product_input_gradient(const ProductArgs *a, size_t sample, const float *dy,
-                                   float *dx) {
+static void matmul_input_gradient(const MatmulArgs *a, size_t sample, const float *dy, float *dx) {
     const size_t positions = tensor_positions(a->y), outputs = (size_t)a->y.c;
     for (size_t row = sample * positions; row < (sample + 1) * positions; row++) {
         const Runs r = runs_at(a, row);
@@ -74,8 +73,8 @@ static void product_input_gradient(const ProductArgs *a, size_t sample, const fl
     }
 }
 
-static void product_weight_gradient(const ProductArgs *a, size_t first, size_t end, const float *dy,
-                                    float *dweight) {
+static void matmul_weight_gradient(const MatmulArgs *a, size_t first, size_t end, const float *dy,
+                                   float *dweight) {
     const float *x = a->x.data;
     for (size_t row = 0; row < tensor_rows(a->y); row++) {
         const Runs r = runs_at(a, row);
@@ -88,21 +87,21 @@ static void product_weight_gradient(const ProductArgs *a, size_t first, size_t e
     }
 }
 
-void portable_product_backward(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight,
-                               float *dbias) {
+void portable_matmul_backward(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight,
+                              float *dbias) {
     const int filters_at_once = 8, outputs = a->y.c;
     portable_epilogue_backward(a->epilogue, a->y, dy);
     portable_sum_rows(dy, tensor_rows(a->y), (size_t)outputs, dbias);
     if (open_gradient(dx, a->x)) {
 #pragma omp parallel for num_threads(be->threads)
         for (int sample = 0; sample < a->y.n; sample++)
-            product_input_gradient(a, (size_t)sample, dy, dx.data);
+            matmul_input_gradient(a, (size_t)sample, dy, dx.data);
     }
     if (!dweight) return;
 #pragma omp parallel for num_threads(be->threads)
     for (int o = 0; o < outputs; o += filters_at_once)
-        product_weight_gradient(a, (size_t)o, (size_t)MIN(o + filters_at_once, outputs), dy,
-                                dweight);
+        matmul_weight_gradient(a, (size_t)o, (size_t)MIN(o + filters_at_once, outputs), dy,
+                               dweight);
 }
 
 static Window pool_window(const PoolArgs *a, size_t row) {

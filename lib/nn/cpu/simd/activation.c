@@ -11,7 +11,7 @@ VEC_INLINE Vec vec_activation(Activation kind, Vec x) {
     switch (kind) {
     case ACT_RELU: return vec_relu(x);
     case ACT_CLIPPED_RELU: return clipped;
-    case ACT_CLIPPED_SQUARE: return clipped * clipped;
+    case ACT_SCRELU: return clipped * clipped;
     case ACT_TANH: return vec_tanh(x);
     case ACT_SIGMOID: return vec_sigmoid(x);
     case ACT_GELU: return x * vec_normal_cdf(x, vec_bell(x));
@@ -25,7 +25,7 @@ VEC_INLINE Vec vec_slope(Activation kind, Vec v) {
     switch (kind) {
     case ACT_RELU: return vec_if_less(zero, v, one, zero);
     case ACT_CLIPPED_RELU: return vec_if_less(zero, v, vec_if_less(v, one, one, zero), zero);
-    case ACT_CLIPPED_SQUARE: return vec_if_less(v, one, vec_twice_sqrt(v), zero);
+    case ACT_SCRELU: return vec_if_less(v, one, vec_twice_sqrt(v), zero);
     case ACT_TANH: return one - v * v;
     case ACT_SIGMOID: return v * (one - v);
     case ACT_GELU: {
@@ -50,7 +50,7 @@ void activate(Activation kind, float *y, const float *x, size_t count) {
     switch (kind) {
     case ACT_RELU: activate_whole(ACT_RELU, y, x, i); break;
     case ACT_CLIPPED_RELU: activate_whole(ACT_CLIPPED_RELU, y, x, i); break;
-    case ACT_CLIPPED_SQUARE: activate_whole(ACT_CLIPPED_SQUARE, y, x, i); break;
+    case ACT_SCRELU: activate_whole(ACT_SCRELU, y, x, i); break;
     case ACT_GELU: activate_whole(ACT_GELU, y, x, i); break;
     default: i = 0;
     }
@@ -74,7 +74,7 @@ static void put_sloped(Activation kind, float *dx, const float *dy, const float 
     switch (kind) {
     case ACT_RELU: slope_whole(ACT_RELU, dx, dy, v, i); break;
     case ACT_CLIPPED_RELU: slope_whole(ACT_CLIPPED_RELU, dx, dy, v, i); break;
-    case ACT_CLIPPED_SQUARE: slope_whole(ACT_CLIPPED_SQUARE, dx, dy, v, i); break;
+    case ACT_SCRELU: slope_whole(ACT_SCRELU, dx, dy, v, i); break;
     case ACT_GELU: slope_whole(ACT_GELU, dx, dy, v, i); break;
     default: i = 0;
     }
@@ -97,9 +97,9 @@ typedef struct {
     const ActivationArgs *args;
     const float *dy; /* This and dx are for backward. */
     Grad dx;
-} Job;
+} ActivationJob;
 
-static void forward_piece(const Job *job, size_t sample, Range elements, size_t at) {
+static void forward_piece(const ActivationJob *job, size_t sample, Range elements, size_t at) {
     const ActivationArgs *a = job->args;
     const float *x = (const float *)a->x.data + at;
     float *y = (float *)a->y.data + at;
@@ -108,7 +108,7 @@ static void forward_piece(const Job *job, size_t sample, Range elements, size_t 
          optional_at(a->residual, at));
 }
 
-static void backward_piece(const Job *job, size_t sample, Range elements, size_t at) {
+static void backward_piece(const ActivationJob *job, size_t sample, Range elements, size_t at) {
     const ActivationArgs *a = job->args;
     float *dx = (float *)job->dx.data + at;
     if (a->kind == ACT_NONE) {
@@ -122,7 +122,7 @@ static void backward_piece(const Job *job, size_t sample, Range elements, size_t
 }
 
 static void dropping_share(Member me, const void *context) {
-    const Job *job = context;
+    const ActivationJob *job = context;
     const size_t count = tensor_sample_count(job->args->y);
     const Range mine = team_share(me, (size_t)job->args->y.n, 1);
     for (size_t sample = mine.begin; sample < mine.end; sample++) {
@@ -134,7 +134,7 @@ static void dropping_share(Member me, const void *context) {
 }
 
 static void forward_share(Member me, const void *context) {
-    const ActivationArgs *a = ((const Job *)context)->args;
+    const ActivationArgs *a = ((const ActivationJob *)context)->args;
     const Range mine = team_share(me, tensor_count(a->x), LANES);
     float *y = (float *)a->y.data + mine.begin;
     activate(a->kind, y, (const float *)a->x.data + mine.begin, mine.end - mine.begin);
@@ -144,11 +144,11 @@ static void forward_share(Member me, const void *context) {
 
 static void forward(Backend *be, const ActivationArgs *a) {
     team_run(team_size_for(be, 2 * tensor_count(a->x)),
-             a->dropout.rate > 0 ? dropping_share : forward_share, &(Job){.args = a});
+             a->dropout.rate > 0 ? dropping_share : forward_share, &(ActivationJob){.args = a});
 }
 
 static void backward_share(Member me, const void *context) {
-    const Job *job = context;
+    const ActivationJob *job = context;
     const float *saved = activation_saved(job->args);
     const Range mine = team_share(me, tensor_count(job->args->y), LANES);
     put_sloped(job->args->kind, (float *)job->dx.data + mine.begin, job->dy + mine.begin,
@@ -158,7 +158,7 @@ static void backward_share(Member me, const void *context) {
 static void backward(Backend *be, const ActivationArgs *a, const void *dy, Grad dx, float *dbias) {
     (void)dbias;
     team_run(team_size_for(be, 3 * tensor_count(a->y)),
-             a->dropout.rate > 0 ? dropping_share : backward_share, &(Job){a, dy, dx});
+             a->dropout.rate > 0 ? dropping_share : backward_share, &(ActivationJob){a, dy, dx});
 }
 
 void epilogue_backward(Backend *be, Epilogue epilogue, Tensor y, float *dy) {
@@ -170,6 +170,6 @@ void epilogue_backward(Backend *be, Epilogue epilogue, Tensor y, float *dy) {
 void install_activation(Kernels *table) {
     table->activation = forward;
     table->activation_backward = backward;
-    /* The products sum a bias's gradient while its rows are in cache anyway. */
+    /* The matmuls sum a bias's gradient while its rows are in cache anyway. */
     table->activation_sums_bias = false;
 }

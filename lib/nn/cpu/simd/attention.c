@@ -3,8 +3,8 @@
  * Backward works the probabilities out again, which is quicker than fetching them from memory. */
 #include <string.h>
 
+#include "nn/cpu/simd/gemm.h"
 #include "nn/cpu/simd/install.h"
-#include "nn/cpu/simd/product.h"
 #include "nn/cpu/simd/stream.h"
 #include "nn/cpu/simd/transpose.h"
 #include "nn/cpu/simd/vec_math.h"
@@ -15,7 +15,7 @@ typedef struct {
     const float *dy; /* This and the rest are for backward. */
     Grad dqkv, dsample_bias;
     float *dpair_bias;
-} Job;
+} AttentionJob;
 
 /* One member's view of the work. A square is [tokens, queries] and a strip is [width, queries]. */
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     float *p, *dscores;            /* Squares. */
     float *strip, *result;         /* Strips. */
     float *rows;                   /* [tokens, vec_padded(width)] */
-} Worker;
+} AttentionScratch;
 
 static size_t member_floats(const AttentionArgs *a) {
     const size_t queries = vec_padded(tensor_positions(a->y)), heads = (size_t)a->heads;
@@ -38,9 +38,9 @@ static WorkspaceSize needs(Backend *be, const AttentionArgs *a) {
     return (WorkspaceSize){0, team_limit(be) * member_floats(a) * sizeof(float)};
 }
 
-static Worker start_worker(const AttentionArgs *a, Member me) {
+static AttentionScratch start_worker(const AttentionArgs *a, Member me) {
     const size_t tokens = tensor_positions(a->y), heads = (size_t)a->heads, model = (size_t)a->y.c;
-    Worker w = {tokens, vec_padded(tokens), heads, model / heads, model, 3 * model};
+    AttentionScratch w = {tokens, vec_padded(tokens), heads, model / heads, model, 3 * model};
     const size_t square = tokens * w.queries, strip = w.width * w.queries;
     w.scale = 1 / sqrtf((float)w.width);
     w.pair_bias = (float *)a->workspace.scratch + me.index * member_floats(a);
@@ -62,35 +62,35 @@ static Worker start_worker(const AttentionArgs *a, Member me) {
 }
 
 /* square[key, query] = scale * dot(keys[key], queries[query]) + addend[key, query] */
-static void multiply_tokens(Worker *w, float *square, const float *keys, Matrix queries,
+static void multiply_tokens(AttentionScratch *w, float *square, const float *keys, Matrix queries,
                             float scale, const float *addend) {
     transpose(w->strip, w->queries, queries, scale, false);
-    product_run(&(Product){.rows = w->tokens,
-                           .columns = w->queries,
-                           .depth = w->width,
-                           .left = left_rows(keys, w->qkv_row),
-                           .right = right_rows(w->strip, w->queries),
-                           .out = square,
-                           .out_row = w->queries,
-                           .addend = addend,
-                           .prefetch = &w->ahead});
+    gemm_run(&(Gemm){.rows = w->tokens,
+                     .columns = w->queries,
+                     .depth = w->width,
+                     .left = left_rows(keys, w->qkv_row),
+                     .right = right_rows(w->strip, w->queries),
+                     .out = square,
+                     .out_row = w->queries,
+                     .addend = addend,
+                     .prefetch = &w->ahead});
 }
 
 /* The sum over keys of square[key, query] * values[key], as [width, query]. */
-static Matrix sum_over_keys(Worker *w, const float *square, const float *values) {
-    product_run(&(Product){.rows = w->width,
-                           .columns = w->queries,
-                           .depth = w->tokens,
-                           .left = left_transposed(values, w->qkv_row),
-                           .right = right_rows(square, w->queries),
-                           .out = w->result,
-                           .out_row = w->queries,
-                           .prefetch = &w->ahead});
+static Matrix sum_over_keys(AttentionScratch *w, const float *square, const float *values) {
+    gemm_run(&(Gemm){.rows = w->width,
+                     .columns = w->queries,
+                     .depth = w->tokens,
+                     .left = left_transposed(values, w->qkv_row),
+                     .right = right_rows(square, w->queries),
+                     .out = w->result,
+                     .out_row = w->queries,
+                     .prefetch = &w->ahead});
     return (Matrix){w->result, w->width, w->tokens, w->queries};
 }
 
 /* out[key] (+)= scale * the sum over queries of square[key, query] * values[query] */
-static void sum_over_queries(Worker *w, float *out, bool accumulate, const float *square,
+static void sum_over_queries(AttentionScratch *w, float *out, bool accumulate, const float *square,
                              Matrix values, float scale) {
     const size_t row = vec_padded(w->width);
     for (size_t j = 0; j < w->width; j += LANES) {
@@ -100,15 +100,15 @@ static void sum_over_queries(Worker *w, float *out, bool accumulate, const float
             vec_store(w->rows + i * row + j, vec_splat(scale) * value);
         }
     }
-    product_run(&(Product){.rows = w->tokens,
-                           .columns = w->width,
-                           .depth = w->tokens,
-                           .left = left_rows(square, w->queries),
-                           .right = right_rows(w->rows, row),
-                           .out = out,
-                           .out_row = w->qkv_row,
-                           .addend = accumulate ? out : NULL,
-                           .prefetch = &w->ahead});
+    gemm_run(&(Gemm){.rows = w->tokens,
+                     .columns = w->width,
+                     .depth = w->tokens,
+                     .left = left_rows(square, w->queries),
+                     .right = right_rows(w->rows, row),
+                     .out = out,
+                     .out_row = w->qkv_row,
+                     .addend = accumulate ? out : NULL,
+                     .prefetch = &w->ahead});
 }
 
 static void softmax_down(float *square, size_t rows, size_t stride) {
@@ -148,16 +148,16 @@ static void softmax_down_backward(float *gradient, const float *p, size_t rows, 
 /* Where one head of one sample starts, in floats. */
 typedef struct {
     size_t qkv, y, square, sample_bias;
-} Head;
+} AttentionHead;
 
-static Head head_at(const Worker *w, size_t sample, size_t head) {
-    return (Head){.qkv = sample * w->tokens * w->qkv_row + head * w->width,
-                  .y = sample * w->tokens * w->model + head * w->width,
-                  .square = head * w->tokens * w->queries,
-                  .sample_bias = (sample * w->heads + head) * w->tokens * w->tokens};
+static AttentionHead head_at(const AttentionScratch *w, size_t sample, size_t head) {
+    return (AttentionHead){.qkv = sample * w->tokens * w->qkv_row + head * w->width,
+                           .y = sample * w->tokens * w->model + head * w->width,
+                           .square = head * w->tokens * w->queries,
+                           .sample_bias = (sample * w->heads + head) * w->tokens * w->tokens};
 }
 
-static void find_probabilities(Worker *w, const AttentionArgs *a, Head head) {
+static void find_probabilities(AttentionScratch *w, const AttentionArgs *a, AttentionHead head) {
     const float *q = (const float *)a->qkv.data + head.qkv;
     multiply_tokens(w, w->p, q + w->model, (Matrix){q, w->tokens, w->width, w->qkv_row}, w->scale,
                     a->pair_bias ? w->pair_bias + head.square : NULL);
@@ -169,15 +169,14 @@ static void find_probabilities(Worker *w, const AttentionArgs *a, Head head) {
 }
 
 /* Spreads the fetching of one sample's tensors over the products of the sample before it. */
-static void look_ahead(Worker *w, size_t sample, const float *qkv, const float *y,
-                       const float *dqkv, size_t products) {
+static void look_ahead(AttentionScratch *w, size_t sample, const float *qkv, const float *y,
+                       const float *dqkv, size_t matmuls) {
     const size_t y_floats = w->tokens * w->model;
     w->ahead = (Prefetch){0};
     prefetch_add(&w->ahead, qkv + 3 * sample * y_floats, 3 * y_floats);
     prefetch_add(&w->ahead, y + sample * y_floats, y_floats);
     prefetch_add(&w->ahead, optional_at(dqkv, 3 * sample * y_floats), 3 * y_floats);
-    prefetch_spread(&w->ahead,
-                    products * w->heads * product_steps(w->tokens, w->queries, w->width));
+    prefetch_spread(&w->ahead, matmuls * w->heads * gemm_steps(w->tokens, w->queries, w->width));
 }
 
 static size_t team_size(const Backend *be, const AttentionArgs *a) {
@@ -188,13 +187,13 @@ static void forward_share(Member me, const void *context) {
     const AttentionArgs *a = context;
     const float *qkv = a->qkv.data;
     float *y = a->y.data;
-    Worker w = start_worker(a, me);
+    AttentionScratch w = start_worker(a, me);
     const Range mine = team_share(me, (size_t)a->y.n * w.heads, 1);
     for (size_t i = mine.begin; i < mine.end; i++) {
         if (i % w.heads == 0 && i + w.heads < mine.end) {
             look_ahead(&w, i / w.heads + 1, qkv, y, NULL, 2);
         }
-        const Head head = head_at(&w, i / w.heads, i % w.heads);
+        const AttentionHead head = head_at(&w, i / w.heads, i % w.heads);
         find_probabilities(&w, a, head);
         transpose(y + head.y, w.model, sum_over_keys(&w, w.p, qkv + head.qkv + 2 * w.model), 1,
                   false);
@@ -205,7 +204,7 @@ static void forward(Backend *be, const AttentionArgs *a) {
     team_run(team_size(be, a), forward_share, a);
 }
 
-static void head_backward(Worker *w, const Job *job, Head head) {
+static void head_backward(AttentionScratch *w, const AttentionJob *job, AttentionHead head) {
     const float *q = (const float *)job->args->qkv.data + head.qkv;
     const Matrix dy = {job->dy + head.y, w->tokens, w->width, w->model};
     find_probabilities(w, job->args, head);
@@ -229,7 +228,7 @@ static void head_backward(Worker *w, const Job *job, Head head) {
 }
 
 /* The bias itself is done with, so its memory takes the gradient the right way round. */
-static void collect_pair_bias_gradient(Member me, const Worker *w, float *dpair_bias) {
+static void collect_pair_bias_gradient(Member me, const AttentionScratch *w, float *dpair_bias) {
     const size_t tokens = w->tokens;
     for (size_t head = 0; head < w->heads; head++) {
         const Matrix sums = {w->dpair_bias + head * tokens * w->queries, tokens, tokens,
@@ -240,9 +239,9 @@ static void collect_pair_bias_gradient(Member me, const Worker *w, float *dpair_
 }
 
 static void backward_share(Member me, const void *context) {
-    const Job *job = context;
+    const AttentionJob *job = context;
     const AttentionArgs *a = job->args;
-    Worker w = start_worker(a, me);
+    AttentionScratch w = start_worker(a, me);
     const Range mine = team_share(me, (size_t)a->y.n * w.heads, 1);
     for (size_t i = mine.begin; i < mine.end; i++) {
         if (i % w.heads == 0 && i + w.heads < mine.end) {
@@ -255,7 +254,8 @@ static void backward_share(Member me, const void *context) {
 
 static void backward(Backend *be, const AttentionArgs *a, const void *dy, Grad dqkv,
                      float *dpair_bias, Grad dsample_bias) {
-    team_run(team_size(be, a), backward_share, &(Job){a, dy, dqkv, dsample_bias, dpair_bias});
+    team_run(team_size(be, a), backward_share,
+             &(AttentionJob){a, dy, dqkv, dsample_bias, dpair_bias});
 }
 
 void install_attention(Kernels *table) {

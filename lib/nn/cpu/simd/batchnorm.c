@@ -28,25 +28,25 @@ typedef struct {
     float *dy;                    /* This and the rest are for backward. */
     Grad dx;
     float *dgamma, *dbeta;
-} Job;
+} BatchnormJob;
 
-static Job make_job(const BatchNormArgs *a, float *totals) {
+static BatchnormJob make_job(const BatchNormArgs *a, float *totals) {
     const size_t channels = (size_t)a->x.c;
     size_t line = channels;
     while ((line % LANES || line < MIN_LINE) && 2 * line <= MAX_LINE) line *= 2;
     memset(totals, 0, 2 * channels * sizeof(float));
-    return (Job){a, channels, line, tensor_count(a->x), .totals = totals};
+    return (BatchnormJob){a, channels, line, tensor_count(a->x), .totals = totals};
 }
 
 /* Repeats the first `channels` values to the end of the line. */
-static void repeat(const Job *job, Line *line) {
+static void repeat(const BatchnormJob *job, Line *line) {
     for (size_t filled = job->channels; filled < job->line; filled *= 2) {
         memcpy(line->at + filled, line->at, filled * sizeof(float));
     }
     for (size_t j = job->line; j % LANES; j++) line->at[j] = 0;
 }
 
-static void fill(const Job *job, Line *line, const float *values) {
+static void fill(const BatchnormJob *job, Line *line, const float *values) {
     memcpy(line->at, values, job->channels * sizeof(float));
     repeat(job, line);
 }
@@ -58,13 +58,13 @@ typedef struct {
     size_t lines;
 } Sums;
 
-static void sums_clear_lines(const Job *job, Sums *sums) {
+static void sums_clear_lines(const BatchnormJob *job, Sums *sums) {
     memset(sums->first.at, 0, vec_padded(job->line) * sizeof(float));
     memset(sums->second.at, 0, vec_padded(job->line) * sizeof(float));
     sums->lines = 0;
 }
 
-static void sums_start(const Job *job, Sums *sums) {
+static void sums_start(const BatchnormJob *job, Sums *sums) {
     memset(sums->totals, 0, 2 * job->channels * sizeof(float));
     sums_clear_lines(job, sums);
 }
@@ -75,18 +75,18 @@ VEC_INLINE void sums_add(Sums *sums, size_t j, Vec a, Vec b) {
     vec_store(sums->second.at + j, vec_fma(a, b, vec_load(sums->second.at + j)));
 }
 
-static void sums_flush(const Job *job, Sums *sums) {
+static void sums_flush(const BatchnormJob *job, Sums *sums) {
     const size_t channels = job->channels, rows = job->line / channels;
     add_column_sums(sums->totals, sums->first.at, rows, channels, channels);
     add_column_sums(sums->totals + channels, sums->second.at, rows, channels, channels);
     sums_clear_lines(job, sums);
 }
 
-static void sums_end_line(const Job *job, Sums *sums) {
+static void sums_end_line(const BatchnormJob *job, Sums *sums) {
     if (++sums->lines == LINES_PER_SUBTOTAL) sums_flush(job, sums);
 }
 
-static void sums_finish(Member me, const Job *job, Sums *sums) {
+static void sums_finish(Member me, const BatchnormJob *job, Sums *sums) {
     sums_flush(job, sums);
     team_add_to(me, job->totals, sums->totals, 2 * job->channels);
 }
@@ -95,7 +95,7 @@ static void sums_finish(Member me, const Job *job, Sums *sums) {
 
 /* Sums differences from the first row and their squares: plain squares would cancel where the mean
  * is large beside the deviation. */
-static void sum_moments(Member me, const Job *job) {
+static void sum_moments(Member me, const BatchnormJob *job) {
     const float *x = job->args->x.data;
     Line origin;
     Sums sums;
@@ -114,7 +114,7 @@ static void sum_moments(Member me, const Job *job) {
     sums_finish(me, job, &sums);
 }
 
-static void settle_statistics(const Job *job, size_t c) {
+static void settle_statistics(const BatchnormJob *job, size_t c) {
     const BatchNormArgs *a = job->args;
     const double rows = (double)tensor_rows(a->x), offset = (double)job->totals[c] / rows;
     const double spread = (double)job->totals[job->channels + c] / rows - offset * offset;
@@ -136,9 +136,9 @@ static void use_running_statistics(const BatchNormArgs *a, size_t c) {
 /* The normalised value is (x - mean) * scale + beta. */
 typedef struct {
     Line mean, scale, beta;
-} Affine;
+} ChannelScale;
 
-static void fill_affine(const Job *job, Affine *affine) {
+static void fill_affine(const BatchnormJob *job, ChannelScale *affine) {
     const BatchNormArgs *a = job->args;
     fill(job, &affine->mean, a->mean);
     fill(job, &affine->beta, a->beta);
@@ -146,16 +146,16 @@ static void fill_affine(const Job *job, Affine *affine) {
     repeat(job, &affine->scale);
 }
 
-VEC_INLINE Vec normalised(const Affine *affine, size_t j, Vec centred) {
+VEC_INLINE Vec normalised(const ChannelScale *affine, size_t j, Vec centred) {
     return vec_fma(centred, vec_load(affine->scale.at + j), vec_load(affine->beta.at + j));
 }
 
-static void normalise(Member me, const Job *job) {
+static void normalise(Member me, const BatchnormJob *job) {
     const BatchNormArgs *a = job->args;
     const float *x = a->x.data, *residual = a->epilogue.residual;
     float *y = a->y.data;
     const Activation activation = a->epilogue.activation;
-    Affine affine;
+    ChannelScale affine;
     fill_affine(job, &affine);
     const Range mine = team_share(me, job->count, job->line);
     for (size_t at = mine.begin; at < mine.end; at += job->line) {
@@ -172,7 +172,7 @@ static void normalise(Member me, const Job *job) {
 }
 
 static void forward_share(Member me, const void *context) {
-    const Job *job = context;
+    const BatchnormJob *job = context;
     const bool from_batch = job->args->batch_statistics;
     if (from_batch) sum_moments(me, job);
     const Range mine = team_share(me, job->channels, LANES);
@@ -192,7 +192,7 @@ static void forward(Backend *be, const BatchNormArgs *a) {
         return;
     }
     float totals[2 * MAX_LINE];
-    const Job job = make_job(a, totals);
+    const BatchnormJob job = make_job(a, totals);
     team_run(team_size_for(be, 2 * job.count), forward_share, &job);
 }
 
@@ -206,7 +206,7 @@ static bool recomputes_relu(const BatchNormArgs *a) {
 VEC_INLINE Vec through_relu(Vec dy, Vec y) { return vec_if_less(vec_zero(), y, dy, vec_zero()); }
 
 /* Sums dy and dy * (x - mean), with dy taken back through the activation. */
-static void sum_gradients(Member me, const Job *job, const Affine *affine) {
+static void sum_gradients(Member me, const BatchnormJob *job, const ChannelScale *affine) {
     const BatchNormArgs *a = job->args;
     const float *x = a->x.data, *y = a->y.data;
     float *dy = job->dy;
@@ -236,7 +236,7 @@ static void sum_gradients(Member me, const Job *job, const Affine *affine) {
 
 /* dx = scale * (dy - level - tilt * (x - mean)), where level and tilt are what reaches x through
  * the batch's mean and variance. */
-static void input_gradient(Member me, const Job *job, const Affine *affine) {
+static void input_gradient(Member me, const BatchnormJob *job, const ChannelScale *affine) {
     const BatchNormArgs *a = job->args;
     const float share = a->batch_statistics ? 1 / (float)tensor_rows(a->x) : 0;
     Line level, tilt;
@@ -264,8 +264,8 @@ static void input_gradient(Member me, const Job *job, const Affine *affine) {
 }
 
 static void backward_share(Member me, const void *context) {
-    const Job *job = context;
-    Affine affine;
+    const BatchnormJob *job = context;
+    ChannelScale affine;
     fill_affine(job, &affine);
     sum_gradients(me, job, &affine);
     const Range mine = team_share(me, job->channels, LANES);
@@ -283,7 +283,7 @@ static void backward(Backend *be, const BatchNormArgs *a, void *dy, Grad dx, flo
         return;
     }
     float totals[2 * MAX_LINE];
-    Job job = make_job(a, totals);
+    BatchnormJob job = make_job(a, totals);
     job.dy = dy;
     job.dx = dx;
     job.dgamma = dgamma;

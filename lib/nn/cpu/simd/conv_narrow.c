@@ -4,8 +4,8 @@
 
 #include "base/macros.h"
 #include "nn/cpu/simd/activation.h"
+#include "nn/cpu/simd/matmul_job.h"
 #include "nn/cpu/simd/methods.h"
-#include "nn/cpu/simd/product_job.h"
 #include "nn/cpu/simd/stream.h"
 #include "nn/cpu/simd/transpose.h"
 
@@ -24,16 +24,16 @@ typedef struct {
     float *total; /* The same, summed over the lanes. */
 } Space;
 
-static size_t parameter_count(const ProductArgs *a) {
-    return (product_depth(a) + 1) * (size_t)a->y.c;
+static size_t parameter_count(const MatmulArgs *a) {
+    return (matmul_depth(a) + 1) * (size_t)a->y.c;
 }
 
-static size_t member_vectors(const ProductArgs *a) {
+static size_t member_vectors(const MatmulArgs *a) {
     return SQUARES * (size_t)(a->x.c + a->y.c) + parameter_count(a) +
            DIV_UP(parameter_count(a), LANES);
 }
 
-static Space space_of(const ProductArgs *a, Member me) {
+static Space space_of(const MatmulArgs *a, Member me) {
     Vec *x = (Vec *)a->workspace.scratch + me.index * member_vectors(a);
     Vec *y = x + SQUARES * a->x.c, *sums = y + SQUARES * a->y.c;
     return (Space){x, y, sums, (float *)(sums + parameter_count(a))};
@@ -109,7 +109,7 @@ static void add_filter_gradient(Vec *sums, const Vec *dy, int out, const Vec *x,
     UNROLL for (int tap = 0; tap < TAPS; tap++) sums[tap * in] += taps[tap];
 }
 
-static void add_parameter_gradients(const ProductJob *job, Space s) {
+static void add_parameter_gradients(const MatmulJob *job, Space s) {
     const int in = job->args->x.c, out = job->args->y.c;
     for (int o = 0; o < out && job->dweight; o++) {
         for (int i = 0; i < in; i++) {
@@ -121,16 +121,16 @@ static void add_parameter_gradients(const ProductJob *job, Space s) {
     add_column_sums((float *)(s.sums + out * TAPS * in), (const float *)s.y, SQUARES, width, width);
 }
 
-static size_t team_size(const Backend *be, const ProductArgs *a) {
-    return MIN(product_team_size(be, a), DIV_UP((size_t)a->x.n, LANES));
+static size_t team_size(const Backend *be, const MatmulArgs *a) {
+    return MIN(matmul_team_size(be, a), DIV_UP((size_t)a->x.n, LANES));
 }
 
-static WorkspaceSize needs(Backend *be, const ProductArgs *a) {
+static WorkspaceSize needs(Backend *be, const MatmulArgs *a) {
     return (WorkspaceSize){0, team_limit(be) * member_vectors(a) * sizeof(Vec)};
 }
 
 static void forward_share(Member me, const void *context) {
-    const ProductArgs *a = context;
+    const MatmulArgs *a = context;
     const size_t x_floats = tensor_sample_count(a->x), y_floats = tensor_sample_count(a->y);
     const Filters filters = {a->weight, TAPS * a->x.c, a->x.c, 1};
     const Space s = space_of(a, me);
@@ -147,16 +147,16 @@ static void forward_share(Member me, const void *context) {
     }
 }
 
-static void forward(Backend *be, const ProductArgs *a) {
+static void forward(Backend *be, const MatmulArgs *a) {
     team_run(team_size(be, a), forward_share, a);
 }
 
 static void backward_share(Member me, const void *context) {
-    const ProductJob *job = context;
-    const ProductArgs *a = job->args;
+    const MatmulJob *job = context;
+    const MatmulArgs *a = job->args;
     const size_t x_floats = tensor_sample_count(a->x), y_floats = tensor_sample_count(a->y);
     const size_t out = (size_t)a->y.c, weights = parameter_count(a) - out;
-    const Filters turned = {a->weight + (TAPS - 1) * a->x.c, 1, -a->x.c, TAPS * a->x.c};
+    const Filters flipped = {a->weight + (TAPS - 1) * a->x.c, 1, -a->x.c, TAPS * a->x.c};
     const Space s = space_of(a, me);
     memset(s.sums, 0, parameter_count(a) * sizeof(Vec));
     const Range mine = team_share(me, (size_t)a->x.n, LANES);
@@ -166,7 +166,7 @@ static void backward_share(Member me, const void *context) {
         if (job->dweight) load_group(s.x, (const float *)a->x.data + at, count, x_floats);
         add_parameter_gradients(job, s);
         if (!job->dx.data) continue;
-        convolve(s.x, a->x.c, s.y, a->y.c, turned, NULL);
+        convolve(s.x, a->x.c, s.y, a->y.c, flipped, NULL);
         store_group((float *)job->dx.data + at, s.x, count, x_floats, job->dx.accumulate);
     }
     for (size_t i = 0; i < parameter_count(a); i++) s.total[i] = vec_sum(s.sums[i]);
@@ -174,10 +174,10 @@ static void backward_share(Member me, const void *context) {
     if (job->dbias) team_add_to(me, job->dbias, s.total + weights, out);
 }
 
-static void backward(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight,
+static void backward(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight,
                      float *dbias) {
     epilogue_backward(be, a->epilogue, a->y, dy);
-    team_run(team_size(be, a), backward_share, &(ProductJob){a, dy, dx, dweight, dbias});
+    team_run(team_size(be, a), backward_share, &(MatmulJob){a, dy, dx, dweight, dbias});
 }
 
-const ProductKernels conv_narrow = {.needs = needs, .forward = forward, .backward = backward};
+const MatmulKernels conv_narrow = {.needs = needs, .forward = forward, .backward = backward};

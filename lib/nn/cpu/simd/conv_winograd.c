@@ -1,10 +1,10 @@
-/* Each thread takes its boards a block at a time: transform, 36 products, transform back. The input
- * gradient is the same convolution with the filters turned round. */
+/* Each thread takes its boards a block at a time: transform, 36 matmuls, transform back. The input
+ * gradient is the same convolution with the kernels flipped. */
 #include "base/macros.h"
 #include "nn/cpu/simd/activation.h"
+#include "nn/cpu/simd/gemm.h"
+#include "nn/cpu/simd/matmul_job.h"
 #include "nn/cpu/simd/methods.h"
-#include "nn/cpu/simd/product.h"
-#include "nn/cpu/simd/product_job.h"
 #include "nn/cpu/simd/stream.h"
 #include "nn/cpu/simd/transpose.h"
 #include "nn/cpu/simd/winograd_gradient.h"
@@ -14,14 +14,14 @@
 
 static size_t filter_stride(size_t in, size_t out) { return odd_lines(packed_floats(in, out)); }
 
-static size_t prepared_floats(const ProductArgs *a) {
+static size_t prepared_floats(const MatmulArgs *a) {
     const size_t in = (size_t)a->x.c, out = (size_t)a->y.c;
     return FREQUENCIES *
            MAX(filter_stride(in, out), a->workspace.training ? filter_stride(out, in) : 0);
 }
 
 static void transform_filters(Member me, const void *context) {
-    const ProductArgs *a = context;
+    const MatmulArgs *a = context;
     const size_t in = (size_t)a->x.c, out = (size_t)a->y.c;
     const Range mine = team_share(me, in, LANES);
     for (size_t o = 0; o < out; o += LANES) {
@@ -34,14 +34,14 @@ static void transform_filters(Member me, const void *context) {
             }
             for (size_t k = 0; k < (size_t)width; k++) {
                 for (size_t tap = 0; tap < TAPS; tap++) taps[tap] = columns[tap][k];
-                winograd_filters(product_prepared(a) + packed_offset(in, i + k, o),
+                winograd_filters(matmul_prepared(a) + packed_offset(in, i + k, o),
                                  filter_stride(in, out), taps);
             }
         }
     }
 }
 
-static void transform_turned_filters(Member me, const ProductArgs *a) {
+static void transform_flipped_kernels(Member me, const MatmulArgs *a) {
     const size_t in = (size_t)a->x.c, out = (size_t)a->y.c;
     const Range mine = team_share(me, out, 1);
     for (size_t o = mine.begin; o < mine.end; o++) {
@@ -51,7 +51,7 @@ static void transform_turned_filters(Member me, const ProductArgs *a) {
                 const float *from = a->weight + (o * TAPS + tap) * in + i;
                 taps[TAPS - 1 - tap] = vec_load_part(from, vec_lanes_at(i, in));
             }
-            winograd_filters(product_prepared(a) + packed_offset(out, o, i), filter_stride(out, in),
+            winograd_filters(matmul_prepared(a) + packed_offset(out, o, i), filter_stride(out, in),
                              taps);
         }
     }
@@ -71,38 +71,38 @@ static size_t convolve_floats(size_t in, size_t out) {
     return (FREQUENCIES + 1) * spectrum_layout(tiles, MAX(in, out)).frequency;
 }
 
-/* Each frequency's products overwrite the inputs of the one before, which halves the cache that a
+/* Each frequency's matmuls overwrite the inputs of the one before, which halves the cache that a
  * block needs, and writes to lines that have just been read. */
-static void multiply_frequencies(const Convolution *c, Spectrum products, size_t tiles,
+static void multiply_frequencies(const Convolution *c, Spectrum matmuls, size_t tiles,
                                  Prefetch *boards_ahead) {
     const size_t stride = filter_stride(c->in, c->out);
-    const size_t steps = product_steps(tiles, vec_padded(c->out), c->in);
+    const size_t steps = gemm_steps(tiles, vec_padded(c->out), c->in);
     prefetch_spread(boards_ahead, FREQUENCIES * steps);
     for (size_t f = 0; f < FREQUENCIES; f++) {
-        float *out = products.data + f * products.frequency;
-        const float *in = out + products.frequency, *filters = c->filters + f * stride;
+        float *out = matmuls.data + f * matmuls.frequency;
+        const float *in = out + matmuls.frequency, *filters = c->filters + f * stride;
         Prefetch next = {0};
         if (!boards_ahead->count && f + 1 < FREQUENCIES) {
             prefetch_add(&next, filters + stride, stride);
-            prefetch_add(&next, in + products.frequency, tiles * products.row);
+            prefetch_add(&next, in + matmuls.frequency, tiles * matmuls.row);
             prefetch_spread(&next, steps);
         }
-        product_run(&(Product){.rows = tiles,
-                               .columns = vec_padded(c->out),
-                               .depth = c->in,
-                               .left = left_rows(in, products.row),
-                               .right = right_packed(filters, c->in),
-                               .out = out,
-                               .out_row = products.row,
-                               .prefetch = next.count ? &next : boards_ahead});
+        gemm_run(&(Gemm){.rows = tiles,
+                         .columns = vec_padded(c->out),
+                         .depth = c->in,
+                         .left = left_rows(in, matmuls.row),
+                         .right = right_packed(filters, c->in),
+                         .out = out,
+                         .out_row = matmuls.row,
+                         .prefetch = next.count ? &next : boards_ahead});
     }
 }
 
-static void finish_board(const Convolution *c, size_t board, Spectrum products) {
+static void finish_board(const Convolution *c, size_t board, Spectrum matmuls) {
     const size_t count = BOARD_SQUARES * c->out;
     float *y = c->y + board * count;
     const bool relu = c->activation == ACT_RELU;
-    winograd_output(y, products, c->out,
+    winograd_output(y, matmuls, c->out,
                     (BoardFinish){c->bias, optional_at(c->addend, board * count), relu});
     if (!relu) activate(c->activation, y, y, count);
 }
@@ -110,9 +110,9 @@ static void finish_board(const Convolution *c, size_t board, Spectrum products) 
 static void convolve(const Convolution *c, Range boards, float *scratch) {
     const size_t block = block_boards(c->in, c->out);
     const size_t x_count = BOARD_SQUARES * c->in, y_count = BOARD_SQUARES * c->out;
-    Spectrum products = spectrum_layout(block * BOARD_TILES, MAX(c->in, c->out)), inputs = products;
-    products.data = scratch;
-    inputs.data = scratch + products.frequency;
+    Spectrum matmuls = spectrum_layout(block * BOARD_TILES, MAX(c->in, c->out)), inputs = matmuls;
+    matmuls.data = scratch;
+    inputs.data = scratch + matmuls.frequency;
     for (size_t first = boards.begin; first < boards.end; first += block) {
         const size_t count = MIN(block, boards.end - first), next = first + count;
         for (size_t i = 0; i < count; i++) {
@@ -127,27 +127,27 @@ static void convolve(const Convolution *c, Range boards, float *scratch) {
             }
             prefetch_add(&ahead, c->x + next * x_count, MIN(block, boards.end - next) * x_count);
         }
-        multiply_frequencies(c, products, count * BOARD_TILES, &ahead);
+        multiply_frequencies(c, matmuls, count * BOARD_TILES, &ahead);
         for (size_t i = 0; i < count; i++) {
-            finish_board(c, first + i, spectrum_from_row(products, i * BOARD_TILES));
+            finish_board(c, first + i, spectrum_from_row(matmuls, i * BOARD_TILES));
         }
     }
 }
 
 /* The kernels. */
 
-static size_t member_floats(const ProductArgs *a) {
+static size_t member_floats(const MatmulArgs *a) {
     const size_t in = (size_t)a->x.c, out = (size_t)a->y.c, forward = convolve_floats(in, out);
     if (!a->workspace.training) return forward;
     const size_t backward = MAX(convolve_floats(out, in), winograd_gradient_floats(in, out));
     return MAX(forward, backward);
 }
 
-static float *member_scratch(const ProductArgs *a, size_t member) {
-    return product_scratch(a, prepared_floats(a)) + member * member_floats(a);
+static float *member_scratch(const MatmulArgs *a, size_t member) {
+    return matmul_scratch(a, prepared_floats(a)) + member * member_floats(a);
 }
 
-static void convolve_batch(Member me, const Convolution *c, const ProductArgs *a) {
+static void convolve_batch(Member me, const Convolution *c, const MatmulArgs *a) {
     for (;;) {
         const Range boards = team_claim(me, (size_t)a->x.n, block_boards(c->in, c->out));
         if (boards.begin == boards.end) return;
@@ -156,22 +156,22 @@ static void convolve_batch(Member me, const Convolution *c, const ProductArgs *a
 }
 
 /* Every member has at least one board. */
-static size_t team_size(const Backend *be, const ProductArgs *a) {
-    return MIN(product_team_size(be, a), (size_t)a->x.n);
+static size_t team_size(const Backend *be, const MatmulArgs *a) {
+    return MIN(matmul_team_size(be, a), (size_t)a->x.n);
 }
 
-static WorkspaceSize needs(Backend *be, const ProductArgs *a) {
+static WorkspaceSize needs(Backend *be, const MatmulArgs *a) {
     const size_t members = MIN(team_limit(be), (size_t)a->workspace.max_batch);
-    return product_workspace(a, prepared_floats(a), members * member_floats(a));
+    return matmul_workspace(a, prepared_floats(a), members * member_floats(a));
 }
 
-static void prepare(Backend *be, const ProductArgs *a) {
+static void prepare(Backend *be, const MatmulArgs *a) {
     if (a->workspace.training) return;
     team_run(team_size_for(be, prepared_floats(a)), transform_filters, a);
 }
 
 static void forward_share(Member me, const void *context) {
-    const ProductArgs *a = context;
+    const MatmulArgs *a = context;
     if (a->workspace.training) {
         transform_filters(me, a);
         team_barrier(me);
@@ -179,7 +179,7 @@ static void forward_share(Member me, const void *context) {
     const Convolution c = {.in = (size_t)a->x.c,
                            .out = (size_t)a->y.c,
                            .x = a->x.data,
-                           .filters = product_prepared(a),
+                           .filters = matmul_prepared(a),
                            .bias = a->bias,
                            .addend = a->epilogue.residual,
                            .y = a->y.data,
@@ -187,31 +187,31 @@ static void forward_share(Member me, const void *context) {
     convolve_batch(me, &c, a);
 }
 
-static void forward(Backend *be, const ProductArgs *a) {
+static void forward(Backend *be, const MatmulArgs *a) {
     team_run(team_size(be, a), forward_share, a);
 }
 
 static void backward_share(Member me, const void *context) {
-    const ProductJob *job = context;
-    const ProductArgs *a = job->args;
+    const MatmulJob *job = context;
+    const MatmulArgs *a = job->args;
     const size_t in = (size_t)a->x.c, out = (size_t)a->y.c;
     winograd_gradient(me, job, member_scratch(a, 0), member_floats(a));
     if (!job->dx.data) return;
-    transform_turned_filters(me, a);
+    transform_flipped_kernels(me, a);
     team_barrier(me);
     const Convolution c = {.in = out,
                            .out = in,
                            .x = job->dy,
-                           .filters = product_prepared(a),
+                           .filters = matmul_prepared(a),
                            .addend = job->dx.accumulate ? job->dx.data : NULL,
                            .y = job->dx.data};
     convolve_batch(me, &c, a);
 }
 
-static void backward(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight,
+static void backward(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight,
                      float *dbias) {
     epilogue_backward(be, a->epilogue, a->y, dy);
-    team_run(team_size(be, a), backward_share, &(ProductJob){a, dy, dx, dweight, dbias});
+    team_run(team_size(be, a), backward_share, &(MatmulJob){a, dy, dx, dweight, dbias});
 }
 
-const ProductKernels conv_winograd = {needs, prepare, forward, backward};
+const MatmulKernels conv_winograd = {needs, prepare, forward, backward};

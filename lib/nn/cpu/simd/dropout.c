@@ -8,11 +8,11 @@ enum { WIDE_LANES = LANES / 2, ROUNDS = 10 };
 typedef struct {
     VecWide keys[ROUNDS][2];
     VecWide quads; /* Which quad of a run of 2 * LANES elements each lane makes. */
-} Generator;
+} MaskGenerator;
 
 VEC_INLINE VecWide wide_splat(uint64_t x) { return (VecWide){0} + x; }
 
-static void start_generator(Generator *g, uint64_t seed) {
+static void start_generator(MaskGenerator *g, uint64_t seed) {
     for (uint32_t round = 0; round < ROUNDS; round++) {
         g->keys[round][0] = wide_splat((uint32_t)seed + round * 0x9E3779B9u);
         g->keys[round][1] = wide_splat((uint32_t)(seed >> 32) + round * 0xBB67AE85u);
@@ -33,7 +33,7 @@ VEC_INLINE Vec units_from_words(VecWide words) {
     return (vec_from_ints(top) + vec_splat(0.5f)) * vec_splat(1.0f / 8388608);
 }
 
-VEC_INLINE void generate(Vec units[2], const Generator *g, const uint32_t counter[4]) {
+VEC_INLINE void generate(Vec units[2], const MaskGenerator *g, const uint32_t counter[4]) {
     VecWide c0 = g->quads + (uint64_t)counter[0], c1 = wide_splat(counter[1]);
     VecWide c2 = wide_splat(counter[2]), c3 = wide_splat(counter[3]);
     UNROLL for (int round = 0; round < ROUNDS; round++) {
@@ -52,7 +52,7 @@ VEC_INLINE void generate(Vec units[2], const Generator *g, const uint32_t counte
 void drop(const Dropout *dropout, size_t sample, Range elements, float *y, const float *x,
           const float *residual) {
     const Noise noise = *dropout->noise;
-    Generator generator;
+    MaskGenerator generator;
     start_generator(&generator, noise.seed);
     const size_t count = elements.end - elements.begin;
     const Vec rate = vec_splat(dropout->rate), kept = vec_splat(1 / (1 - dropout->rate));

@@ -86,7 +86,7 @@ static void forward(Backend *be, const EmbeddingArgs *a) {
 typedef struct {
     const EmbeddingArgs *args;
     float *dy, *dtable, *dbias;
-} Job;
+} EmbeddingJob;
 
 static void scatter_columns(float *dtable, const float *dy, Lookup lookup, Range columns) {
     size_t c = columns.begin;
@@ -103,7 +103,7 @@ static void scatter_columns(float *dtable, const float *dy, Lookup lookup, Range
 
 /* Any position may touch any table row, so members share out the channels. */
 static void backward_share(Member me, const void *context) {
-    const Job *job = context;
+    const EmbeddingJob *job = context;
     const EmbeddingArgs *a = job->args;
     const size_t width = (size_t)a->y.c;
     const Range mine = team_share(me, width, STRIP / 4);
@@ -118,7 +118,7 @@ static void backward_share(Member me, const void *context) {
 }
 
 static void backward(Backend *be, const EmbeddingArgs *a, void *dy, float *dtable, float *dbias) {
-    team_run(team_size(be, a), backward_share, &(Job){a, dy, dtable, dbias});
+    team_run(team_size(be, a), backward_share, &(EmbeddingJob){a, dy, dtable, dbias});
 }
 
 void install_embedding(Kernels *table) {

@@ -5,7 +5,7 @@ void install_all(Kernels *table) {
     install_attention(table);
     install_batchnorm(table);
     install_combine(table);
-    install_products(table);
+    install_matmuls(table);
     install_embedding(table);
     install_layernorm(table);
     install_planes(table);

@@ -7,7 +7,7 @@ void install_activation(Kernels *table) PER_ISA(install_activation);
 void install_attention(Kernels *table) PER_ISA(install_attention);
 void install_batchnorm(Kernels *table) PER_ISA(install_batchnorm);
 void install_combine(Kernels *table) PER_ISA(install_combine);
-void install_products(Kernels *table) PER_ISA(install_products);
+void install_matmuls(Kernels *table) PER_ISA(install_matmuls);
 void install_embedding(Kernels *table) PER_ISA(install_embedding);
 void install_layernorm(Kernels *table) PER_ISA(install_layernorm);
 void install_planes(Kernels *table) PER_ISA(install_planes);

@@ -51,10 +51,10 @@ typedef struct {
     const float *dy;
     Grad dx;
     float *dgamma, *dbeta;
-} Job;
+} LayernormJob;
 
 /* With u the normalised x and g = gamma * dy: dx = rstd * (g - mean(g) - u * mean(g * u)). */
-static void backward_row(const Job *job, size_t row, float *dgamma, float *dbeta) {
+static void backward_row(const LayernormJob *job, size_t row, float *dgamma, float *dbeta) {
     const LayerNormArgs *a = job->args;
     const size_t width = (size_t)a->x.c, at = row * width;
     const float *x = (const float *)a->x.data + at, *dy = job->dy + at, *gamma = a->gamma;
@@ -84,7 +84,7 @@ static void backward_row(const Job *job, size_t row, float *dgamma, float *dbeta
 }
 
 static void backward_share(Member me, const void *context) {
-    const Job *job = context;
+    const LayernormJob *job = context;
     const size_t width = (size_t)job->args->x.c;
     _Alignas(Vec) float dgamma[MAX_WIDTH], dbeta[MAX_WIDTH];
     memset(dgamma, 0, vec_padded(width) * sizeof(float));
@@ -102,7 +102,7 @@ static void backward(Backend *be, const LayerNormArgs *a, const void *dy, Grad d
         return;
     }
     team_run(team_size_for(be, 3 * tensor_count(a->x)), backward_share,
-             &(Job){a, dy, dx, dgamma, dbeta});
+             &(LayernormJob){a, dy, dx, dgamma, dbeta});
 }
 
 void install_layernorm(Kernels *table) {

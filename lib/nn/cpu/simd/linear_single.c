@@ -2,14 +2,14 @@
 #include <string.h>
 
 #include "nn/cpu/simd/activation.h"
+#include "nn/cpu/simd/matmul_job.h"
 #include "nn/cpu/simd/methods.h"
-#include "nn/cpu/simd/product_job.h"
 #include "nn/cpu/simd/stream.h"
 
 /* Each member's sums for the weights, and after them for the bias. */
-static size_t member_floats(const ProductArgs *a) { return vec_padded((size_t)a->x.c) + 2 * LANES; }
+static size_t member_floats(const MatmulArgs *a) { return vec_padded((size_t)a->x.c) + 2 * LANES; }
 
-static WorkspaceSize needs(Backend *be, const ProductArgs *a) {
+static WorkspaceSize needs(Backend *be, const MatmulArgs *a) {
     return (WorkspaceSize){0, team_limit(be) * member_floats(a) * sizeof(float)};
 }
 
@@ -25,7 +25,7 @@ static float dot_product(const float *x, const float *weight, size_t count) {
 }
 
 static void forward_share(Member me, const void *context) {
-    const ProductArgs *a = context;
+    const MatmulArgs *a = context;
     const size_t in = (size_t)a->x.c;
     const float *x = a->x.data, *residual = a->epilogue.residual, bias = a->bias ? *a->bias : 0;
     float *y = a->y.data;
@@ -36,8 +36,8 @@ static void forward_share(Member me, const void *context) {
     activate(a->epilogue.activation, y + mine.begin, y + mine.begin, mine.end - mine.begin);
 }
 
-static void forward(Backend *be, const ProductArgs *a) {
-    team_run(product_team_size(be, a), forward_share, a);
+static void forward(Backend *be, const MatmulArgs *a) {
+    team_run(matmul_team_size(be, a), forward_share, a);
 }
 
 /* to (+)= scale * from */
@@ -53,8 +53,8 @@ VEC_INLINE void put_scaled(float *to, float scale, const float *from, size_t cou
 }
 
 static void backward_share(Member me, const void *context) {
-    const ProductJob *job = context;
-    const ProductArgs *a = job->args;
+    const MatmulJob *job = context;
+    const MatmulArgs *a = job->args;
     const size_t in = (size_t)a->x.c;
     const float *x = a->x.data;
     float *dx = job->dx.data, *sums = (float *)a->workspace.scratch + me.index * member_floats(a);
@@ -70,10 +70,10 @@ static void backward_share(Member me, const void *context) {
     if (job->dbias) team_add_to(me, job->dbias, sums + in, 1);
 }
 
-static void backward(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight,
+static void backward(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight,
                      float *dbias) {
     epilogue_backward(be, a->epilogue, a->y, dy);
-    team_run(product_team_size(be, a), backward_share, &(ProductJob){a, dy, dx, dweight, dbias});
+    team_run(matmul_team_size(be, a), backward_share, &(MatmulJob){a, dy, dx, dweight, dbias});
 }
 
-const ProductKernels linear_single = {.needs = needs, .forward = forward, .backward = backward};
+const MatmulKernels linear_single = {.needs = needs, .forward = forward, .backward = backward};

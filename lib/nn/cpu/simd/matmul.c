@@ -48,7 +48,7 @@ static size_t even_part(size_t count, size_t most, size_t grain) {
 }
 
 /* Only whole rows are one span of memory; the processor's own prefetcher sees to the others. */
-static Prefetch strip_ahead(const Matmul *m, const Product *p, size_t row, size_t rows) {
+static Prefetch strip_ahead(const BlockedMatmul *m, const Gemm *p, size_t row, size_t rows) {
     Prefetch ahead = {0};
     if (p->depth == m->depth) prefetch_add(&ahead, m->x + row * m->depth, rows * m->depth);
     if (p->columns == m->columns) {
@@ -56,28 +56,28 @@ static Prefetch strip_ahead(const Matmul *m, const Product *p, size_t row, size_
         prefetch_add(&ahead, m->y + at, count);
         if (m->addend != m->y) prefetch_add(&ahead, optional_at(m->addend, at), count);
     }
-    prefetch_spread(&ahead, product_steps(p->rows, p->columns, p->depth));
+    prefetch_spread(&ahead, gemm_steps(p->rows, p->columns, p->depth));
     return ahead;
 }
 
-static void multiply_block(const Matmul *m, Range rows, Range columns, Range depth) {
+static void multiply_block(const BlockedMatmul *m, Range rows, Range columns, Range depth) {
     const bool first = depth.begin == 0, last = depth.end == m->depth;
     const float *right = m->packed + packed_offset(m->depth, depth.begin, columns.begin);
     for (size_t i = rows.begin; i < rows.end; i += STRIP_ROWS) {
         const size_t at = i * m->columns + columns.begin;
-        Product p = {.rows = MIN(rows.end - i, STRIP_ROWS),
-                     .columns = columns.end - columns.begin,
-                     .depth = depth.end - depth.begin,
-                     .left = left_rows(m->x + i * m->depth + depth.begin, m->depth),
-                     .right = right_packed(right, m->depth),
-                     .out = m->y + at,
-                     .out_row = m->columns,
-                     .bias = first ? optional_at(m->bias, columns.begin) : NULL,
-                     .addend = first ? optional_at(m->addend, at) : m->y + at};
+        Gemm p = {.rows = MIN(rows.end - i, STRIP_ROWS),
+                  .columns = columns.end - columns.begin,
+                  .depth = depth.end - depth.begin,
+                  .left = left_rows(m->x + i * m->depth + depth.begin, m->depth),
+                  .right = right_packed(right, m->depth),
+                  .out = m->y + at,
+                  .out_row = m->columns,
+                  .bias = first ? optional_at(m->bias, columns.begin) : NULL,
+                  .addend = first ? optional_at(m->addend, at) : m->y + at};
         const size_t next = i + p.rows;
         Prefetch ahead = strip_ahead(m, &p, next, MIN(rows.end - next, STRIP_ROWS));
         p.prefetch = &ahead;
-        product_run(&p);
+        gemm_run(&p);
         if (!last || m->activation == ACT_NONE) continue;
         for (size_t row = 0; row < p.rows; row++) {
             float *y = p.out + row * p.out_row;
@@ -86,7 +86,7 @@ static void multiply_block(const Matmul *m, Range rows, Range columns, Range dep
     }
 }
 
-void matmul(Member me, const Matmul *m) {
+void matmul_blocked(Member me, const BlockedMatmul *m) {
     Range rows = {0, m->rows}, columns = {0, m->columns};
     /* Sharing the longer side leaves each member the least to read. */
     if (m->rows >= m->columns)

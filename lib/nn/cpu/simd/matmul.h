@@ -1,7 +1,7 @@
-/* matmul.h: matrix products of any size, blocked for cache and shared by a team. Every member makes
+/* matmul.h: matmuls of any size, blocked for cache and shared by a team. Every member makes
  * each call, and a barrier must come between a call and any use of its result by another member. */
 #pragma once
-#include "nn/cpu/simd/product.h"
+#include "nn/cpu/simd/gemm.h"
 #include "nn/cpu/team.h"
 
 /* Both fill packed_floats(depth, columns) floats, in the layout of right_packed. */
@@ -20,9 +20,9 @@ typedef struct {
     const float *bias, *addend; /* Optional. The addend may be y. */
     float *y;
     Activation activation;
-} Matmul;
+} BlockedMatmul;
 
-void matmul(Member me, const Matmul *m) PER_ISA(matmul);
+void matmul_blocked(Member me, const BlockedMatmul *m) PER_ISA(matmul_blocked);
 
 /* dweight[out, in] += dy[rows, out]^T x[rows, in], and dbias[out] += the sum of dy's rows. */
 typedef struct {

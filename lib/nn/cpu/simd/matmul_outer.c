@@ -1,4 +1,4 @@
-/* Weight gradients. The depth of this product is the batch, so both operands are packed as they
+/* Weight gradients. The depth of this matmul is the batch, so both operands are packed as they
  * pass, a chunk of rows at a time. */
 #include <string.h>
 
@@ -65,17 +65,17 @@ static void add_block(const OuterProduct *p, Range rows, Range outs, Range ins, 
         if (!chunk_ahead->count && columns == p->in) {
             const size_t coming = MIN(outs.end - o - height, STRIP_COLUMNS);
             prefetch_add(&weights_ahead, dweight + height * p->in, coming * p->in);
-            prefetch_spread(&weights_ahead, product_steps(height, columns, depth));
+            prefetch_spread(&weights_ahead, gemm_steps(height, columns, depth));
         }
-        product_run(&(Product){.rows = height,
-                               .columns = columns,
-                               .depth = depth,
-                               .left = pack_strip(scratch, dy, p->out, depth, height),
-                               .right = right_packed(right, depth),
-                               .out = dweight,
-                               .out_row = p->in,
-                               .addend = dweight,
-                               .prefetch = chunk_ahead->count ? chunk_ahead : &weights_ahead});
+        gemm_run(&(Gemm){.rows = height,
+                         .columns = columns,
+                         .depth = depth,
+                         .left = pack_strip(scratch, dy, p->out, depth, height),
+                         .right = right_packed(right, depth),
+                         .out = dweight,
+                         .out_row = p->in,
+                         .addend = dweight,
+                         .prefetch = chunk_ahead->count ? chunk_ahead : &weights_ahead});
         if (p->dbias && ins.begin == 0) add_column_sums(p->dbias + o, dy, depth, height, p->out);
     }
 }
@@ -94,7 +94,7 @@ static void add_products(const OuterProduct *p, Range rows, Range outs, float *s
             const size_t coming = MIN(chunk, rows.end - these.end);
             prefetch_add(&ahead, p->x + these.end * p->in, coming * p->in);
             prefetch_add(&ahead, p->dy + these.end * p->out, coming * p->out);
-            prefetch_spread(&ahead, product_steps(out_count, p->in, these.end - i));
+            prefetch_spread(&ahead, gemm_steps(out_count, p->in, these.end - i));
         }
         for (size_t j = 0; j < p->in; j += BLOCK_COLUMNS) {
             add_block(p, these, outs, (Range){j, MIN(j + BLOCK_COLUMNS, p->in)}, scratch, &ahead);

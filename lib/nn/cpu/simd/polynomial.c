@@ -34,10 +34,10 @@ typedef struct {
     const float *dy;
     Grad dx;
     float *da;
-} Job;
+} PolynomialJob;
 
 static void backward_share(Member me, const void *context) {
-    const Job job = *(const Job *)context;
+    const PolynomialJob job = *(const PolynomialJob *)context;
     const size_t width = (size_t)job.args->x.c;
     const float *x = job.args->x.data, *a = job.args->a;
     float *dx = job.dx.data;
@@ -62,7 +62,8 @@ static void backward(Backend *be, const PolynomialArgs *a, const void *dy, Grad 
         portable_kernels.polynomial_backward(be, a, dy, dx, da);
         return;
     }
-    team_run(team_size_for(be, 3 * tensor_count(a->x)), backward_share, &(Job){a, dy, dx, da});
+    team_run(team_size_for(be, 3 * tensor_count(a->x)), backward_share,
+             &(PolynomialJob){a, dy, dx, da});
 }
 
 void install_polynomial(Kernels *table) {

@@ -10,18 +10,18 @@
 typedef struct {
     size_t start, row_step, step;
     int rows, columns;
-} Window;
+} PoolWindow;
 
-static Window find_window(const PoolArgs *a, size_t position) {
+static PoolWindow find_window(const PoolArgs *a, size_t position) {
     const int top = (int)position / a->y.w * a->stride - a->padding;
     const int left = (int)position % a->y.w * a->stride - a->padding;
     const size_t step = (size_t)a->x.c, row_step = (size_t)a->x.w * step;
-    return (Window){(size_t)MAX(top, 0) * row_step + (size_t)MAX(left, 0) * step, row_step, step,
-                    MIN(top + a->window_h, a->x.h) - MAX(top, 0),
-                    MIN(left + a->window_w, a->x.w) - MAX(left, 0)};
+    return (PoolWindow){(size_t)MAX(top, 0) * row_step + (size_t)MAX(left, 0) * step, row_step,
+                        step, MIN(top + a->window_h, a->x.h) - MAX(top, 0),
+                        MIN(left + a->window_w, a->x.w) - MAX(left, 0)};
 }
 
-VEC_INLINE size_t offset_in(Window w, int row, int column) {
+VEC_INLINE size_t offset_in(PoolWindow w, int row, int column) {
     return w.start + (size_t)row * w.row_step + (size_t)column * w.step;
 }
 
@@ -30,7 +30,7 @@ typedef struct {
 } Largest;
 
 /* The first of equals wins, and a NaN is passed on. */
-VEC_INLINE Largest find_largest(const float *x, Window w, int lanes) {
+VEC_INLINE Largest find_largest(const float *x, PoolWindow w, int lanes) {
     Largest best = {vec_splat(-INFINITY), vec_zero()};
     for (int row = 0; row < w.rows; row++) {
         for (int column = 0; column < w.columns; column++) {
@@ -45,7 +45,7 @@ VEC_INLINE Largest find_largest(const float *x, Window w, int lanes) {
 
 static Vec window_area(const PoolArgs *a) { return vec_splat((float)(a->window_h * a->window_w)); }
 
-static Vec pool_vector(const PoolArgs *a, const float *x, Window w, int lanes) {
+static Vec pool_vector(const PoolArgs *a, const float *x, PoolWindow w, int lanes) {
     if (a->maximum) return find_largest(x, w, lanes).value;
     Vec sum = vec_zero();
     for (int row = 0; row < w.rows; row++) {
@@ -63,7 +63,7 @@ static void forward_share(Member me, const void *context) {
     for (size_t row = mine.begin; row < mine.end; row++) {
         const float *x = (const float *)a->x.data + row / positions * tensor_sample_count(a->x);
         float *y = (float *)a->y.data + row * channels;
-        const Window w = find_window(a, row % positions);
+        const PoolWindow w = find_window(a, row % positions);
         for (size_t c = 0; c < channels; c += LANES) {
             const int lanes = vec_lanes_at(c, channels);
             vec_store_part(y + c, pool_vector(a, x + c, w, lanes), lanes);
@@ -79,9 +79,9 @@ typedef struct {
     const PoolArgs *args;
     const float *dy;
     Grad dx;
-} Job;
+} PoolJob;
 
-static void spread_vector(const PoolArgs *a, float *dx, const float *x, Window w, Vec dy,
+static void spread_vector(const PoolArgs *a, float *dx, const float *x, PoolWindow w, Vec dy,
                           int lanes) {
     const Vec winner = a->maximum ? find_largest(x, w, lanes).place : vec_zero();
     Vec share = dy / window_area(a);
@@ -99,7 +99,7 @@ static void spread_vector(const PoolArgs *a, float *dx, const float *x, Window w
 
 /* Windows overlap, so members take whole samples. */
 static void backward_share(Member me, const void *context) {
-    const Job *job = context;
+    const PoolJob *job = context;
     const PoolArgs *a = job->args;
     const size_t image = tensor_sample_count(a->x), channels = (size_t)a->y.c;
     const Range mine = team_share(me, (size_t)a->y.n, 1);
@@ -108,7 +108,7 @@ static void backward_share(Member me, const void *context) {
         float *dx = (float *)job->dx.data + sample * image;
         if (!job->dx.accumulate) memset(dx, 0, image * sizeof(float));
         for (size_t position = 0; position < tensor_positions(a->y); position++, dy += channels) {
-            const Window w = find_window(a, position);
+            const PoolWindow w = find_window(a, position);
             for (size_t c = 0; c < channels; c += LANES) {
                 const int lanes = vec_lanes_at(c, channels);
                 spread_vector(a, dx + c, optional_at(a->x.data, sample * image + c), w,
@@ -120,7 +120,7 @@ static void backward_share(Member me, const void *context) {
 
 static void backward(Backend *be, const PoolArgs *a, const void *dy, Grad dx) {
     if (!dx.data) return;
-    team_run(team_size_for(be, 2 * tensor_count(a->x)), backward_share, &(Job){a, dy, dx});
+    team_run(team_size_for(be, 2 * tensor_count(a->x)), backward_share, &(PoolJob){a, dy, dx});
 }
 
 void install_pool(Kernels *table) {

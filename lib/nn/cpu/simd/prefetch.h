@@ -1,4 +1,4 @@
-/* prefetch.h: a queue of memory that will be needed soon. Matrix products work it off one step at
+/* prefetch.h: a queue of memory that will be needed soon. Matrix matmuls work it off one step at
  * a time from their inner loop, which hides main memory behind arithmetic. */
 #pragma once
 #include <assert.h>
@@ -23,7 +23,7 @@ static inline void prefetch_add(Prefetch *queue, const float *data, size_t float
     queue->spans[queue->count++].end = (uintptr_t)(data + floats);
 }
 
-/* Paces the queue so that it empties after about `steps` steps (see product_steps). */
+/* Paces the queue so that it empties after about `steps` steps (see gemm_steps). */
 static inline void prefetch_spread(Prefetch *queue, size_t steps) {
     size_t bytes = 0;
     for (int i = 0; i < queue->count; i++) bytes += queue->spans[i].end - queue->spans[i].at;

@@ -10,7 +10,7 @@ typedef struct {
     const UpdateArgs *args;
     double *squares; /* One sum for each member. */
     bool objective_is_finite;
-} Job;
+} UpdateJob;
 
 static double sum_of_squares(const UpdateArgs *a, Range range) {
     double total = 0;
@@ -69,16 +69,16 @@ static void apply(UpdateArgs a, UpdateScalars s, float norm, Range range) {
             w = next_weights(&a, &s, i, w, factor * stream_load(a.gradients + i, LANES));
             vec_store(a.weights + i, w);
         }
-        if (a.average) {
-            const Vec average = stream_load(a.average + i, LANES);
-            vec_store(a.average + i, vec_scale_add(s.average_rate, w - average, average));
+        if (a.ema) {
+            const Vec ema = stream_load(a.ema + i, LANES);
+            vec_store(a.ema + i, vec_scale_add(s.ema_rate, w - ema, ema));
         }
         vec_store(a.gradients + i, vec_zero());
     }
 }
 
 static void update_share(Member me, const void *context) {
-    const Job *job = context;
+    const UpdateJob *job = context;
     const UpdateArgs *a = job->args;
     const Range mine = team_share(me, a->count, WEIGHT_BLOCK);
     job->squares[me.index] = sum_of_squares(a, mine);
@@ -99,7 +99,7 @@ static void update_share(Member me, const void *context) {
 
 static void update(Backend *be, const UpdateArgs *a) {
     double squares[TEAM_MAX_SIZE];
-    const Job job = {a, squares, isfinite(a->gradients[0])};
+    const UpdateJob job = {a, squares, isfinite(a->gradients[0])};
     team_run(team_size_for(be, 4 * a->count), update_share, &job);
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "nn/cpu/simd/product.h"
+#include "nn/cpu/simd/gemm.h"
 #include "nn/cpu/simd/stream.h"
 #include "nn/cpu/simd/winograd_layout.h"
 
@@ -29,10 +29,10 @@ size_t winograd_gradient_floats(size_t in, size_t out) {
     return FREQUENCIES * (s.sums.frequency + s.x.frequency + s.dy.frequency) + odd_lines(out);
 }
 
-static void sum_frequencies(const ProductArgs *a, const GradientSpace *s, size_t tiles,
+static void sum_frequencies(const MatmulArgs *a, const GradientSpace *s, size_t tiles,
                             bool accumulate, Prefetch *boards_ahead) {
     const size_t out = (size_t)a->y.c, columns = vec_padded((size_t)a->x.c);
-    const size_t steps = product_steps(out, columns, tiles);
+    const size_t steps = gemm_steps(out, columns, tiles);
     prefetch_spread(boards_ahead, FREQUENCIES * steps);
     for (size_t f = 0; f < FREQUENCIES; f++) {
         float *sums = s->sums.data + f * s->sums.frequency;
@@ -44,20 +44,20 @@ static void sum_frequencies(const ProductArgs *a, const GradientSpace *s, size_t
             prefetch_add(&next, dy + s->dy.frequency, tiles * s->dy.row);
             prefetch_spread(&next, steps);
         }
-        product_run(&(Product){.rows = out,
-                               .columns = columns,
-                               .depth = tiles,
-                               .left = left_transposed(dy, s->dy.row),
-                               .right = right_rows(x, s->x.row),
-                               .out = sums,
-                               .out_row = s->sums.row,
-                               .addend = accumulate ? sums : NULL,
-                               .prefetch = next.count ? &next : boards_ahead});
+        gemm_run(&(Gemm){.rows = out,
+                         .columns = columns,
+                         .depth = tiles,
+                         .left = left_transposed(dy, s->dy.row),
+                         .right = right_rows(x, s->x.row),
+                         .out = sums,
+                         .out_row = s->sums.row,
+                         .addend = accumulate ? sums : NULL,
+                         .prefetch = next.count ? &next : boards_ahead});
     }
 }
 
-static void sum_gradients(const ProductJob *job, const GradientSpace *s, Range boards) {
-    const ProductArgs *a = job->args;
+static void sum_gradients(const MatmulJob *job, const GradientSpace *s, Range boards) {
+    const MatmulArgs *a = job->args;
     const size_t in = (size_t)a->x.c, out = (size_t)a->y.c;
     const size_t x_count = BOARD_SQUARES * in, y_count = BOARD_SQUARES * out;
     const float *x = a->x.data;
@@ -81,9 +81,9 @@ static void sum_gradients(const ProductJob *job, const GradientSpace *s, Range b
 }
 
 /* Adds up the team's sums, in order, and takes them back to taps. */
-static void collect_gradients(Member me, const ProductJob *job, Spectrum sums,
+static void collect_gradients(Member me, const MatmulJob *job, Spectrum sums,
                               size_t member_stride) {
-    const ProductArgs *a = job->args;
+    const MatmulArgs *a = job->args;
     const size_t in = (size_t)a->x.c;
     const Range mine = team_share(me, (size_t)a->y.c, 1);
     for (size_t o = mine.begin; o < mine.end; o++) {
@@ -104,9 +104,9 @@ static void collect_gradients(Member me, const ProductJob *job, Spectrum sums,
     }
 }
 
-void winograd_gradient(Member me, const ProductJob *job, float *scratch, size_t member_stride) {
+void winograd_gradient(Member me, const MatmulJob *job, float *scratch, size_t member_stride) {
     if (!job->dweight && !job->dbias) return;
-    const ProductArgs *a = job->args;
+    const MatmulArgs *a = job->args;
     GradientSpace s = lay_out((size_t)a->x.c, (size_t)a->y.c);
     s.sums.data = scratch + me.index * member_stride;
     s.x.data = s.sums.data + FREQUENCIES * s.sums.frequency;

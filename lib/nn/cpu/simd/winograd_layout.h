@@ -14,7 +14,7 @@ static inline size_t block_boards(size_t in, size_t out) {
     return filters_stay_cached(in, out) ? 3 : 12;
 }
 
-/* Longer, because a block is the depth of the weight gradient's products. */
+/* Longer, because a block is the depth of the weight gradient's matmuls. */
 static inline size_t gradient_block_boards(size_t in, size_t out) {
     return filters_stay_cached(out, in) ? 6 : 18;
 }

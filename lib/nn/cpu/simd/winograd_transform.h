@@ -1,7 +1,7 @@
 /* winograd_transform.h: the transforms of Winograd's F(4x4, 3x3) on 8x8 boards.
  *
  * A board is four 4x4 tiles. With g a 3x3 filter and d a tile with its border, the tile's output is
- * A^T [(G g G^T) * (B^T d B)] A, so that a convolution becomes 36 matrix products, one for each
+ * A^T [(G g G^T) * (B^T d B)] A, so that a convolution becomes 36 matmuls, one for each
  * frequency. */
 #pragma once
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* activation.cu: an activation that stands alone, dropout, or both, in one pass each way. Backward
- * also sums the bias gradient of the product before. */
+ * also sums the bias gradient of the matmul before. */
 #include "nn/cuda/kernels/epilogue.cuh"
 #include "nn/cuda/kernels/install.h"
 #include "nn/cuda/kernels/random.cuh"

@@ -4,7 +4,7 @@
 #include "nn/cuda/kernels/bias.h"
 #include "nn/cuda/kernels/install.h"
 #include "nn/cuda/kernels/reduce.cuh"
-#include "nn/cuda/kernels/warp_product.cuh"
+#include "nn/cuda/kernels/warp_matmul.cuh"
 
 namespace {
 

@@ -1,4 +1,4 @@
-/* bias.h: what follows a matrix product, which cuBLAS leaves to us. Each launches nothing if it has
+/* bias.h: what follows a matmul, which cuBLAS leaves to us. Each launches nothing if it has
  * nothing to do. */
 #pragma once
 #include "nn/cuda/gpu.h"

@@ -1,4 +1,4 @@
-/* conv.cu: convolutions as batched matrix products.
+/* conv.cu: convolutions as batched matmuls.
  *
  * im2col copies the input kernel^2 times. Here only the vertical taps are copied, into strips
  * [n, output rank, padded file, ky, c]. The window of one output position is then a contiguous run
@@ -17,7 +17,7 @@ namespace {
 
 struct Strips {
     Tensor source;
-    int out_h, out_w; /* Of the product's result. */
+    int out_h, out_w; /* Of the matmul's result. */
     int kernel, stride, padding;
     int gap;      /* The source's positions lie this far apart, with zeros between. */
     int channels; /* Padded. */
@@ -40,11 +40,11 @@ Strips make_strips(Tensor source, Tensor result, int kernel, int stride, int pad
             gap,    channels, (result.w - 1) * stride + kernel};
 }
 
-Strips strips_of_x(const ProductArgs &a) {
+Strips strips_of_x(const MatmulArgs &a) {
     return make_strips(a.x, a.y, a.kernel, a.stride, a.padding, 1);
 }
 
-Strips strips_of_dy(const ProductArgs &a, void *dy) {
+Strips strips_of_dy(const MatmulArgs &a, void *dy) {
     Tensor gradient = a.y;
     gradient.data = dy;
     return make_strips(gradient, a.x, a.kernel, 1, a.kernel - 1 - a.padding, a.stride);
@@ -117,7 +117,7 @@ struct WeightOrder {
     }
 };
 
-WeightOrder weight_order(const ProductArgs &a, bool reversed) {
+WeightOrder weight_order(const MatmulArgs &a, bool reversed) {
     const int padded = reversed ? strips_of_dy(a, nullptr).channels : strips_of_x(a).channels;
     return {reversed, unsigned(a.kernel), unsigned(a.x.c), unsigned(a.y.c), unsigned(padded)};
 }
@@ -146,11 +146,11 @@ __global__ void gather_gradient_kernel(Sweep sweep, WeightOrder order, const flo
 }
 
 /* The node's state holds the weights in forward order, then in training the reversed ones. */
-size_t ordered_bytes(const ProductArgs &a, bool reversed) {
+size_t ordered_bytes(const MatmulArgs &a, bool reversed) {
     return round_up(weight_order(a, reversed).count() * type_bytes(a.x.type), 256);
 }
 
-void *ordered_weights(const ProductArgs &a, bool reversed) {
+void *ordered_weights(const MatmulArgs &a, bool reversed) {
     return static_cast<char *>(a.workspace.state) + (reversed ? ordered_bytes(a, false) : 0);
 }
 
@@ -159,14 +159,14 @@ size_t backward_scratch_bytes(const Strips &strips, const WeightOrder &order) {
     return strips.bytes() + size_t(strips.out_w) * order.count() * sizeof(float);
 }
 
-WorkspaceSize needs(Backend *, const ProductArgs *a) {
+WorkspaceSize needs(Backend *, const MatmulArgs *a) {
     if (!a->workspace.training) return {ordered_bytes(*a, false), strips_of_x(*a).bytes()};
     return {ordered_bytes(*a, false) + ordered_bytes(*a, true),
             std::max(backward_scratch_bytes(strips_of_x(*a), weight_order(*a, false)),
                      backward_scratch_bytes(strips_of_dy(*a, nullptr), weight_order(*a, true)))};
 }
 
-void order_weights(Gpu &gpu, const ProductArgs &a, bool reversed) {
+void order_weights(Gpu &gpu, const MatmulArgs &a, bool reversed) {
     const WeightOrder order = weight_order(a, reversed);
     dispatch(a.x.type, order.in, [&](auto access) {
         using A = decltype(access);
@@ -177,13 +177,13 @@ void order_weights(Gpu &gpu, const ProductArgs &a, bool reversed) {
     });
 }
 
-void prepare(Backend *be, const ProductArgs *a) {
+void prepare(Backend *be, const MatmulArgs *a) {
     Gpu &gpu = gpu_of(be);
     order_weights(gpu, *a, false);
     if (a->workspace.training) order_weights(gpu, *a, true);
 }
 
-void forward(Backend *be, const ProductArgs *a) {
+void forward(Backend *be, const MatmulArgs *a) {
     Gpu &gpu = gpu_of(be);
     const Strips strips = strips_of_x(*a);
     const Matrix weight = {ordered_weights(*a, false), a->x.type, strips.window()};
@@ -197,7 +197,7 @@ void forward(Backend *be, const ProductArgs *a) {
 
 /* `strips` are in the scratch already, and `other` is whichever of x and dy they were not made
  * from. */
-void add_weight_gradient(Gpu &gpu, const ProductArgs &a, const Strips &strips, bool reversed,
+void add_weight_gradient(Gpu &gpu, const MatmulArgs &a, const Strips &strips, bool reversed,
                          Matrix other, float *dweight) {
     const WeightOrder order = weight_order(a, reversed);
     float *parts = static_cast<float *>(a.workspace.scratch) + strips.bytes() / sizeof(float);
@@ -224,7 +224,7 @@ void add_weight_gradient(Gpu &gpu, const ProductArgs &a, const Strips &strips, b
     });
 }
 
-void backward(Backend *be, const ProductArgs *a, void *dy, Grad dx, float *dweight, float *dbias) {
+void backward(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight, float *dbias) {
     Gpu &gpu = gpu_of(be);
     bias_backward(gpu, a->y, a->epilogue, dy, dbias);
     if (dx.data) {

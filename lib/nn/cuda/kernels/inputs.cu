@@ -70,7 +70,7 @@ __global__ void count_kernel(const int16_t *indices, size_t rows, int per_row, i
         }
 }
 
-/* dtable += counts^T dy. Scattering dy's rows would need atomics; the product needs none, and for
+/* dtable += counts^T dy. Scattering dy's rows would need atomics; the matmul needs none, and for
  * vocabularies of the size of a board's features it is a small one. The counts go through the
  * scratch, as many rows as fit. */
 void add_table_gradient(Gpu &gpu, const EmbeddingArgs &a, const void *dy, float *dtable) {

@@ -2,7 +2,7 @@
  * bf16 mode. */
 #pragma once
 #ifndef __CUDACC__
-#include <tensor_core_standin.h>
+#include <tensor_core_emulator.h>
 #else
 
 /* ldmatrix: four 8x8 matrices of 16-bit elements. Lane l names row l % 8 of matrix l / 8. */

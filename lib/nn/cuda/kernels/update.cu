@@ -68,10 +68,9 @@ __global__ void update_kernel(UpdateArgs a, const Verdict *verdict) {
             auto weights = Weights::load(a.weights, pack);
             train_pack(a, scalars, pack, Weights::load(a.gradients, pack) * decided.gradient_factor,
                        weights);
-            if (a.average) {
-                const auto average = Weights::load(a.average, pack);
-                Weights::store(a.average, pack,
-                               average + (weights - average) * scalars.average_rate);
+            if (a.ema) {
+                const auto ema = Weights::load(a.ema, pack);
+                Weights::store(a.ema, pack, ema + (weights - ema) * scalars.ema_rate);
             }
         }
         Weights::store(a.gradients, pack, {});
@@ -86,8 +85,7 @@ void update(Backend *be, const UpdateArgs *a) {
     const Grid flat = flat_grid(gpu, a->count / Weights::SIZE),
                single = single_column_grid(sizeof(double));
     const double count = double(a->count), bytes = count * sizeof(float), blocks = flat.blocks.x;
-    const double passes =
-        6 + (a->second ? 2 : 0) + (a->average ? 2 : 0) + (a->weights_cast ? 0.5 : 0);
+    const double passes = 6 + (a->second ? 2 : 0) + (a->ema ? 2 : 0) + (a->weights_cast ? 0.5 : 0);
     launch(gpu, {"gradient norm", bytes, 2 * count}, squares_kernel,
            {flat.blocks, single.threads, single.shared_bytes}, *a, scratch.squares);
     launch(gpu, {"update verdict", blocks * sizeof(double), blocks}, verdict_kernel, single, *a,

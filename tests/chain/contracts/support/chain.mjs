@@ -8,7 +8,7 @@ import { test } from "node:test";
 
 import { concat, getAddress, Interface, toBeHex, toQuantity } from "ethers";
 
-import { compile, ROOT } from "../../../../scripts/contracts/solidity.mjs";
+import { compile, ROOT } from "../../../../scripts/dev/contracts/solidity.mjs";
 
 export const IS_FULL = Boolean(process.env.PLYKILN_CONTRACTS_FULL);
 export const PARTS = ["Rules", "Verifier", "Games", "Tournaments", "Teams"];
@@ -45,7 +45,7 @@ export function report(line) {
 const transact = (fields) => rpc("eth_sendTransactionSync", { gas: GAS, ...fields });
 
 export function artifact(name) {
-  const read = (suffix) => readFileSync(join(ROOT, "engine/chain/compiled", name + suffix), "utf8");
+  const read = (suffix) => readFileSync(join(ROOT, "chain/compiled", name + suffix), "utf8");
   return { abi: JSON.parse(read(".abi.json")), code: read(".hex").trim() };
 }
 

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 
-import { ROOT } from "../../../../scripts/contracts/solidity.mjs";
+import { ROOT } from "../../../../scripts/dev/contracts/solidity.mjs";
 
 const numbered = (names) => Object.fromEntries(names.split(" ").map((n, i) => [n, BigInt(i)]));
 export const Result = numbered("None WhiteWins BlackWins Draw Void");

@@ -1,0 +1,61 @@
+#include "engine/core/player.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "engine/core/nets.h"
+
+static Status open_parts(EnginePlayer *player, const char *net_name, const SearchOptions *options,
+                         Error *err) {
+    TRY(nets_open(net_name, &player->net, err));
+    TRY(nets_open(NET_HUMAN, &player->human_net, err));
+    TRY(search_create(player->net, NULL, &player->search, err));
+    search_set_human_net(player->search, player->human_net);
+    search_set_options(player->search, options);
+    return OK;
+}
+
+Status player_open(EnginePlayer *player, const char *net_name, const SearchOptions *options,
+                   Error *err) {
+    *player = (EnginePlayer){0};
+    const Status status = open_parts(player, net_name, options, err);
+    if (status != OK) player_close(player);
+    return status;
+}
+
+void player_close(EnginePlayer *player) {
+    search_free(player->search);
+    net_free(player->net);
+    net_free(player->human_net);
+    *player = (EnginePlayer){0};
+}
+
+static struct {
+    const char *net;
+    OptionList options;
+} flags = {.net = NET_DEFAULT};
+
+const Option player_flags[] = {
+    {"net", 0, "NET", "An exported net, or the name of a shipped one (default nnue)",
+     OPTION_TEXT(&flags.net)},
+    {"option", 0, "NAME=VALUE", "Set a UCI option, such as Search=puct; may be repeated",
+     OPTION_LIST(&flags.options)},
+    {0},
+};
+
+const char *player_flag_net(void) { return flags.net; }
+
+Status player_flag_options(SearchOptions *options, Error *err) {
+    return player_apply_settings(&flags.options, options, err);
+}
+
+Status player_apply_settings(const OptionList *settings, SearchOptions *options, Error *err) {
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *setting = settings->items[i], *equals = strchr(setting, '=');
+        if (!equals) return error_set(err, ERR_USAGE, "--option %s: expected NAME=VALUE", setting);
+        char name[64];
+        snprintf(name, sizeof name, "%.*s", (int)(equals - setting), setting);
+        TRY(search_options_set(options, name, equals + 1, err));
+    }
+    return OK;
+}

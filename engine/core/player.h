@@ -1,0 +1,23 @@
+/* player.h: a net with a search over it, which is what every front end plays with. */
+#pragma once
+#include "base/options.h"
+#include "search/search.h"
+
+typedef struct {
+    Net *net, *human_net;
+    Search *search;
+} EnginePlayer;
+
+/* `net_name` is as nets_open takes it. */
+MUST_CHECK Status player_open(EnginePlayer *player, const char *net_name,
+                              const SearchOptions *options, Error *err);
+void player_close(EnginePlayer *player); /* Accepts a zeroed one. */
+
+/* --net and --option, for Command.shared_options. */
+extern const Option player_flags[];
+const char *player_flag_net(void);
+/* Applies every --option. */
+MUST_CHECK Status player_flag_options(SearchOptions *options, Error *err);
+/* The same for a command that keeps its own list of NAME=VALUE. */
+MUST_CHECK Status player_apply_settings(const OptionList *settings, SearchOptions *options,
+                                        Error *err);

@@ -1,0 +1,62 @@
+#include "pgn2bin/dump/text.h"
+
+#include "chess/fen.h"
+#include "chess/move_text.h"
+#include "chess/pgn_fields.h"
+
+static void put_move(Buffer *out, const GameRecord *game, char before, Move move) {
+    char text[MOVE_TEXT_SIZE];
+    buffer_putc(out, before);
+    if (move != MOVE_NONE) buffer_append(out, text, move_to_uci(move, game->start.chess960, text));
+}
+
+static void put_number(Buffer *out, unsigned number, unsigned unknown) {
+    buffer_putc(out, ',');
+    if (number != unknown) buffer_printf(out, "%u", number);
+}
+
+static void put_cell(Buffer *out, bool is_known, const char *text) {
+    buffer_putc(out, ',');
+    if (is_known) buffer_puts(out, text);
+}
+
+static void put_row(Buffer *out, const GameRecord *game, size_t ply, const Board *board) {
+    const GameInfo *info = &game->info;
+    char fen[FEN_SIZE], eval[EVAL_TEXT_SIZE];
+    eval_to_text(game->streams & STREAM_EVALS ? game->evals[ply] : EVAL_NONE, eval);
+    buffer_append(out, fen, fen_write(board, fen));
+    put_move(out, game, ',', game->moves[ply]);
+    put_cell(out, info->outcome != OUTCOME_UNKNOWN, outcome_text(info->outcome));
+    put_cell(out, true, eval);
+    put_number(out, info->elo[WHITE], ELO_UNKNOWN);
+    put_number(out, info->elo[BLACK], ELO_UNKNOWN);
+    put_move(out, game, ',', game->streams & STREAM_BEST ? game->best[ply] : MOVE_NONE);
+    put_number(out, game->streams & STREAM_CLOCKS ? game->clocks_s[ply] : CLOCK_UNKNOWN,
+               CLOCK_UNKNOWN);
+    put_cell(out, info->speed != SPEED_UNKNOWN, speed_name(info->speed));
+    buffer_putc(out, '\n');
+}
+
+void dump_csv(Buffer *out, const GameRecord *game) {
+    Board board;
+    packed_to_board(&game->start, &board);
+    for (size_t i = 0; i < record_positions(game); i++) {
+        if (!(game->streams & STREAM_HIDDEN && game->hidden[i])) put_row(out, game, i, &board);
+        if (i < game->plies) board_make(&board, game->moves[i]);
+    }
+}
+
+void dump_uci(Buffer *out, const GameRecord *game) {
+    if (packed_is_start(&game->start)) {
+        buffer_puts(out, "startpos");
+    } else {
+        Board board;
+        char fen[FEN_SIZE];
+        packed_to_board(&game->start, &board);
+        fen_write(&board, fen);
+        buffer_printf(out, "fen %s", fen);
+    }
+    if (game->plies > 0) buffer_puts(out, " moves");
+    for (size_t i = 0; i < game->plies; i++) put_move(out, game, ' ', game->moves[i]);
+    buffer_putc(out, '\n');
+}

@@ -1,0 +1,115 @@
+#include "pgn2bin/select/summary.h"
+
+#include <inttypes.h>
+
+#include "base/buffer.h"
+
+enum { BAR_WIDTH = 40 };
+
+const char *fate_name(Fate fate) {
+    static const char *const names[FATE_COUNT] = {
+        "kept",      "elo",      "speed",     "date",         "player",
+        "bot",       "no_eval",  "too_short", "duplicate",    "empty",
+        "variant",   "bad_fen",  "bad_text",  "illegal_move", "ambiguous_move",
+        "null_move", "unclosed", "too_large", "cut_short",    "bad_row"};
+    return names[fate];
+}
+
+void summary_count_ratings(Summary *summary, const GameInfo *info) {
+    const int band = (info->elo[WHITE] + info->elo[BLACK]) / (2 * RATING_BAND);
+    if (info->elo[WHITE] == ELO_UNKNOWN || info->elo[BLACK] == ELO_UNKNOWN)
+        summary->unrated++;
+    else
+        summary->rated[MIN(band, RATING_BANDS - 1)]++;
+}
+
+uint64_t summary_games_read(const Summary *summary) {
+    uint64_t total = 0;
+    for (Fate fate = 0; fate < FATE_COUNT; fate++) total += summary->games[fate];
+    return total;
+}
+
+static void set_count(json_t *object, const char *key, uint64_t count) {
+    json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
+json_t *summary_to_json(const Summary *summary) {
+    json_t *all = json_object(), *skipped = json_object(), *ratings = json_object();
+    for (Fate fate = FATE_KEPT + 1; fate < FATE_COUNT; fate++)
+        if (summary->games[fate] > 0) set_count(skipped, fate_name(fate), summary->games[fate]);
+    for (int band = 0; band < RATING_BANDS; band++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", band * RATING_BAND);
+        if (summary->rated[band] > 0) set_count(ratings, name, summary->rated[band]);
+    }
+    if (summary->unrated > 0) set_count(ratings, "unknown", summary->unrated);
+    set_count(all, "games_read", summary_games_read(summary));
+    set_count(all, "games_kept", summary->games[FATE_KEPT]);
+    set_count(all, "positions", summary->train.positions + summary->val.positions);
+    set_count(all, "evals", summary->train.evals + summary->val.evals);
+    json_object_set_new(all, "skipped", skipped);
+    set_count(all, "bytes_out", summary->bytes_out);
+    set_count(all, "val_games", summary->val.games);
+    set_count(all, "val_positions", summary->val.positions);
+    set_count(all, "evals_dropped", summary->evals_dropped);
+    set_count(all, "results_corrected", summary->results_corrected);
+    json_object_set_new(all, "ratings", ratings);
+    return all;
+}
+
+static void print_count(FILE *stream, const char *name, uint64_t count) {
+    fprintf(stream, "%-20s %12" PRIu64 "\n", name, count);
+}
+
+static void print_histogram(const Summary *summary, FILE *stream) {
+    uint64_t most = 0;
+    for (int band = 0; band < RATING_BANDS; band++) most = MAX(most, summary->rated[band]);
+    if (most == 0) return;
+    fputs("\nGames by mean rating\n", stream);
+    for (int band = 0; band < RATING_BANDS; band++) {
+        const uint64_t count = summary->rated[band];
+        if (count == 0) continue;
+        char name[24];
+        snprintf(name, sizeof name, band + 1 < RATING_BANDS ? "%d-%d" : "%d+", band * RATING_BAND,
+                 (band + 1) * RATING_BAND - 1);
+        fprintf(stream, "  %-18s %12" PRIu64 " ", name, count);
+        for (uint64_t i = 0; i < DIV_UP(count * BAR_WIDTH, most); i++) fputc('#', stream);
+        fputc('\n', stream);
+    }
+    if (summary->unrated > 0) print_count(stream, "  unknown", summary->unrated);
+}
+
+Status summary_print(const Summary *summary, FILE *stream, bool as_json, Error *err) {
+    if (as_json) return json_print_line(stream, summary_to_json(summary), err);
+    const uint64_t games_read = summary_games_read(summary);
+    print_count(stream, "Games read", games_read);
+    print_count(stream, "Games kept", summary->games[FATE_KEPT]);
+    print_count(stream, "  for validation", summary->val.games);
+    print_count(stream, "Games skipped", games_read - summary->games[FATE_KEPT]);
+    for (Fate fate = FATE_KEPT + 1; fate < FATE_COUNT; fate++)
+        if (summary->games[fate] > 0)
+            fprintf(stream, "  %-18s %12" PRIu64 "\n", fate_name(fate), summary->games[fate]);
+    print_count(stream, "Positions", summary->train.positions + summary->val.positions);
+    print_count(stream, "  with an eval", summary->train.evals + summary->val.evals);
+    if (summary->evals_dropped > 0)
+        print_count(stream, "Wrong evals dropped", summary->evals_dropped);
+    if (summary->results_corrected > 0)
+        print_count(stream, "Results corrected", summary->results_corrected);
+    print_count(stream, "Bytes written", summary->bytes_out);
+    print_histogram(summary, stream);
+    return OK;
+}
+
+Status summary_nothing_kept(const Summary *summary, Error *err) {
+    if (summary_games_read(summary) == 0) return error_set(err, ERR_FORMAT, "no input holds games");
+    Buffer reasons = {0};
+    for (Fate fate = FATE_KEPT + 1; fate < FATE_COUNT; fate++)
+        if (summary->games[fate] > 0)
+            buffer_printf(&reasons, "%s%s %" PRIu64, reasons.size ? ", " : "", fate_name(fate),
+                          summary->games[fate]);
+    error_set(err, ERR_FORMAT, "no game was kept of %" PRIu64 " read (skipped: %s)%s",
+              summary_games_read(summary), buffer_text(&reasons),
+              summary->games[FATE_ELO] > 0 ? "; an unknown rating fails any Elo bound" : "");
+    buffer_free(&reasons);
+    return ERR_FORMAT;
+}
