@@ -8,7 +8,8 @@ endif
 
 CUDA_HOST_LIBRARY := $(BUILD)/libplykiln-cuda-host.so
 EMULATOR_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(call find_files,tests/cuda_host/emulator,*.cpp))
-CUDA_HOST_OBJECTS := $(CUDA_SOURCES:%=$(BUILD)/%.o)
+CUDA_HOST_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(CUDA_SOURCES) tests/cuda_host/declared_costs.cpp)
+WRAP_COSTS := -Wl,--wrap=_Z11profile_endR3GpuRK4Cost
 
 # A GPU faults on a misaligned access, so every build traps one. The kernels are templates by the
 # hundred, which more optimisation or the rest of UBSan would take minutes to compile.
@@ -35,7 +36,8 @@ $(BUILD)/%.cpp.o: %.cpp $(BUILD)/cuda-host-flags
 
 # The back end finds the emulators for cuBLAS and NCCL by opening this very library under its name.
 $(CUDA_HOST_LIBRARY): $(CUDA_HOST_OBJECTS) $(EMULATOR_OBJECTS)
-	$(call show,LINK)$(CXX) $(CUDA_HOST_FLAGS) -shared -Wl,-soname,$(@F),-z,nodelete $^ -ldl -o $@
+	$(call show,LINK)$(CXX) $(CUDA_HOST_FLAGS) -shared -Wl,-soname,$(@F),-z,nodelete $(WRAP_COSTS) $^ \
+	    -ldl -o $@
 
 $(BUILD)/tests/cuda_host/test_device.o build/lint/tests/cuda_host/test_device.c.tidy: \
     BASE_CPPFLAGS += -DCUDA_HOST_LIBRARY='"$(CUDA_HOST_LIBRARY)"'
@@ -46,8 +48,12 @@ $(BUILD)/tests/cuda_host/test_emulator: $(EMULATOR_OBJECTS)
 $(BUILD)/tests/cuda_host/test_emulator $(BUILD)/tests/cuda_host/test_curand: %: %.cpp.o
 	$(call show,LINK)$(CXX) $(CUDA_HOST_FLAGS) $^ -ldl -o $@
 
+$(BIN)/plykiln-gpu-steps: $(BUILD)/tests/cuda_host/gpu_steps.o $(BUILD)/libtrain.a $(LIB_ARCHIVE)
+	@mkdir -p $(@D)
+	$(call show,LINK)$(LINK) $^ $(LDLIBS) -o $@
+
 .PHONY: cuda-host cuda-host-tests test-cuda-host test-cuda-barriers
-cuda-host: $(CUDA_HOST_LIBRARY) $(BIN)/plykiln-op-check
+cuda-host: $(CUDA_HOST_LIBRARY) $(BIN)/plykiln-op-check $(BIN)/plykiln-gpu-steps
 cuda-host-tests: cuda-host $(addprefix $(BUILD)/tests/cuda_host/test_,device emulator)
 c-tests: cuda-host-tests
 test-programs: build/release/tests/cuda_host/test_curand

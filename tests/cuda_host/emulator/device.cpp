@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "emulator.h"
+#include "ledger.h"
 
 namespace emulator {
 namespace {
@@ -58,8 +58,9 @@ cudaError_t launch(const cudaLaunchConfig_t &config, std::function<void()> threa
                       block.y, block.z);
     if (config.dynamicSmemBytes > MAX_SHARED_BYTES)
         return refuse(cudaErrorInvalidValue, "%zu bytes of shared memory", config.dynamicSmemBytes);
-    return enqueue(config.stream,
-                   [config, body = std::move(thread_body)] { run_grid(config, body); });
+    return enqueue_operation(
+        config.stream, {"kernel", 0},
+        [config, body = std::move(thread_body)](Operation &) { run_grid(config, body); });
 }
 
 } // namespace emulator

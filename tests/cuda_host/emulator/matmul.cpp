@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "ledger.h"
+
 namespace emulator {
 namespace {
 
@@ -82,6 +84,18 @@ cublasStatus_t check_layout(const Matmul &p) {
     return CUBLAS_STATUS_SUCCESS;
 }
 
+/* Where the matrices of a batch overlap, what they share counts once. */
+double bytes_of(const Matrices &x, int count) {
+    return std::min(double(x.span_bytes(count)),
+                    double(count * x.rows * x.columns) * double(x.element_bytes()));
+}
+
+Operation operation_of(const Matmul &p) {
+    const double result = bytes_of(p.c, p.count) * (p.beta == 0 ? 1 : 2);
+    return {"matmul", bytes_of(p.a, p.count) + bytes_of(p.b, p.count) + result,
+            p.a.type == CUDA_R_32F};
+}
+
 } // namespace
 
 cublasStatus_t reject(cublasStatus_t status, const char *reason) {
@@ -92,9 +106,10 @@ cublasStatus_t reject(cublasStatus_t status, const char *reason) {
 cublasStatus_t enqueue_matmul(cudaStream_t stream, const Matmul &matmul) {
     if (const cublasStatus_t status = check_types(matmul)) return status;
     if (const cublasStatus_t status = check_layout(matmul)) return status;
-    const cudaError_t error = enqueue(stream, [matmul] {
-        for (int matrix = 0; matrix < matmul.count; matrix++) multiply(matmul, matrix);
-    });
+    const cudaError_t error =
+        enqueue_operation(stream, operation_of(matmul), [matmul](Operation &) {
+            for (int matrix = 0; matrix < matmul.count; matrix++) multiply(matmul, matrix);
+        });
     return error ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
 }
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <vector>
 
-#include "emulator.h"
+#include "ledger.h"
 
 namespace emulator {
 namespace {
@@ -56,14 +56,14 @@ cudaError_t allocate(Place place, void **memory, size_t bytes) {
         bytes > device_capacity() - std::min(device_capacity(), device_bytes_in_use))
         return refuse(cudaErrorMemoryAllocation, "out of device memory");
     const size_t page_bytes = round_up(bytes, page_size());
-    void *mapping =
-        mmap(nullptr, page_bytes + 2 * page_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *mapping = mmap(nullptr, page_bytes + 2 * page_size(), PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) return refuse(cudaErrorMemoryAllocation, "out of host memory");
 
     char *pages = static_cast<char *>(mapping) + page_size();
     char *data = pages + page_bytes - round_up(bytes, ALIGNMENT);
     mprotect(pages, page_bytes, PROT_READ | PROT_WRITE);
-    std::memset(pages, NAN_BYTE, page_bytes);
+    if (!is_dry_run()) std::memset(pages, NAN_BYTE, page_bytes);
     ASAN_POISON_MEMORY_REGION(pages, page_bytes);
     ASAN_UNPOISON_MEMORY_REGION(data, bytes);
     allocations[data] = {place, bytes, pages, page_bytes};
@@ -96,6 +96,17 @@ bool is_mapped(uintptr_t address) {
            0;
 }
 
+Operation copy_operation(size_t bytes, cudaMemcpyKind kind) {
+    if (kind == cudaMemcpyDeviceToDevice) return {"copy", 2 * double(bytes)};
+    return {kind == cudaMemcpyHostToDevice ? "upload" : "download", double(bytes)};
+}
+
+cudaError_t enqueue_copy(void *dst, const void *src, size_t bytes, cudaMemcpyKind kind,
+                         cudaStream_t stream) {
+    return enqueue_operation(stream, copy_operation(bytes, kind),
+                             [=](Operation &) { std::memcpy(dst, src, bytes); });
+}
+
 /* Ordinary host memory is read before the call returns, and written by a call that waits. */
 cudaError_t copy_pageable(void *dst, const void *src, size_t bytes, cudaMemcpyKind kind,
                           cudaStream_t stream) {
@@ -103,12 +114,12 @@ cudaError_t copy_pageable(void *dst, const void *src, size_t bytes, cudaMemcpyKi
     if (kind == cudaMemcpyHostToDevice) {
         std::vector<char> staged(static_cast<const char *>(src),
                                  static_cast<const char *>(src) + bytes);
-        return enqueue(stream, [dst, data = std::move(staged)] {
-            std::memcpy(dst, data.data(), data.size());
-        });
+        return enqueue_operation(stream, copy_operation(bytes, kind),
+                                 [dst, data = std::move(staged)](Operation &) {
+                                     std::memcpy(dst, data.data(), data.size());
+                                 });
     }
-    if (const cudaError_t error = enqueue(stream, [=] { std::memcpy(dst, src, bytes); }))
-        return error;
+    if (const cudaError_t error = enqueue_copy(dst, src, bytes, kind, stream)) return error;
     return cudaStreamSynchronize(stream);
 }
 
@@ -192,7 +203,7 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t bytes, cudaMemcpy
         return copy_pageable(dst, src, bytes, kind, stream);
     if (dst < static_cast<const char *>(src) + bytes && src < static_cast<char *>(dst) + bytes)
         return refuse(cudaErrorInvalidValue, "a copy between ranges that overlap");
-    return enqueue(stream, [=] { std::memcpy(dst, src, bytes); });
+    return enqueue_copy(dst, src, bytes, kind, stream);
 }
 
 cudaError_t cudaMemsetAsync(void *dst, int value, size_t bytes, cudaStream_t stream) {
@@ -201,5 +212,6 @@ cudaError_t cudaMemsetAsync(void *dst, int value, size_t bytes, cudaStream_t str
     if (!is_device_range(dst, bytes))
         return refuse(cudaErrorInvalidValue, "setting %zu bytes that are not all device memory",
                       bytes);
-    return enqueue(stream, [=] { std::memset(dst, value, bytes); });
+    return enqueue_operation(stream, {"memset", double(bytes)},
+                             [=](Operation &) { std::memset(dst, value, bytes); });
 }

@@ -133,8 +133,9 @@ cudaError_t enqueue(cudaStream_t stream, Work work) {
     if (const cudaError_t error = check_stream(stream)) return error;
     if (stream->capture && stream->priority != stream->capture->origin->priority)
         stream->capture->mixes_priorities = true;
+    const cudaError_t error = pending >= MAX_PENDING ? run_until(stream->last) : cudaSuccess;
     append(stream, std::move(work), nullptr);
-    return pending > MAX_PENDING ? run_until(stream->last) : cudaSuccess;
+    return error;
 }
 
 bool is_capturing(cudaStream_t stream) { return streams.count(stream) && stream->capture; }
