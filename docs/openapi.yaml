@@ -329,9 +329,9 @@ components:
       name: rating
       in: query
       description: >-
-        Imitate a player of this rating, with no search, so the search's limits have no effect.
-        Add `temperature=1` for human mistakes. A net that sees no ratings hands over to `human`,
-        whose evaluation is not to be trusted: it can miss a lost queen.
+        Play like a person of this rating, at that strength. The rating sets the search, so `nodes`
+        and `depth` have no effect. `/policy` gives the probabilities that `/move` draws from, and
+        `temperature=0` takes the likeliest. A net that sees no ratings hands over to `human`.
       schema: { type: integer, minimum: 600, maximum: 3000 }
     search:
       name: search

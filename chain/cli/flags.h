@@ -3,7 +3,7 @@
 #include "chain/cli/frame.h"
 #include "chain/client/chooser.h"
 #include "chain/client/game_state.h"
-#include "engine/core/nets.h"
+#include "search/nets.h"
 
 typedef struct {
     const char *stake, *deposit;

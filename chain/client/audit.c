@@ -4,7 +4,7 @@
 
 #include "chain/client/stand_in.h"
 #include "chess/move_text.h"
-#include "engine/core/nets.h"
+#include "search/nets.h"
 
 typedef struct {
     const AuditOptions *options;

@@ -3,14 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/core/nets.h"
+#include "search/nets.h"
 
 static Status open_parts(EnginePlayer *player, const char *net_name, const SearchOptions *options,
                          Error *err) {
     TRY(nets_open(net_name, &player->net, err));
-    TRY(nets_open(NET_HUMAN, &player->human_net, err));
     TRY(search_create(player->net, NULL, &player->search, err));
-    search_set_human_net(player->search, player->human_net);
     search_set_options(player->search, options);
     return OK;
 }
@@ -26,7 +24,6 @@ Status player_open(EnginePlayer *player, const char *net_name, const SearchOptio
 void player_close(EnginePlayer *player) {
     search_free(player->search);
     net_free(player->net);
-    net_free(player->human_net);
     *player = (EnginePlayer){0};
 }
 

@@ -4,7 +4,7 @@
 #include "search/search.h"
 
 typedef struct {
-    Net *net, *human_net;
+    Net *net;
     Search *search;
 } EnginePlayer;
 

@@ -5,11 +5,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/format.h"
-#include "engine/core/nets.h"
 #include "engine/fhe/commands.h"
 #include "engine/fhe/flags.h"
 #include "engine/fhe/ranges.h"
 #include "engine/fhe/server.h"
+#include "search/nets.h"
 
 static struct { const char *net, *eval_key, *out; } args = {.net = NET_FHE};
 

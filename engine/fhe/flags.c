@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/shipped.h"
-#include "engine/core/nets.h"
+#include "search/nets.h"
 
 static const char *net_name = NET_FHE, *parameters_name;
 

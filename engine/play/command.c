@@ -110,7 +110,6 @@ static Status set_table(TerminalGame *table, const Invocation *call, Error *err)
     if (flags.rating) {
         options.limit_strength = true;
         options.elo = (int)flags.rating;
-        options.temperature = 1; /* The likeliest move alone is nearly the same at every rating. */
     }
     TRY(player_flag_options(&options, err));
     TRY(player_open(&table->player, player_flag_net(), &options, err));

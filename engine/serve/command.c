@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "engine/commands.h"
-#include "engine/core/nets.h"
 #include "engine/core/player.h"
 #include "engine/serve/fhe_routes.h"
 #include "engine/serve/http.h"
 #include "engine/serve/page.h"
 #include "engine/serve/service.h"
+#include "search/nets.h"
 
 enum { SERVER_HASH_MB = 16, PATROL_INTERVAL_NS = 50 * 1000 * 1000 };
 

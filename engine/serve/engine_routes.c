@@ -147,6 +147,16 @@ static void weigh_lines(void *context, const SearchStats *stats, const SearchLin
     }
 }
 
+static void take_probabilities(void *context, const SearchStats *stats, const SearchLine *lines,
+                               int count) {
+    (void)stats;
+    Ranking *ranking = context;
+    ranking->count = count;
+    for (int i = 0; i < count; i++)
+        ranking->moves[i] = (RankedMove){lines[i].moves[0], lines[i].probability};
+}
+
+/* With a rating, the distribution that /move draws from; otherwise a softmax of shallow scores. */
 static Status rank_by_search(void *context, int worker, Error *err) {
     EngineTask *task = context;
     task->question.has_kind = true;
@@ -157,9 +167,10 @@ static Status rank_by_search(void *context, int worker, Error *err) {
     TRY(service_search(task->service, worker, &task->question, RANKED_LINES, &search, err));
     const SearchLimits limits = limits_of(task, search);
     Ranking ranking = {0};
+    const SearchListener listener = {task->question.rating ? take_probabilities : weigh_lines,
+                                     &ranking};
     SearchResult result;
-    TRY(search_run(search, &task->question.game, &limits, &(SearchListener){weigh_lines, &ranking},
-                   &result, err));
+    TRY(search_run(search, &task->question.game, &limits, &listener, &result, err));
     return describe_ranking(task, &ranking, err);
 }
 
@@ -198,7 +209,8 @@ static Status ask_policy(EngineTask *task, Request *request, Error *err) {
     TRY(request_int(request, "top", 1, MAX_MOVES, &task->top, err));
     if (!movegen_has_move(game_board(&task->question.game)))
         return describe_ranking(task, &(Ranking){0}, err);
-    if (!net_of(task)->info.has_policy) return run_search(task, request, rank_by_search, err);
+    if (task->question.rating || !net_of(task)->info.has_policy)
+        return run_search(task, request, rank_by_search, err);
     return pool_run(task->service->quick_pool, rank_by_policy, task, err);
 }
 

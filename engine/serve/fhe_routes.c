@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "engine/core/nets.h"
 #include "engine/serve/fhe_service.h"
 #include "engine/serve/pool.h"
+#include "search/nets.h"
 
 enum { ROUTE_COUNT = 3, UPLOADS_AT_ONCE = 2, QUERIES_AT_ONCE = 8, MAX_WAIT_S = 120 };
 

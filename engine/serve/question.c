@@ -6,7 +6,7 @@
 #include "chess/fen.h"
 #include "engine/core/levels.h"
 #include "engine/core/move_input.h"
-#include "engine/core/nets.h"
+#include "search/nets.h"
 
 enum { MAX_DEPTH = 100 };
 

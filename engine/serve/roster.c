@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "engine/core/nets.h"
+#include "search/nets.h"
 
 int roster_find(const Roster *roster, const char *name) {
     for (int i = 0; i < roster->count; i++)

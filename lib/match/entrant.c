@@ -25,6 +25,12 @@ static char *cut_option(char *piece) {
     return end + 1;
 }
 
+static Status add_net_option(Entrant *e, const char *name, const char *value, Error *err) {
+    e->has_elo |= strcasecmp(name, "UCI_Elo") == 0;
+    e->has_limit_switch |= strcasecmp(name, "UCI_LimitStrength") == 0;
+    return search_options_set(&e->search, name, value, err) == OK ? OK : ERR_USAGE;
+}
+
 static Status add_option(Entrant *e, bool is_engine, const char *name, const char *value,
                          Error *err) {
     if (limit_is_name(name))
@@ -36,7 +42,7 @@ static Status add_option(Entrant *e, bool is_engine, const char *name, const cha
     }
     if (!is_engine && strcasecmp(name, "Device") == 0)
         return error_set(err, ERR_USAGE, "all nets share one device: choose it with --device");
-    if (!is_engine) return search_options_set(&e->search, name, value, err) == OK ? OK : ERR_USAGE;
+    if (!is_engine) return add_net_option(e, name, value, err);
     if (e->option_count == ENTRANT_MAX_OPTIONS)
         return error_set(err, ERR_USAGE, "more than %d options", ENTRANT_MAX_OPTIONS);
     e->options[e->option_count++] = (EntrantOption){name, value};
@@ -50,8 +56,10 @@ static Status read_options(Entrant *e, bool is_engine, const Limit *limit, Error
         *value++ = '\0';
         TRY(add_option(e, is_engine, option + strspn(option, " "), value, err));
     }
+    if (e->has_elo && !e->has_limit_switch) e->search.limit_strength = true;
     if (!limit_is_set(&e->limit)) e->limit = *limit;
-    if (!limit_is_set(&e->limit) && e->search.kind == SEARCH_POLICY) e->limit.nodes = 1;
+    const bool ends_by_itself = e->search.kind == SEARCH_POLICY || e->search.limit_strength;
+    if (!limit_is_set(&e->limit) && ends_by_itself) e->limit.nodes = 1;
     if (limit_is_set(&e->limit)) return OK;
     return error_set(err, ERR_USAGE, "no limit: give --nodes, --depth, --movetime or --tc");
 }

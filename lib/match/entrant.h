@@ -19,7 +19,8 @@ typedef struct {
     int64_t step;         /* Of a checkpoint; otherwise -1. */
     uint64_t fingerprint; /* Of the text and the net's weights. */
     Limit limit;
-    SearchOptions search;                       /* For a net. */
+    SearchOptions search;           /* For a net. */
+    bool has_elo, has_limit_switch; /* Whether it was given UCI_Elo, and UCI_LimitStrength. */
     EntrantOption options[ENTRANT_MAX_OPTIONS]; /* For an engine. */
     int option_count;
     char *pieces;

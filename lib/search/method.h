@@ -24,7 +24,7 @@ typedef struct {
     bool (*is_incremental)(const void *state); /* May be NULL. */
 } SearchMethod;
 
-extern const SearchMethod method_policy, method_beam, method_puct, method_alphabeta;
+extern const SearchMethod method_policy, method_beam, method_puct, method_alphabeta, method_rated;
 
 static inline Status method_no_memory(const MethodSetup *setup, Error *err) {
     return error_set(err, ERR_MEMORY, "not enough memory for a Hash of %d MiB",

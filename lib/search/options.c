@@ -24,7 +24,7 @@ const SearchOptionSpec search_option_specs[] = {
     {"UCI_LimitStrength", SEARCH_OPTION_CHECK, FIELD(limit_strength), "false"},
     {"UCI_Elo", SEARCH_OPTION_SPIN, FIELD(elo), "1500", SEARCH_MIN_ELO, SEARCH_MAX_ELO},
     {"OpponentElo", SEARCH_OPTION_SPIN, FIELD(opponent_elo), "0", 0, 4000},
-    {"Temperature", SEARCH_OPTION_REAL, FIELD(temperature), "0", 0, 100},
+    {"Temperature", SEARCH_OPTION_REAL, FIELD(temperature), "auto", 0, 100},
     {"BatchSize", SEARCH_OPTION_SPIN, FIELD(batch_size), "0", 0, 4096},
     {"BeamWidth", SEARCH_OPTION_SPIN, FIELD(beam_width), "5", 1, SEARCH_MAX_BEAM_WIDTH},
     {"Exploration", SEARCH_OPTION_REAL, FIELD(exploration), "1.75", 0, 100},
@@ -47,8 +47,9 @@ static Status set_spin(const SearchOptionSpec *spec, const char *value, int *fie
 }
 
 static Status set_real(const SearchOptionSpec *spec, const char *value, float *field, Error *err) {
-    double number;
-    if (!parse_double(value, &number) || number < spec->min || number > spec->max)
+    double number = SEARCH_AUTO_REAL;
+    const bool is_auto = strcmp(spec->default_value, "auto") == 0 && strcasecmp(value, "auto") == 0;
+    if (!is_auto && (!parse_double(value, &number) || number < spec->min || number > spec->max))
         return error_set(err, ERR_USAGE, "%s takes a number from %d to %d, not '%s'", spec->name,
                          spec->min, spec->max, value);
     *field = (float)number;
@@ -103,6 +104,10 @@ Status search_options_set(SearchOptions *options, const char *name, const char *
     for (const SearchOptionSpec *spec = search_option_specs; spec->name; spec++)
         if (strcasecmp(name, spec->name) == 0) return set_field(options, spec, value, err);
     return error_set(err, ERR_USAGE, "unknown option '%s'", name);
+}
+
+float search_options_temperature(const SearchOptions *options) {
+    return options->temperature >= 0 ? options->temperature : options->limit_strength ? 1 : 0;
 }
 
 const char *search_options_device(const SearchOptions *options) { return devices[options->device]; }

@@ -27,7 +27,8 @@ static Status policy_run(void *state, SearchJob *job, Error *err) {
     Prediction p;
     TRY(job_evaluate_root(job, &p, err));
     const int count = job_line_count(job);
-    int move = job->evaluator->choose_move(job->evaluator, &p, job->options->temperature, job->rng);
+    int move = job->evaluator->choose_move(job->evaluator, &p,
+                                           search_options_temperature(job->options), job->rng);
     for (int i = 0; i < count; i++) {
         lines[i] = (SearchLine){.length = 1, .moves = {p.moves[move]}};
         line_set_value(&lines[i], job->evaluator, p.value, p.wdl[1]);

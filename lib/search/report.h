@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     SearchScore score;
-    float wdl[3]; /* Win, draw, loss; they sum to 1. */
+    float wdl[3];      /* Win, draw, loss; they sum to 1. */
+    float probability; /* In rated play: of this line's move, at a temperature of 1. */
     int length;
     Move moves[SEARCH_MAX_PV];
 } SearchLine;

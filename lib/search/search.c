@@ -6,17 +6,19 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "search/method.h"
+#include "search/nets.h"
 
 /* What search_prepare builds for one net and one set of options. */
 typedef struct {
     const SearchMethod *method;
     void *state;
     Evaluator *evaluator, *own_evaluator;
+    Net *human_net; /* Under UCI_LimitStrength, when the main net sees no ratings. */
     double position_cost_s;
 } Machinery;
 
 struct Search {
-    const Net *net, *human_net;
+    const Net *net;
     ModelInfo net_info;
     Evaluator *lent_evaluator;
     SearchOptions options;
@@ -29,6 +31,7 @@ struct Search {
 static void release_machinery(Machinery *m) {
     if (m->state) m->method->close(m->state);
     evaluator_close(m->own_evaluator);
+    net_free(m->human_net);
     *m = (Machinery){0};
 }
 
@@ -63,11 +66,6 @@ void search_free(Search *search) {
     release_machinery(&search->machinery);
     tablebase_release(search->held_tablebases);
     free(search);
-}
-
-void search_set_human_net(Search *search, const Net *net) {
-    if (net != search->human_net) release_machinery(&search->machinery);
-    search->human_net = net;
 }
 
 static bool needs_new_machinery(const SearchOptions *a, const SearchOptions *b) {
@@ -118,11 +116,15 @@ static SearchKind choose_kind(const Search *search) {
     return search->net_info.has_policy ? SEARCH_PUCT : SEARCH_ALPHABETA;
 }
 
-static Status choose_net(const Search *search, const Net **net, Error *err) {
-    const bool hands_over = search->options.limit_strength && !search->net_info.uses_ratings;
-    *net = hands_over ? search->human_net : search->net;
-    if (*net || !hands_over) return OK;
-    return error_set(err, ERR_UNSUPPORTED, "UCI_LimitStrength needs a net that sees ratings");
+static Status choose_net(const Search *search, Machinery *m, const Net **net, Error *err) {
+    *net = search->net;
+    if (!search->options.limit_strength || search->net_info.uses_ratings) return OK;
+    /* A lone evaluator is a remote or encrypted net, and its user expects no other to play. */
+    if (!search->net)
+        return error_set(err, ERR_UNSUPPORTED, "UCI_LimitStrength needs a net that sees ratings");
+    TRY(nets_open(NET_HUMAN, &m->human_net, err));
+    *net = m->human_net;
+    return OK;
 }
 
 static Status check_fit(SearchKind kind, const SearchMethod *method, const ModelInfo *info,
@@ -156,10 +158,11 @@ static Status build_machinery(const Search *search, Machinery *m, Error *err) {
     };
     const SearchOptions *options = &search->options;
     const SearchKind kind = choose_kind(search);
-    m->method = methods[kind];
+    const bool is_rated = options->limit_strength && options->kind != SEARCH_POLICY;
+    m->method = is_rated ? &method_rated : methods[kind];
     MethodSetup setup = {.options = options, .memory_bytes = (size_t)options->hash_mb * MIB};
     if (setup.memory_bytes > memory_limit_bytes()) return method_no_memory(&setup, err);
-    TRY(choose_net(search, &setup.net, err));
+    TRY(choose_net(search, m, &setup.net, err));
     TRY(find_evaluator(search, m, &setup, err));
     m->evaluator = setup.evaluator;
     TRY(check_fit(kind, m->method, m->evaluator ? &m->evaluator->info : &search->net_info, err));

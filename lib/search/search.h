@@ -22,10 +22,6 @@ enum { SEARCH_FULL_STRENGTH_ELO = 2600 };
 MUST_CHECK Status search_create(const Net *net, Evaluator *evaluator, Search **out, Error *err);
 void search_free(Search *search); /* Accepts NULL. */
 
-/* The rating-aware net that plays under UCI_LimitStrength when the main net sees no ratings. It
- * must outlive the search. */
-void search_set_human_net(Search *search, const Net *net);
-
 /* By a name in search_option_specs. On failure nothing changes. */
 MUST_CHECK Status search_set_option(Search *search, const char *name, const char *value,
                                     Error *err);

@@ -49,9 +49,9 @@ test_bench_counts_the_same_nodes_on_every_instruction_set() {
         "$(jq .nodes stdout)"
 }
 
-test_limited_strength_plays_a_usual_first_move_without_search() {
+test_limited_strength_plays_a_usual_first_move_whatever_the_depth() {
     printf '%s\n' "setoption name UCI_LimitStrength value true" "setoption name UCI_Elo value 1500" \
-        "position startpos" "go depth 12" >input
+        "setoption name Temperature value 0" "position startpos" "go depth 12" >input
     expect_exit 0 plykiln-engine <input
     grep -qE '^bestmove (e2e4|d2d4)' stdout || fail "an odd first move: $(tail -n 1 stdout)"
     assert_equal "$(grep -c '^info depth 12' stdout || true)" 0

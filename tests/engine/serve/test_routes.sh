@@ -64,7 +64,7 @@ test_each_net_answers_for_itself() {
     [[ $(<weak) != "$(<reply)" ]] || fail "the rating changed nothing"
     ask 200 /move 'position=4k3/8/8/8/8/8/8/2B1K3 w - -' net=rated rating=2400
     assert_json reply '.eval == 0'
-    ask 200 /move position=startpos net=rated rating=2400 && mv reply move
+    ask 200 /move position=startpos net=rated rating=2400 temperature=0 && mv reply move
     ask 200 /policy position=startpos net=rated rating=2400
     assert_json move ".move == $(jq '.moves[0].uci' reply)"
     ask 200 /policy "position=$BLACK_MATES" net=value

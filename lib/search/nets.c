@@ -1,4 +1,4 @@
-#include "engine/core/nets.h"
+#include "search/nets.h"
 
 #include <string.h>
 
