@@ -48,7 +48,7 @@ const Option contest_options[] = {
      OPTION_INT(&args.rules.max_moves, 1, 1e6)},
     {"time-margin", 0, "MS", "How far a clock may be overstepped (default 100)",
      OPTION_INT(&args.rules.time_margin_ms, 0, LIMIT_MAX_MS)},
-    {"pgn", 0, "FILE", "Write the games, with scores", OPTION_TEXT(&args.pgn)},
+    {"pgn", 0, "FILE", "Write the games, with scores", OPTION_TEXT(&args.pgn), .is_output = true},
     {"out", 0, "DIR", "Keep games and results here, so that the same command resumes",
      OPTION_TEXT(&args.out)},
     {0},

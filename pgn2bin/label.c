@@ -1,14 +1,12 @@
-#include <fnmatch.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/own_input.h"
 #include "base/progress.h"
 #include "pgn2bin/commands.h"
 #include "pgn2bin/label/labeller.h"
@@ -106,7 +104,9 @@ static Status save(Labelling *run, Error *err) {
     json_t *origin = json_pack("{s:s, s:O, s:I, s:O*}", "command", "label", "settings",
                                run->settings, "games_done", (json_int_t)run->games_done, "source",
                                json_object_get(dataset_manifest(run->source), "origin"));
-    const bool is_complete = run->games_done == dataset_counts(run->source, SPLIT_ALL).games;
+    /* An empty result is a failure, and must not replace earlier labels. */
+    const bool is_complete = run->games_done == dataset_counts(run->source, SPLIT_ALL).games &&
+                             shard_writer_counts(run->writer, SPLIT_ALL).positions > 0;
     const Status status =
         origin ? shard_writer_commit(run->writer, is_complete, origin, err) : error_no_memory(err);
     json_decref(origin);
@@ -174,39 +174,47 @@ static Status check_same_run(Labelling *run, const json_t *origin, Error *err) {
     return OK;
 }
 
+/* Whether a stopped run like this one was replacing the data set in --out. */
+static bool is_half_replaced(Labelling *run) {
+    Path path;
+    Dataset *staged;
+    Error ignored;
+    if (path_format(&path, &ignored, "%s/" FOLDER_STAGING, args.out) != OK ||
+        dataset_open(path.text, &staged, &ignored) != OK)
+        return false;
+    const json_t *origin = json_object_get(dataset_manifest(staged), "origin");
+    const bool is_same = check_same_run(run, origin, &ignored) == OK;
+    dataset_close(staged);
+    return is_same;
+}
+
 static Status open_output(Labelling *run, bool force, Error *err) {
     Path manifest_path;
     TRY(path_format(&manifest_path, err, "%s/" MANIFEST_NAME, args.out));
-    const bool resumes = !force && path_exists(manifest_path.text);
-    TRY(shard_writer_open(args.out,
-                          resumes ? FOLDER_CONTINUE
-                          : force ? FOLDER_REPLACE
-                                  : FOLDER_NEW,
-                          SHARD_DEFAULT_BYTES, &run->writer, err));
-    if (!resumes) return save(run, err);
-    json_t *manifest;
-    TRY(manifest_read(args.out, &manifest, err));
-    const Status status = check_same_run(run, json_object_get(manifest, "origin"), err);
-    json_decref(manifest);
+    const FolderMode mode = is_half_replaced(run)             ? FOLDER_CONTINUE_REPLACING
+                            : force                           ? FOLDER_REPLACE
+                            : path_exists(manifest_path.text) ? FOLDER_CONTINUE
+                                                              : FOLDER_NEW;
+    TRY(shard_writer_open(args.out, mode, SHARD_DEFAULT_BYTES, &run->writer, err));
+    if (mode == FOLDER_NEW || mode == FOLDER_REPLACE) return save(run, err);
+    if (mode == FOLDER_CONTINUE) {
+        json_t *manifest;
+        TRY(manifest_read(args.out, &manifest, err));
+        const Status status = check_same_run(run, json_object_get(manifest, "origin"), err);
+        json_decref(manifest);
+        TRY(status);
+    }
     run->next_save_s = clock_now_s() + args.save_every_s;
-    if (status == OK) log_info("%s: resuming after %" PRIu64 " games", args.out, run->games_done);
-    return status;
+    log_info("%s: resuming after %" PRIu64 " games", args.out, run->games_done);
+    return OK;
 }
 
 static Status check_arguments(const char *source, Error *err) {
-    struct stat in, out;
     if ((args.settings.nodes > 0) == (args.settings.depth > 0))
         return error_set(err, ERR_USAGE, "give one of --nodes and --depth");
     if (strcmp(args.out, "-") == 0)
         return error_set(err, ERR_USAGE, "label writes a folder, so that it can resume");
-    Path folder;
-    TRY(path_format(&folder, err, "%s", source));
-    const bool is_shard_of_a_set =
-        fnmatch("*-[0-9]*[0-9].bin", source, 0) == 0 && !path_is_dir(source);
-    if (stat(is_shard_of_a_set ? dirname(folder.text) : source, &in) == 0 &&
-        stat(args.out, &out) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-        return error_set(err, ERR_USAGE, "label cannot write over the data set that it reads");
-    return OK;
+    return refuse_own_input(args.out, source, true, err);
 }
 
 static void note_interrupt(int signal_number) {

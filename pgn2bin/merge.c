@@ -71,5 +71,6 @@ const Command command_merge = {
     .options = options,
     .min_operands = 1,
     .max_operands = OPERANDS_ANY,
+    .may_replace_operand = true,
     .run = run_merge,
 };

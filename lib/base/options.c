@@ -1,16 +1,52 @@
 #include "base/options.h"
 
+#include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/buffer.h"
 #include "base/cpu.h"
 #include "base/option_list.h"
+#include "base/own_input.h"
 #include "base/parse.h"
 
 typedef struct {
     CommandOptions options;
     bool seen[COMMAND_MAX_OPTIONS];
 } Parse;
+
+static bool is_output(const Option *option) {
+    return option->is_output || strcmp(option->name, "out") == 0;
+}
+
+static bool takes(const Option *option, const char *value_names) {
+    return option->kind == OPTION_KIND_TEXT && !is_output(option) && option->value_name &&
+           fnmatch(value_names, option->value_name, FNM_EXTMATCH) == 0;
+}
+
+static bool names_input(const Option *option) {
+    return takes(option, "@(FILE|DIR|RUN|NET|CONFIG|CMD|URL|FEN)*");
+}
+
+/* Sets *text to what a text option holds once it is given again. */
+static Status repeat(const Option *option, const char **text, Error *err) {
+    const char *before = *option->target.text;
+    if (strcmp(before, *text) == 0) return OK;
+    if (names_input(option) || takes(option, "@(MOVES|*,...)"))
+        return error_set(err, ERR_USAGE, "--%s is given twice, as '%s' and '%s'; it takes one",
+                         option->name, before, *text);
+    if (!takes(option, "@(LIST|NODES)")) return OK;
+    /* Like argv, the joined lists last as long as the process. */
+    static char joined[16 * KIB];
+    static size_t used;
+    const size_t size = strlen(before) + strlen(*text) + sizeof ",";
+    if (size > sizeof joined - used)
+        return error_set(err, ERR_USAGE, "--%s is given too often; give one list", option->name);
+    snprintf(joined + used, size, "%s,%s", before, *text);
+    *text = joined + used;
+    used += size;
+    return OK;
+}
 
 static Status refuse_choice(const Option *option, const char *text, Error *err) {
     Buffer words = {0};
@@ -100,6 +136,7 @@ static Status read_option(const Command *command, Parse *parse, int argc, char *
             return error_set(err, ERR_USAGE, "--%s needs a value", option->name);
         value = argv[++*at];
     }
+    if (parse->seen[index] && option->kind == OPTION_KIND_TEXT) TRY(repeat(option, &value, err));
     parse->seen[index] = true;
     if (option->given) *option->given = true;
     return error_prefix(err, store_value(option, value, err), "--%s", option->name);
@@ -115,6 +152,30 @@ static Status check_complete(const Command *command, const Parse *parse, const I
     for (int i = 0; i < parse->options.count; i++)
         if (parse->options.items[i]->required && !parse->seen[i])
             return error_set(err, ERR_USAGE, "--%s is required", parse->options.items[i]->name);
+    return OK;
+}
+
+static Status check_output(const Command *command, const Parse *parse, const Invocation *call,
+                           const char *output, Error *err) {
+    for (int i = 0; i < call->operand_count && !command->may_replace_operand; i++)
+        TRY(refuse_own_input(output, call->operands[i], call->force, err));
+    for (int i = 0; i < parse->options.count; i++) {
+        const Option *option = parse->options.items[i];
+        if (names_input(option) && *option->target.text)
+            TRY(refuse_own_input(output, *option->target.text, call->force, err));
+        for (size_t k = 0; option->kind == OPTION_KIND_LIST && k < option->target.list->count; k++)
+            TRY(refuse_own_input(output, option->target.list->items[k], call->force, err));
+    }
+    return OK;
+}
+
+static Status check_outputs(const Command *command, const Parse *parse, const Invocation *call,
+                            Error *err) {
+    for (int i = 0; i < parse->options.count; i++) {
+        const Option *option = parse->options.items[i];
+        if (parse->seen[i] && is_output(option))
+            TRY(check_output(command, parse, call, *option->target.text, err));
+    }
     return OK;
 }
 
@@ -136,5 +197,6 @@ Status options_parse(const Command *command, int argc, char **argv, Invocation *
     call->operands = argv;
     call->operand_count = operand_count;
     call->threads = call->threads_given ? (int)parse.options.threads : cpu_count();
-    return check_complete(command, &parse, call, err);
+    TRY(check_complete(command, &parse, call, err));
+    return check_outputs(command, &parse, call, err);
 }

@@ -9,7 +9,14 @@
  *     const Command command_run = {.name = "run", ..., .options = options, .run = run};
  *
  * Every command also takes --help, --version, --threads, --seed, --json and --force; their values
- * arrive in the Invocation. */
+ * arrive in the Invocation.
+ *
+ * A text option's value_name says what it is, to the parser as to the user:
+ *   FILE, DIR, RUN, NET, CONFIG, CMD, URL, FEN   an input; a second one is wrong usage
+ *   LIST, NODES                                  words with commas between them; repeats add up
+ *   MOVES, or a name that ends in ",..."         a list with an order; a second is wrong usage
+ * Any other option, and --out, keeps its last value. The parser refuses an output that would
+ * destroy an operand or an input (base/own_input.h). */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -53,7 +60,8 @@ typedef struct {
     double min, max;
     const char *const *choices;
     bool required;
-    bool *given; /* Optional: set when the option appears. */
+    bool is_output; /* A file or folder that is written. --out always is. */
+    bool *given;    /* Optional: set when the option appears. */
 } Option;
 
 #define OPTION_FLAG(to) .kind = OPTION_KIND_FLAG, .target.flag = (to)
@@ -90,7 +98,9 @@ typedef struct {
     const char *example;  /* Whole command lines, separated by newlines. */
     const Option *options, *shared_options; /* Either may be NULL. */
     int min_operands, max_operands;
-    bool refuses_seed; /* For keys and encryption, which must never be repeatable. */
+    bool refuses_seed;        /* For keys and encryption, which must never be repeatable. */
+    bool may_replace_operand; /* Its output holds what its operands did, and replaces one
+                                 atomically. */
     Status (*run)(Invocation *call, Error *err);
 } Command;
 

@@ -50,7 +50,8 @@ Status shard_writer_open(const char *path, FolderMode mode, uint64_t shard_bytes
     writer->shard_bytes = writer->to_stdout ? UINT64_MAX : shard_bytes;
     Status status = (writer->files = json_array()) ? OK : error_no_memory(err);
     if (status == OK && !writer->to_stdout) status = folder_open(&writer->folder, path, mode, err);
-    if (status == OK && mode == FOLDER_CONTINUE) status = adopt_existing(writer, path, err);
+    if (status == OK && (mode == FOLDER_CONTINUE || mode == FOLDER_CONTINUE_REPLACING))
+        status = adopt_existing(writer, writer->folder.current.text, err);
     if (status == OK)
         *out = writer;
     else
@@ -151,7 +152,7 @@ Status shard_writer_commit(ShardWriter *writer, bool is_complete, json_t *origin
     if (writer->to_stdout) return OK;
     TRY(manifest_write(writer->folder.current.text, writer->files, writer->counts, is_complete,
                        origin, err));
-    return folder_publish(&writer->folder, err);
+    return is_complete ? folder_publish(&writer->folder, err) : OK;
 }
 
 DatasetCounts shard_writer_counts(const ShardWriter *writer, Split split) {
