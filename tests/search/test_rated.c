@@ -68,6 +68,13 @@ static float probability_of(const RatedRig *rig, Move m) {
     return 0;
 }
 
+static float probability_of_others(const RatedRig *rig, Move m) {
+    float sum = 0;
+    for (int i = 0; i < rig->count; i++)
+        sum += rig->lines[i].moves[0] == m ? 0 : rig->lines[i].probability;
+    return sum;
+}
+
 static void moves_are_drawn_as_the_lines_say(void **state) {
     (void)state;
     enum { DRAWS = 300 };
@@ -99,7 +106,8 @@ static void a_higher_rating_misses_a_free_queen_less(void **state) {
     for (const char *const *elo = (const char *[]){"600", "1200", "1800", NULL}; *elo; elo++) {
         RatedRig *rig = open_rig(FREE_QUEEN, *elo);
         choose(rig, (SearchLimits){0});
-        const float now = 1 - probability_of(rig, move_from_uci(game_board(&rig->game), "f3h4", 4));
+        const float now =
+            probability_of_others(rig, move_from_uci(game_board(&rig->game), "f3h4", 4));
         assert_true(now < missed);
         missed = now;
         close_rig(rig);
