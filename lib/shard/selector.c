@@ -1,0 +1,62 @@
+#include "shard/selector.h"
+
+size_t selector_stride(const Selector *selector, const Dataset *dataset, Split split) {
+    if (!selector->drops_context || dataset_counts(dataset, split).visits > 0)
+        return sizeof(Sample);
+    return offsetof(Sample, visits);
+}
+
+uint32_t selector_candidates(const Selector *selector, const BlockPlace *place) {
+    (void)selector;
+    return place->positions;
+}
+
+uint64_t selector_all_candidates(const Selector *selector, const Dataset *dataset, Split split) {
+    uint64_t candidates = 0;
+    for (size_t i = 0; i < dataset_block_count(dataset); i++) {
+        const BlockPlace *place = dataset_block(dataset, i);
+        if (block_is_in(place, split)) candidates += selector_candidates(selector, place);
+    }
+    return candidates;
+}
+
+Status selector_cut(const Selector *selector, Block *block, uint64_t from, uint64_t to, size_t *end,
+                    Error *err) {
+    const uint64_t candidates = MAX(selector_candidates(selector, block->place), 1);
+    const size_t start = block->size * MIN(from, candidates) / candidates;
+    *end = block->size * MIN(to, candidates) / candidates;
+    for (StoredGame game; block->at < start;) TRY(block_next_game(block, &game, err));
+    return OK;
+}
+
+static unsigned labels_of(const StoredGame *game) {
+    return (game->plies > 0 ? LABEL_MOVE : 0) | (game->evals ? LABEL_EVAL : 0) |
+           (game->info.outcome != OUTCOME_UNKNOWN ? LABEL_RESULT : 0) |
+           (game->best ? LABEL_BEST : 0) | (game->visits ? LABEL_VISITS : 0);
+}
+
+static size_t close_up(const Selector *selector, char *samples, size_t stride, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!selector->keep((const Sample *)(samples + i * stride), selector->context)) continue;
+        if (kept++ < i) sample_copy(samples + (kept - 1) * stride, samples + i * stride, stride);
+    }
+    return kept;
+}
+
+Status selector_next_game(const Selector *selector, Block *block, void *samples, size_t stride,
+                          SelectedGame *game, Error *err) {
+    game->kept = 0;
+    game->is_partial = false;
+    TRY(block_next_game(block, &game->stored, err));
+    if (selector->labels && !(selector->labels & labels_of(&game->stored))) return OK;
+    game->is_partial = true;
+    if (selector->without && game_set_has(selector->without, stored_game_hash(&game->stored)))
+        return OK;
+    size_t count;
+    if (!stored_game_to_samples(&game->stored, samples, stride, &count))
+        return block_damaged(block, "a game cannot be replayed", err);
+    game->kept = selector->keep ? close_up(selector, samples, stride, count) : count;
+    game->is_partial = game->kept < count;
+    return OK;
+}
