@@ -155,7 +155,7 @@ static const Option options[] = {
     {"rating", 0, "ELO", "Play like a person of this rating, in place of a level",
      OPTION_INT(&flags.rating, SEARCH_MIN_ELO, SEARCH_MAX_ELO)},
     {"fen", 0, "FEN", "Start from this position", OPTION_TEXT(&flags.fen)},
-    {"pgn", 0, "FILE", "Save the game here on leaving", OPTION_TEXT(&flags.pgn)},
+    {"pgn", 0, "FILE", "Save the game here on leaving", OPTION_TEXT(&flags.pgn), .is_output = true},
     {0},
 };
 
