@@ -7,24 +7,26 @@
 .SUFFIXES:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
-include mk/flags.mk
-
-PROGRAM_DIRS := $(patsubst %/main.c,%,$(wildcard $(addsuffix /main.c,pgn2bin train eval engine)))
-PROGRAMS := $(PROGRAM_DIRS:%=$(BIN)/plykiln-%)
+include mk/flags.mk mk/programs.mk
 
 find_files = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -print 2>/dev/null))
-# Files for one instruction set are left out on other processors.
-c_sources = $(filter-out $(FOREIGN_SOURCES),$(call find_files,$(1),*.c))
+# Without the files of other instruction sets, and of parts that are left out.
+c_sources = $(filter-out $(UNBUILT_SOURCES),$(call find_files,$(1),*.c))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(SIMD_SOURCES),$(1))) \
     $(foreach isa,avx2 avx512,$(patsubst %.c,$(BUILD)/%.$(isa).o,$(filter $(SIMD_SOURCES),$(1))))
 
 LIB_SOURCES := $(call c_sources,lib)
 LIB_ARCHIVE := $(BUILD)/libplykiln.a
-PROGRAM_ARCHIVES := $(PROGRAM_DIRS:%=$(BUILD)/lib%.a)
+PROGRAM_ARCHIVES := $(patsubst %,$(BUILD)/lib%.a,$(PROGRAM_DIRS) chain)
 
-.PHONY: all programs clean bench FORCE
+.PHONY: all programs clean bench FORCE $(LEFT_OUT:%=without-%)
 all: programs
-programs: $(PROGRAMS)
+programs: $(PROGRAMS) $(HELPERS) $(LEFT_OUT:%=without-%)
+
+# A helper from an earlier build would not match the new engine.
+$(LEFT_OUT:%=without-%): without-%:
+	@rm -f $(LIBEXEC)/plykiln-$*
+	@echo '$* is left out: $(if $(filter $*,$(WITHOUT)),WITHOUT names it,it needs $(PACKAGES_$*))'
 
 # Rewrites the target only when its text changes, so that what depends on it is rebuilt just then.
 record = mkdir -p $(@D) && echo '$(strip $(1))' | cmp -s - $@ || echo '$(strip $(1))' > $@
@@ -48,18 +50,26 @@ $(1): $(call objects,$(2)) $(1).members
 endef
 
 $(eval $(call archive_rules,$(LIB_ARCHIVE),$(LIB_SOURCES)))
-$(foreach dir,$(PROGRAM_DIRS),$(eval \
-    $(call archive_rules,$(BUILD)/lib$(dir).a,$(filter-out $(dir)/main.c,$(call c_sources,$(dir) $(if $(filter engine,$(dir)),chain))))))
+$(foreach dir,$(PROGRAM_DIRS) chain,$(eval \
+    $(call archive_rules,$(BUILD)/lib$(dir).a,$(filter-out %/main.c,$(call c_sources,$(dir))))))
 
-$(BIN)/plykiln-%: $(BUILD)/%/main.o $(BUILD)/lib%.a $(LIB_ARCHIVE)
+define link_program
 	@mkdir -p $(@D)
-	$(call show,LINK)$(LINK) $(filter %.o %.a,$^) $(LDLIBS) -o $@
+	$(call show,LINK)$(LINK) $(filter %.o %.a,$^) $(LIBS_$*) $(RUNTIME_LIBS) -o $@
+endef
+$(PROGRAMS): $(BIN)/plykiln-%: $(BUILD)/%/main.o $(BUILD)/lib%.a $(LIB_ARCHIVE)
+	$(link_program)
+
+.SECONDEXPANSION:
+$(HELPERS): $(LIBEXEC)/plykiln-%: $(BUILD)/$$(MAIN_$$*).o $$(filter $(BUILD)/lib$$*.a,$(PROGRAM_ARCHIVES)) \
+        $(BUILD)/libengine.a $(LIB_ARCHIVE)
+	$(link_program)
 
 bench: all
 	scripts/bench
 
 clean:
-	rm -rf build bin dist
+	rm -rf build bin libexec dist
 
 include mk/test.mk mk/lint.mk mk/install.mk
 include $(call find_files,lib $(PROGRAM_DIRS) chain tests,build.mk)

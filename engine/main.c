@@ -1,6 +1,26 @@
-#include "chain/cli/commands.h"
 #include "engine/commands.h"
 #include "engine/fhe/commands.h"
+
+static const Command serve = {
+    .name = "serve",
+    .summary = "Serve a board for the browser, and a JSON API",
+    .helper = "plykiln-serve",
+    .helper_packages = "libcivetweb-dev",
+};
+
+static const Command fhe_client = {
+    .name = "fhe client",
+    .summary = "Play through a server that cannot see the position",
+    .helper = "plykiln-fhe-client",
+    .helper_packages = "libcurl4-openssl-dev",
+};
+
+static const Command chain = {
+    .name = "chain",
+    .summary = "Play on a blockchain",
+    .helper = "plykiln-chain",
+    .helper_packages = "libcurl4-openssl-dev libsecp256k1-dev nettle-dev",
+};
 
 int main(int argc, char **argv) {
     static const Command *const commands[] = {
@@ -8,38 +28,15 @@ int main(int argc, char **argv) {
         &command_bench,
         &command_selfplay,
         &command_play,
-        &command_serve,
+        &serve,
         &command_fhe_describe,
         &command_fhe_keygen,
         &command_fhe_encrypt,
         &command_fhe_infer,
         &command_fhe_decrypt,
-        &command_fhe_client,
+        &fhe_client,
         &command_fhe_check,
-        &command_chain_keys,
-        &command_chain_deploy,
-        &command_chain_start,
-        &command_chain_join,
-        &command_chain_move,
-        &command_chain_play,
-        &command_chain_status,
-        &command_chain_claim,
-        &command_chain_draw,
-        &command_chain_resign,
-        &command_chain_withdraw,
-        &command_chain_export,
-        &command_chain_audit,
-        &command_chain_tournament_create,
-        &command_chain_tournament_enter,
-        &command_chain_tournament_play,
-        &command_chain_tournament_status,
-        &command_chain_tournament_claim,
-        &command_chain_team_create,
-        &command_chain_team_join,
-        &command_chain_team_vote,
-        &command_chain_team_play,
-        &command_chain_team_status,
-        &command_chain_team_claim,
+        &chain,
         NULL,
     };
     static const Program program = {"plykiln-engine", "Play chess with a trained net", commands};

@@ -3,6 +3,7 @@
 VARIANT ?= release
 BUILD := build/$(VARIANT)
 BIN := $(if $(filter release,$(VARIANT)),bin,$(BUILD)/bin)
+LIBEXEC := $(BIN:bin=libexec)/plykiln
 
 CFLAGS_release := -O2
 CFLAGS_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -30,7 +31,7 @@ SIMD_SOURCES := lib/nn/cpu/simd/%.c
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
 ARCH_FLAGS := -mpopcnt
 else
-FOREIGN_SOURCES := %_avx2.c %_avx512.c $(SIMD_SOURCES)
+UNBUILT_SOURCES := %_avx2.c %_avx512.c $(SIMD_SOURCES)
 endif
 AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2
 AVX512_FLAGS := $(AVX2_FLAGS) -mavx512f -mavx512bw -mavx512dq -mavx512vl
@@ -44,11 +45,16 @@ BASE_CPPFLAGS := -Ilib -I. -D_GNU_SOURCE $(HDF5_CPPFLAGS)
 BASE_CFLAGS := -std=c11 -g1 -pthread -fopenmp -fno-math-errno $(ARCH_FLAGS) $(WARNINGS) \
     $(CFLAGS_$(VARIANT))
 
-# A build.mk adds to LOCAL_CFLAGS for its own objects, and to LDLIBS. Every program is offered every
-# library and keeps those that it calls, which is how the engine comes to need no HDF5.
+# A build.mk adds to LOCAL_CFLAGS for its own objects. programs.mk names each program's libraries.
 COMPILE = $(CCACHE) $(CC) $(BASE_CPPFLAGS) $(CPPFLAGS) $(BASE_CFLAGS) $(LOCAL_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(BASE_CFLAGS) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
-LDLIBS += $(HDF5_LIBS) -lzstd -lz -lbz2 -lcsv -linih -ljansson -lxxhash -ldl -lm
+
+# lib/nn/cpu has to set GOMP_SPINCOUNT before libgomp reads it, and a shared library would start
+# first. Without gcc's archive, the shared one is used with its own default.
+ifeq ($(findstring clang,$(shell $(CC) --version)),)
+OPENMP_ARCHIVE := $(wildcard $(filter /%,$(shell $(CC) -print-file-name=libgomp.a)))
+endif
+RUNTIME_LIBS := $(OPENMP_ARCHIVE) -ldl -lm
 
 # V=1 shows whole commands, and --silent none.
 show = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-5s %s\n' '$(1)' '$@'; )

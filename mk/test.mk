@@ -1,7 +1,7 @@
 # Tests: cmocka programs (tests/**/test_*.c), each also built under the sanitizers, and shell tests
 # (tests/**/test_*.sh). tests/run runs them and prints the one closing count.
 
-TEST_SOURCES := $(filter-out tests/cuda_host/%,$(call find_files,tests,test_*.c))
+TEST_SOURCES := $(filter-out tests/cuda_host/% $(UNBUILT_SOURCES),$(call find_files,tests,test_*.c))
 SHELL_TESTS := $(filter-out tests/peers/%,$(call find_files,tests,test_*.sh))
 PEER_TESTS := $(call find_files,tests/peers,test_*.sh)
 C_TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)

@@ -2,7 +2,12 @@
 # `make MPICC=` builds without it.
 MPICC ?= $(shell command -v mpicc)
 
-ifneq ($(MPICC),)
+.PHONY: without-mpi
+ifeq ($(MPICC),)
+all: without-mpi
+without-mpi:
+	@echo 'MPI is left out: it needs mpicc, from libopenmpi-dev'
+else
 MPI_PLUGIN := $(BIN)/libplykiln-mpi.so
 $(BIN)/plykiln-train: | $(MPI_PLUGIN)
 

@@ -11,15 +11,20 @@ static void offer(FILE *out, const char *dashes, const char *word, size_t length
     if (strncmp(whole, typed, strlen(typed)) == 0) fprintf(out, "%s\n", whole);
 }
 
-/* The first word of each command, or the second word of those in the group. */
-static void offer_commands(FILE *out, const Program *program, const char *group,
-                           const char *typed) {
-    const size_t skip = group ? strlen(group) + 1 : 0;
+/* What follows the words in the name, or NULL if the name does not start with them. */
+static const char *rest_of_name(const char *name, int count, char **words) {
+    for (int i = 0; name && i < count; i++) {
+        const size_t length = strlen(words[i]);
+        const bool matches = strncmp(name, words[i], length) == 0 && name[length] == ' ';
+        name = matches ? name + length + 1 : NULL;
+    }
+    return name;
+}
+
+static void offer_commands(FILE *out, const Program *program, int count, char **words) {
     for (const Command *const *c = program->commands; *c; c++) {
-        const char *name = (*c)->name;
-        if (!name || (group && (strncmp(name, group, skip - 1) != 0 || name[skip - 1] != ' ')))
-            continue;
-        offer(out, "", name + skip, strcspn(name + skip, " "), typed);
+        const char *rest = rest_of_name((*c)->name, count - 1, words);
+        if (rest) offer(out, "", rest, strcspn(rest, " "), words[count - 1]);
     }
 }
 
@@ -34,8 +39,7 @@ static void offer_values(FILE *out, const Option *option, const char *typed) {
 void help_print_completions(FILE *out, const Program *program, const Command *command, int count,
                             char **words) {
     const char *typed = words[count - 1];
-    if (count == 1 || (count == 2 && !command))
-        offer_commands(out, program, count == 2 ? words[0] : NULL, typed);
+    offer_commands(out, program, count, words);
     if (!command) return;
     CommandOptions options;
     options_list(command, &options);

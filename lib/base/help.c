@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/helper.h"
 #include "base/option_list.h"
 
 enum { HELP_COLUMN = 28, PAGE_COLUMNS = 100 };
@@ -50,14 +51,33 @@ static void print_options(FILE *out, const Command *command) {
     }
 }
 
-static void print_commands(FILE *out, const Program *program, const char *prefix) {
-    bool any = false;
+static bool is_listed(const Command *command, const char *prefix) {
+    return command->name && strncmp(command->name, prefix, strlen(prefix)) == 0;
+}
+
+static void print_absent(FILE *out, const Command *command) {
+    Buffer text = {0};
+    buffer_printf(&text, "%s. Not in this build: it needs %s", command->summary,
+                  command->helper_packages);
+    print_entry(out, command->name, buffer_text(&text));
+    buffer_free(&text);
+}
+
+void help_print_list_part(FILE *out, const Program *program, const char *prefix) {
     for (const Command *const *c = program->commands; *c; c++) {
-        if (!(*c)->name || strncmp((*c)->name, prefix, strlen(prefix)) != 0) continue;
-        if (!any) fprintf(out, "\nCommands (%s COMMAND --help says more):\n", program->name);
-        any = true;
-        print_entry(out, (*c)->name, (*c)->summary);
+        if (!is_listed(*c, prefix)) continue;
+        if (!(*c)->helper)
+            print_entry(out, (*c)->name, (*c)->summary);
+        else if (!helper_print(out, *c, HELPER_LIST_PART))
+            print_absent(out, *c);
     }
+}
+
+static void print_commands(FILE *out, const Program *program, const char *prefix) {
+    const Command *const *first = program->commands;
+    while (*first && !is_listed(*first, prefix)) first++;
+    if (*first) fprintf(out, "\nCommands (%s COMMAND --help says more):\n", program->name);
+    help_print_list_part(out, program, prefix);
 }
 
 static void print_example(FILE *out, const char *lines) {
@@ -84,8 +104,7 @@ void help_print_overview(FILE *out, const Program *program, const char *prefix) 
     fprintf(out, "Usage: %s COMMAND [OPTION...]\n\n%s\n", program->name, program->summary);
     print_commands(out, program, prefix);
     for (const Command *const *c = program->commands; *c; c++) {
-        if (!(*c)->name || strncmp((*c)->name, prefix, strlen(prefix)) != 0 || !(*c)->example)
-            continue;
+        if (!is_listed(*c, prefix) || !(*c)->example) continue;
         print_example(out, (*c)->example);
         break;
     }

@@ -15,6 +15,10 @@ void help_print_overview(FILE *out, const Program *program, const char *prefix);
 
 void help_print_manual(FILE *out, const Program *program);
 
+/* The commands alone, with no heading: what a helper adds to its program's list and man page. */
+void help_print_list_part(FILE *out, const Program *program, const char *prefix);
+void help_print_manual_part(FILE *out, const Program *program);
+
 #define COMPLETE_FILES ":files"
 /* What the last word may become, one a line, and COMPLETE_FILES if it may name a file. `command` is
  * the one that the words before it name, or NULL. */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/help.h"
+#include "base/helper.h"
 #include "base/option_list.h"
 #include "base/version.h"
 
@@ -54,12 +55,27 @@ static void print_command(FILE *out, const Program *program, const Command *comm
     print_block(out, command->example);
 }
 
+static void print_absent(FILE *out, const Program *program, const Command *command) {
+    fprintf(out, ".SS \"%s\"\n%s %s is not in this build. It needs\n", command->name, program->name,
+            command->name);
+    print_text(out, command->helper_packages);
+}
+
+void help_print_manual_part(FILE *out, const Program *program) {
+    for (const Command *const *c = program->commands; *c; c++) {
+        if (!(*c)->helper)
+            print_command(out, program, *c);
+        else if (!helper_print(out, *c, HELPER_MANUAL_PART))
+            print_absent(out, program, *c);
+    }
+}
+
 void help_print_manual(FILE *out, const Program *program) {
     fprintf(out, ".TH %s 1 \"\" \"plykiln " PLYKILN_VERSION "\"\n.nh\n.ad l\n.SH NAME\n%s \\- ",
             program->name, program->name);
     print_text(out, program->summary);
     fputs(".SH COMMANDS\n", out);
-    for (const Command *const *c = program->commands; *c; c++) print_command(out, program, *c);
+    help_print_manual_part(out, program);
     fputs(".SH EXIT STATUS\n"
           "0 on success, 1 on failure and 2 on wrong usage, unless a command gives a verdict.\n"
           ".SH SEE ALSO\n"

@@ -102,6 +102,9 @@ typedef struct {
     bool may_replace_operand; /* Its output holds what its operands did, and replaces one
                                  atomically. */
     Status (*run)(Invocation *call, Error *err);
+    /* In place of all but the name and summary: the program in libexec that has this command, or
+     * this group of commands, and the packages without which it is not built. See helper.h. */
+    const char *helper, *helper_packages;
 } Command;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/help.h"
+#include "base/helper.h"
 #include "base/log.h"
 #include "base/options.h"
 #include "base/version.h"
@@ -65,6 +66,14 @@ static Status run_without_command(const Program *program, int argc, char **argv,
     return wants_help ? OK : error_set(err, ERR_USAGE, "name a command");
 }
 
+static Status complete(const Program *program, int argc, char **argv, Error *err) {
+    int words;
+    const Command *command = find_command(program, argc - 2, argv + 1, &words);
+    if (command && command->helper) return helper_exec(program, command, argv, err);
+    help_print_completions(stdout, program, command, argc - 1, argv + 1);
+    return OK;
+}
+
 int program_main(const Program *program, int argc, char **argv) {
     log_set_program(program->name);
     signal(SIGPIPE, SIG_IGN);
@@ -78,14 +87,19 @@ int program_main(const Program *program, int argc, char **argv) {
     Invocation call = {0};
     Status status = OK;
     if (argc > 1 && strcmp(argv[0], "--complete") == 0) {
-        help_print_completions(stdout, program, find_command(program, argc - 2, argv + 1, &words),
-                               argc - 1, argv + 1);
+        status = complete(program, argc, argv, &err);
     } else if (argc == 1 && strcmp(argv[0], "--manual") == 0) {
         help_print_manual(stdout, program);
+    } else if (argc == 1 && strcmp(argv[0], HELPER_MANUAL_PART) == 0) {
+        help_print_manual_part(stdout, program);
+    } else if (argc == 1 && strcmp(argv[0], HELPER_LIST_PART) == 0) {
+        help_print_list_part(stdout, program, "");
     } else if (has_argument(argc, argv, "--version")) {
         printf("%s %s\n", program->name, PLYKILN_VERSION);
     } else if (!command) {
         status = run_without_command(program, argc, argv, wants_help, &err);
+    } else if (command->helper) {
+        status = helper_exec(program, command, argv, &err);
     } else if (wants_help) {
         help_print_command(stdout, program, command);
     } else {

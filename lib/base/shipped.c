@@ -10,12 +10,19 @@ static const struct {
     [SHIPPED_NET] = {"net", ".safetensors", "../share/plykiln/nets", "../data/nets"},
 };
 
+#define HELPER_FOLDER "/libexec/plykiln"
+
+/* `folder` is relative to bin, even for a helper. */
 static bool find_near_program(const char *folder, const char *name, Path *path) {
     Path dir;
-    Error unused;
-    return path_of_program_dir(&dir, &unused) == OK &&
-           path_format(path, &unused, "%s/%s/%s", dir.text, folder, name) == OK &&
+    if (path_of_program_dir(&dir, NULL) != OK) return false;
+    const char *to_bin = path_has_suffix(dir.text, HELPER_FOLDER) ? "/../../bin" : "";
+    return path_format(path, NULL, "%s%s/%s/%s", dir.text, to_bin, folder, name) == OK &&
            path_exists(path->text);
+}
+
+bool shipped_find_helper(const char *file_name, Path *path) {
+    return find_near_program(".." HELPER_FOLDER, file_name, path);
 }
 
 bool shipped_find_plugin(const char *file_name, Path *path) {

@@ -10,5 +10,6 @@ typedef enum { SHIPPED_CONFIG, SHIPPED_NET } ShippedKind;
  * for a net also as a folder, which may be a run that the user meant. Fails, listing the names, for
  * a bare name that is nowhere. */
 MUST_CHECK Status shipped_resolve(ShippedKind kind, const char *name, Path *path, Error *err);
-/* False if this build has no such shared object. */
+/* False if this build has no such shared object, or no such program in libexec. */
 bool shipped_find_plugin(const char *file_name, Path *path);
+bool shipped_find_helper(const char *file_name, Path *path);

@@ -22,6 +22,11 @@ skip() {
 need_corpus() { [[ -d ${PLYKILN_CORPUS:-} ]] || skip "PLYKILN_CORPUS is not set"; }
 need_program() { command -v "$1" >/dev/null || skip "$1 is not installed"; }
 
+# need_command WORD...: one of the engine's commands that a build may leave out.
+need_command() {
+    [[ $(plykiln-engine "$@" --help 2>&1) != *"is not in this build"* ]] || skip "$* is left out of this build"
+}
+
 # need_python MODULE...: sets PLYKILN_PYTHON to an interpreter that has the modules.
 need_python() {
     PLYKILN_PYTHON=${PLYKILN_PYTHON:-$ROOT/build/peers/bin/python}

@@ -8,9 +8,3 @@ $(BUILD)/%.avx2.o: %.c $(BUILD)/flags
 $(BUILD)/%.avx512.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(call show,CC)$(COMPILE) $(AVX512_FLAGS) -MMD -MP -c $< -o $@
-
-# team.c has to set GOMP_SPINCOUNT before libgomp reads it, and a shared library would start first.
-# Without gcc's archive, the shared one is used with its own default.
-ifeq ($(findstring clang,$(shell $(CC) --version)),)
-LDLIBS += $(wildcard $(filter /%,$(shell $(CC) -print-file-name=libgomp.a)))
-endif

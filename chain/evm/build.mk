@@ -1,1 +1,0 @@
-LDLIBS += -lsecp256k1 -lnettle

@@ -1,1 +1,0 @@
-LDLIBS += -lfathom
