@@ -60,6 +60,7 @@ static Status keep(Conversion *run, const TextBatch *batch, const Judgement *jud
     stored_game_parse((const uint8_t *)batch->games.data + *offset, batch->games.size - *offset,
                       &game);
     *offset += game.size;
+    if (!game.id.number && !game.id.text[0]) game.id.number = summary_games_read(summary) + 1;
     Rng rng = rng_seeded(run->seed, judgement->hash);
     const Split split = rng_uniform(&rng) < args.val_fraction ? SPLIT_VAL : SPLIT_TRAIN;
     const uint64_t kept_before = summary->games[FATE_KEPT];

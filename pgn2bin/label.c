@@ -67,7 +67,7 @@ static Status take(void *context, void *job, bool *found, Error *err) {
     batch->first_game = run->games_taken;
     size_t positions = 0;
     do {
-        buffer_append(&batch->games, run->next_game.bytes, run->next_game.size);
+        stored_game_append(&batch->games, &run->next_game);
         positions += run->next_game.positions;
         run->games_taken++;
         TRY(read_next(run, err));

@@ -26,7 +26,7 @@ import numpy as np
 Arrays = dict[str, Any]
 """Named arrays, each with one row a position."""
 
-VERSION = 1
+VERSION = 2
 NO_EVAL = -32768
 NO_CLOCK = 65535
 NO_SQUARE = 64
@@ -34,13 +34,13 @@ MAX_VISITS = 8
 
 _SPLITS = {"train": (0,), "val": (1,), "all": (0, 1)}
 _GAME = struct.Struct("<HBBHHIHH")
-_ENTRY = struct.Struct("<QII32x")
+_ENTRY = struct.Struct("<QIII28x")
 _START = struct.Struct("<4Q6BH")
 _USUAL_START = _START.pack(
     *(0x2CFF00000000FF2C, 0x7600000000000076, 0x9900000000000099, 0xFFFF000000000000),
     *(0x81, 0x81, 0, NO_SQUARE, 0, 0, 0),
 )
-_HIDDEN, _VISITS, _HAS_START = 8, 16, 128
+_HIDDEN, _VISITS, _HAS_ID, _HAS_PLAYERS, _HAS_START = 8, 16, 32, 64, 128
 _STREAMS = (("eval", 1, "<i2", NO_EVAL), ("clock", 2, "<u2", NO_CLOCK), ("best", 4, "<u2", 0))
 _PAWN, _KING, _BLACK = 1, 6, 6
 _PROMOTION, _EN_PASSANT, _CASTLING = 1, 2, 3
@@ -60,6 +60,7 @@ class Block:
     size: int
     split: int
     checksum: int
+    number_before: int = 0
 
     def read(self) -> Arrays:
         """Returns the block's positions, in stored order."""
@@ -69,7 +70,7 @@ class Block:
         place = f"{self.path}: the block at byte {self.offset}"
         _verify(data, self.checksum, place)
         try:
-            return _decode(data)
+            return _decode(data, self.number_before)
         except (ValueError, IndexError, struct.error) as error:
             raise ShardError(f"{place} is damaged") from error
 
@@ -84,7 +85,7 @@ class DataSet:
             manifest = json.loads((path / "manifest.json").read_text(encoding="utf-8"))
             _check_version(manifest["version"], path)
             shards = [path / entry["name"] for entry in manifest["files"]]
-        self._blocks = [block for shard in shards for block in _read_index(shard)]
+        self._blocks = list(_read_indexes(shards))
 
     def index(self, split: str = "all") -> list[Block]:
         """Lists the blocks of "train", "val" or "all"."""
@@ -142,6 +143,7 @@ def torch_dataset(
             number, count = (worker.id, worker.num_workers) if worker else (0, 1)
             share = blocks[number::count]
             for batch in shuffled_batches(share, batch_size, (seed, self.epoch, number)):
+                del batch["game"]  # Text, which no tensor holds.
                 tensors = {name: torch.from_numpy(batch[name].astype(np.int64)) for name in batch}
                 tensors["planes"] = torch.from_numpy(piece_planes(batch["squares"])).float()
                 yield tensors
@@ -160,13 +162,15 @@ def _verify(data: bytes, checksum: int, place: str) -> None:
         raise ShardError(f"{place} is damaged (wrong checksum)")
 
 
-def _read_index(path: Path) -> Iterator[Block]:
+def _read_index(path: Path) -> tuple[int, bytes]:
+    """Returns the shard's version and its index."""
     size = path.stat().st_size
     with path.open("rb") as file:
         header = file.read(16)
         if size < 40 or header[:8] != b"PLYKSHRD":
             raise ShardError(f"{path}: not a shard")
-        _check_version(struct.unpack("<8xI4x", header)[0], path)
+        (version,) = struct.unpack("<8xI4x", header)
+        _check_version(version, path)
         file.seek(size - 24)
         count, checksum, magic = struct.unpack("<QQ8s", file.read(24))
         if magic != b"PLYKSEND" or count * _ENTRY.size > size - 40:
@@ -174,10 +178,18 @@ def _read_index(path: Path) -> Iterator[Block]:
         file.seek(size - 24 - count * _ENTRY.size)
         index = file.read(count * _ENTRY.size)
     _verify(index, checksum, f"{path}: the index")
-    offset = len(header)
-    for block_checksum, block_size, split in _ENTRY.iter_unpack(index):
-        yield Block(path, offset, block_size, split, block_checksum)
-        offset += block_size
+    return version, index
+
+
+def _read_indexes(shards: list[Path]) -> Iterator[Block]:
+    games_before = 0
+    for path in shards:
+        version, index = _read_index(path)
+        offset = 16
+        for checksum, size, split, games in _ENTRY.iter_unpack(index):
+            yield Block(path, offset, size, split, checksum, games_before if version == 1 else 0)
+            offset += size
+            games_before += games
 
 
 def _join(parts: list[Arrays]) -> Arrays:
@@ -188,8 +200,20 @@ def _take(arrays: Arrays, rows: Any) -> Arrays:
     return {name: array[rows] for name, array in arrays.items()}
 
 
-def _read_game(data: bytes, at: int) -> tuple[Arrays, bytes, int]:
-    """Returns a game's arrays, its start position and where it ends."""
+def _read_id(data: bytes, at: int, last_number: int) -> tuple[str, int, int]:
+    """Returns the id, the last number and where the id ends."""
+    code = shift = 0
+    while shift == 0 or data[at - 1] >= 128:
+        code |= (data[at] & 127) << shift
+        at, shift = at + 1, shift + 7
+    if code & 1:
+        return data[at : at + code // 2].decode(errors="replace"), last_number, at + code // 2
+    number = last_number + (-(code // 4) if code & 2 else code // 4)
+    return str(number), number, at
+
+
+def _read_game(data: bytes, at: int, last_number: int) -> tuple[Arrays, bytes, int, int]:
+    """Returns a game's arrays, its start position, the last number and where the game ends."""
 
     def take(dtype: str, count: int) -> Any:
         nonlocal at
@@ -209,11 +233,20 @@ def _read_game(data: bytes, at: int) -> tuple[Arrays, bytes, int]:
     for row in range(count if flags & _VISITS else 0):
         listed = int(take("u1", 1)[0])
         game["visits"][row, :listed] = take("<u2", 2 * listed).reshape(-1, 2)
-    game["result"] = np.full(count, kinds & 15, "u1")
-    game["speed"] = np.full(count, kinds >> 4, "u1")
+    game["result"] = np.full(count, kinds & 3, "u1")
+    game["speed"] = np.full(count, kinds >> 4 & 7, "u1")
     game["white_elo"] = np.full(count, white_elo, "<u2")
     game["black_elo"] = np.full(count, black_elo, "<u2")
-    return game, start, at
+    players = take("<u4", 2) if flags & _HAS_PLAYERS else (0, 0)
+    game["white"], game["black"] = (np.full(count, player, "<u4") for player in players)
+    if flags & _HAS_ID:
+        name, last_number, at = _read_id(data, at, last_number)
+    else:
+        last_number += 1
+        name = str(last_number)
+    game["game"] = np.full(count, name)
+    game["ply"] = np.minimum(_START.unpack(start)[-1] + np.arange(count), 65535).astype("<u2")
+    return game, start, last_number, at
 
 
 def _unpack_starts(starts: bytes) -> Arrays:
@@ -252,10 +285,10 @@ def _play(boards: Arrays, moves: Any) -> None:
     boards["side"] ^= 1
 
 
-def _decode(data: bytes) -> Arrays:
+def _decode(data: bytes, last_number: int) -> Arrays:
     games, starts, at = [], b"", 0
     while at < len(data):
-        game, start, at = _read_game(data, at)
+        game, start, last_number, at = _read_game(data, at, last_number)
         games.append(game)
         starts += start
     arrays, boards = _join(games), _unpack_starts(starts)

@@ -31,6 +31,27 @@ static inline Bitboard packed_type(const PackedBoard *board, PieceType type) {
            (board->kind[2] ^ ((code >> 2) - 1));
 }
 
+static ALWAYS_INLINE bool packed_in_check(const PackedBoard *board) {
+    const Color us = (Color)board->side;
+    const Square king = bb_first(packed_type(board, KING) & packed_color(board, us));
+    const Bitboard occupied = packed_occupied(board), queens = packed_type(board, QUEEN);
+    const Bitboard attackers =
+        (attacks_pawn(us, king) & packed_type(board, PAWN)) |
+        (attacks_knight(king) & packed_type(board, KNIGHT)) |
+        (attacks_bishop(king, occupied) & (packed_type(board, BISHOP) | queens)) |
+        (attacks_rook(king, occupied) & (packed_type(board, ROOK) | queens));
+    return (attackers & packed_color(board, color_other(us))) != 0;
+}
+
+/* No check, and `move` neither captures nor promotes. That is the best move where one is known, or
+ * else the move played, or MOVE_NONE. */
+static ALWAYS_INLINE bool position_is_quiet(const PackedBoard *board, Move move) {
+    const Bitboard theirs = packed_color(board, color_other((Color)board->side));
+    const bool captures = (move != MOVE_NONE) & bb_has(theirs, move_to(move));
+    return !(captures | (move_kind(move) == MOVE_PROMOTION) | (move_kind(move) == MOVE_EN_PASSANT) |
+             packed_in_check(board));
+}
+
 void packed_from_board(PackedBoard *packed, const Board *board);
 void packed_to_board(const PackedBoard *packed, Board *board);
 void packed_start(PackedBoard *packed);

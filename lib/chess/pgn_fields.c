@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/ascii.h"
 #include "base/macros.h"
 #include "chess/fen.h"
 
@@ -194,6 +195,39 @@ static int date_precision(uint32_t date) {
     return (date > 0) + (date % 10000 > 0) + (date % 100 > 0);
 }
 
+static bool is_bot(TextSpan title, TextSpan type) {
+    return span_is(title, "bot") || span_is(type, "program") || span_is(type, "yes") ||
+           span_is(type, "computer");
+}
+
+/* Only a game's own address: lichess.org/ID, with nothing after it but the player's view. */
+static TextSpan lichess_id(TextSpan address) {
+    static const char host[] = "lichess.org/";
+    enum { HOST = sizeof host - 1, ID = 8, PLAYER_KEY = 4 };
+    const char *found =
+        address.length > 0 ? memmem(address.text, address.length, host, HOST) : NULL;
+    if (!found) return (TextSpan){0};
+    const char *id = found + HOST, *at = id, *end = address.text + address.length;
+    while (at < end && (is_letter(*at) || is_digit(*at))) at++;
+    const TextSpan rest = {at, (size_t)(end - at)};
+    const bool is_game =
+        (at - id == ID || at - id == ID + PLAYER_KEY) &&
+        (at == end || *at != '/' || span_contains(rest, "/white") || span_contains(rest, "/black"));
+    return (TextSpan){id, is_game ? ID : 0};
+}
+
+void pgn_game_id(const PgnTags *tags, GameId *id) {
+    const TextSpan url = span_trim(tags->value[TAG_URL]);
+    TextSpan text = span_trim(tags->value[TAG_GAME_ID]);
+    if (span_is(text, "?")) text.length = 0;
+    if (text.length == 0) text = lichess_id(url);
+    if (text.length == 0) text = lichess_id(tags->value[TAG_SITE]);
+    const char *slash =
+        text.length == 0 && url.length > 0 ? memrchr(url.text, '/', url.length) : NULL;
+    if (slash) text = (TextSpan){slash + 1, url.length - (size_t)(slash + 1 - url.text)};
+    game_id_set(id, text.text, text.length);
+}
+
 GameInfo pgn_game_info(const PgnTags *tags) {
     GameInfo info = game_info_unknown();
     info.outcome = pgn_parse_outcome(tags->value[TAG_RESULT]);
@@ -206,6 +240,12 @@ GameInfo pgn_game_info(const PgnTags *tags) {
     }
     pgn_parse_time_control(tags->value[TAG_TIME_CONTROL], 1, &info);
     if (info.speed == SPEED_UNKNOWN) info.speed = speed_of_event(tags->value[TAG_EVENT]);
+    for (Color color = WHITE; color <= BLACK; color++) {
+        const TextSpan name = tags->value[TAG_WHITE + color];
+        info.players[color] = player_hash(name.text, name.length);
+        info.is_bot[color] =
+            is_bot(tags->value[TAG_WHITE_TITLE + color], tags->value[TAG_WHITE_TYPE + color]);
+    }
     return info;
 }
 

@@ -34,6 +34,10 @@ typedef enum {
     TAG_TIME_CONTROL,
     TAG_VARIANT,
     TAG_FEN,
+    TAG_GAME_ID,
+    TAG_URL,        /* Of the game, under any of its names. */
+    TAG_WHITE_TYPE, /* Also FICS's WhiteIsComp. */
+    TAG_BLACK_TYPE,
     TAG_COUNT
 } PgnTagName;
 
@@ -45,6 +49,8 @@ typedef struct {
 typedef enum { VARIANT_UNSTATED, VARIANT_STANDARD, VARIANT_CHESS960, VARIANT_OTHER } Variant;
 
 GameInfo pgn_game_info(const PgnTags *tags);
+/* The id that the tags give, if any: GameId, or else the end of the game's address. */
+void pgn_game_id(const PgnTags *tags, GameId *id);
 Variant pgn_parse_variant(TextSpan text);
 /* A start position. Castling rights off the standard squares are kept only for Chess960, which an
  * unstated variant is taken to be if the FEN names rook files or has every piece at home. */

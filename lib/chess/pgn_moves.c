@@ -133,6 +133,7 @@ void pgn_parse_game(PgnParser *parser, PgnCursor *cursor, const PgnTags *tags, c
     verdict->result_corrected = false;
     record_clear(game);
     game->info = *info;
+    pgn_game_id(tags, &game->id);
     Status status = set_up(parser, tags, game, verdict);
     if (status == OK) status = play_main_line(parser, cursor, game, verdict);
     pgn_skip_game(cursor);

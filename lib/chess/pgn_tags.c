@@ -18,27 +18,41 @@ bool pgn_is_tag_start(const char *at) {
     return *at == '"';
 }
 
+/* Letter case does not count. The length is a constant wherever this is inlined. */
+static ALWAYS_INLINE bool is_name(const char *name, const char *lower, size_t length) {
+    uint64_t given[2] = {0}, wanted[2] = {0};
+    memcpy(given, name, length);
+    memcpy(wanted, lower, length);
+    return (((given[0] ^ wanted[0]) | (given[1] ^ wanted[1])) & ~UINT64_C(0x2020202020202020)) == 0;
+}
+
 static PgnTagName identify(const char *name, size_t length) {
-#define IS(text) (memcmp(name, text, sizeof(text) - 1) == 0)
-    switch (length) {
-    case 3: return IS("FEN") ? TAG_FEN : TAG_COUNT;
-    case 4: return IS("Site") ? TAG_SITE : IS("Date") ? TAG_DATE : TAG_COUNT;
-    case 5:
-        return IS("Event")   ? TAG_EVENT
-               : IS("White") ? TAG_WHITE
-               : IS("Black") ? TAG_BLACK
-                             : TAG_COUNT;
-    case 6: return IS("Result") ? TAG_RESULT : TAG_COUNT;
-    case 7: return IS("UTCDate") ? TAG_UTC_DATE : IS("Variant") ? TAG_VARIANT : TAG_COUNT;
-    case 8:
-        if (IS("WhiteElo") || IS("WhiteELO")) return TAG_WHITE_ELO;
-        return IS("BlackElo") || IS("BlackELO") ? TAG_BLACK_ELO : TAG_COUNT;
-    case 10:
-        return IS("WhiteTitle") ? TAG_WHITE_TITLE : IS("BlackTitle") ? TAG_BLACK_TITLE : TAG_COUNT;
-    case 11: return IS("TimeControl") ? TAG_TIME_CONTROL : TAG_COUNT;
-    default: return TAG_COUNT;
-    }
-#undef IS
+#define MATCH(text, tag) \
+    if (length == sizeof(text) - 1 && is_name(name, text, sizeof(text) - 1)) return tag
+    MATCH("fen", TAG_FEN);
+    MATCH("site", TAG_SITE);
+    MATCH("date", TAG_DATE);
+    MATCH("link", TAG_URL);
+    MATCH("event", TAG_EVENT);
+    MATCH("white", TAG_WHITE);
+    MATCH("black", TAG_BLACK);
+    MATCH("result", TAG_RESULT);
+    MATCH("gameid", TAG_GAME_ID);
+    MATCH("utcdate", TAG_UTC_DATE);
+    MATCH("variant", TAG_VARIANT);
+    MATCH("gameurl", TAG_URL);
+    MATCH("whiteelo", TAG_WHITE_ELO);
+    MATCH("blackelo", TAG_BLACK_ELO);
+    MATCH("whitetype", TAG_WHITE_TYPE);
+    MATCH("blacktype", TAG_BLACK_TYPE);
+    MATCH("whitetitle", TAG_WHITE_TITLE);
+    MATCH("blacktitle", TAG_BLACK_TITLE);
+    MATCH("lichessurl", TAG_URL);
+    MATCH("timecontrol", TAG_TIME_CONTROL);
+    MATCH("whiteiscomp", TAG_WHITE_TYPE);
+    MATCH("blackiscomp", TAG_BLACK_TYPE);
+    return TAG_COUNT;
+#undef MATCH
 }
 
 static const char *find_quote_or_line_end(const char *at, const char *end) {

@@ -53,12 +53,15 @@ static void write_tags(const Writer *writer, const GameRecord *game, const Board
     write_date(info->date, text);
     /* The speed is all that tells a correspondence game, which has no TimeControl. */
     const char *event = info->speed == SPEED_CORRESPONDENCE ? "Correspondence game" : "?";
+    char names[COLOR_COUNT][PLAYER_TEXT_SIZE];
+    for (Color color = WHITE; color <= BLACK; color++)
+        player_hash_to_text(info->players[color], names[color]);
     const PgnTag roster[] = {{"Event", event},
                              {"Site", "?"},
                              {"Date", text},
                              {"Round", "?"},
-                             {"White", "?"},
-                             {"Black", "?"},
+                             {"White", names[WHITE]},
+                             {"Black", names[BLACK]},
                              {"Result", outcome_text(info->outcome)}};
     for (size_t i = 0; i < COUNT_OF(roster); i++) {
         const char *given = given_tag(writer, roster[i].name);
@@ -74,7 +77,11 @@ static void write_tags(const Writer *writer, const GameRecord *game, const Board
         snprintf(text, sizeof text, "%u", info->elo[color]);
         if (info->elo[color] != ELO_UNKNOWN)
             write_unless_given(writer, color == WHITE ? "WhiteElo" : "BlackElo", text);
+        if (info->is_bot[color])
+            write_unless_given(writer, color == WHITE ? "WhiteType" : "BlackType", "program");
     }
+    if (game->id.number || game->id.text[0])
+        write_unless_given(writer, "GameId", game_id_text(&game->id, text));
     snprintf(text, sizeof text, "%u+%u", info->base_s, info->increment_s);
     if (info->base_s != TIME_UNKNOWN) write_unless_given(writer, "TimeControl", text);
     if (game->start.chess960 || board_needs_chess960(start))

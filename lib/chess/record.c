@@ -15,6 +15,7 @@ GameRecord *record_create(void) {
 
 void record_clear(GameRecord *record) {
     record->info = game_info_unknown();
+    game_id_set_number(&record->id, 0);
     packed_start(&record->start);
     record->plies = 0;
     record->streams = 0;

@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "chess/identity.h"
 #include "chess/sample.h"
 
 enum { RECORD_MAX_PLIES = 16384, TIME_UNKNOWN = UINT16_MAX };
@@ -26,6 +27,9 @@ typedef struct {
     uint16_t elo[2];              /* By Color; ELO_UNKNOWN if not given. */
     uint32_t date;                /* yyyymmdd, with 0 for each unknown part. */
     uint16_t base_s, increment_s; /* TIME_UNKNOWN if not given. */
+    uint32_t players[2];          /* By Color: player_hash() of the name. */
+    bool is_bot[2];
+    bool is_excerpt; /* Other records with this id may hold other positions of the same game. */
 } GameInfo;
 
 /* The optional per-position arrays. One whose bit is clear in `streams` holds nothing. */
@@ -41,6 +45,7 @@ enum {
  * position, which has index 0. At 700 KB it belongs on the heap: see record_create(). */
 typedef struct {
     GameInfo info;
+    GameId id;
     PackedBoard start;
     size_t plies;
     unsigned streams;

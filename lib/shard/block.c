@@ -31,6 +31,7 @@ Status block_load(Block *block, const Dataset *dataset, size_t index, Error *err
     block->dataset = dataset;
     block->place = place;
     block->size = block->at = 0;
+    block->last_number = place->number_before;
     /* Opened anew for each block, so that a data set may have more shards than we may hold open. */
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) return error_errno(err, "%s: cannot open", path);
@@ -44,9 +45,11 @@ Status block_load(Block *block, const Dataset *dataset, size_t index, Error *err
 }
 
 Status block_next_game(Block *block, StoredGame *game, Error *err) {
-    if (!stored_game_parse(block->bytes + block->at, block->size - block->at, game))
+    if (!stored_game_parse_next(block->bytes + block->at, block->size - block->at,
+                                &block->last_number, game))
         return block_damaged(block, "a game is malformed", err);
     block->at += game->size;
+    if (block->filter) position_filter_apply(block->filter, game, block->hidden);
     return OK;
 }
 

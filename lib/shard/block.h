@@ -1,12 +1,13 @@
 /* block.h: the blocks of an open data set, and the games in one. */
 #pragma once
 #include "shard/format.h"
-#include "shard/game.h"
+#include "shard/position_filter.h"
 
 typedef struct {
     uint64_t offset, checksum;
     uint32_t file, bytes, positions;
     Split split;
+    uint64_t number_before; /* What its first game's number counts on from. */
 } BlockPlace;
 
 size_t dataset_block_count(const Dataset *dataset);
@@ -23,7 +24,10 @@ static inline bool block_is_in(const BlockPlace *place, Split split) {
 typedef struct {
     const Dataset *dataset;
     const BlockPlace *place;
+    const PositionFilter *filter; /* If set, games come with what it does not want hidden. */
     size_t size, at;
+    uint64_t last_number;
+    uint8_t hidden[RECORD_MAX_PLIES];
     uint8_t bytes[BLOCK_MAX_BYTES];
 } Block;
 

@@ -25,6 +25,7 @@ struct Dataset {
     size_t block_count, block_capacity;
     DatasetCounts counts[SPLIT_ALL + 1];
     uint64_t bytes, fingerprint;
+    bool lacks_identities;
     FILE *spool; /* A nameless copy of standard input, or NULL. */
 };
 
@@ -33,7 +34,7 @@ const char *const split_names[] = {"train", "val", "all", NULL};
 const char *split_name(Split split) { return split_names[split]; }
 
 static Status add_blocks(Dataset *dataset, const uint8_t *index, size_t count, uint64_t end,
-                         Error *err) {
+                         uint32_t version, Error *err) {
     TRY(array_reserve(&dataset->blocks, &dataset->block_capacity, dataset->block_count + count,
                       sizeof *dataset->blocks, err));
     uint64_t offset = SHARD_HEADER_BYTES;
@@ -41,12 +42,14 @@ static Status add_blocks(Dataset *dataset, const uint8_t *index, size_t count, u
         IndexEntry entry;
         if (!shard_load_entry(index + i * SHARD_ENTRY_BYTES, &entry))
             return error_set(err, ERR_FORMAT, "entry %zu of the index is damaged", i + 1);
-        dataset->blocks[dataset->block_count++] = (BlockPlace){offset,
-                                                               entry.checksum,
-                                                               (uint32_t)dataset->file_count - 1,
-                                                               entry.bytes,
-                                                               (uint32_t)entry.counts.positions,
-                                                               entry.split};
+        dataset->blocks[dataset->block_count++] =
+            (BlockPlace){offset,
+                         entry.checksum,
+                         (uint32_t)dataset->file_count - 1,
+                         entry.bytes,
+                         (uint32_t)entry.counts.positions,
+                         entry.split,
+                         version == 1 ? dataset->counts[SPLIT_ALL].games : 0};
         dataset_counts_add(&dataset->counts[entry.split], entry.counts);
         dataset_counts_add(&dataset->counts[SPLIT_ALL], entry.counts);
         offset += entry.bytes;
@@ -62,7 +65,9 @@ static Status read_index(Dataset *dataset, int fd, uint64_t size, uint64_t *chec
     if (size < sizeof header + sizeof footer)
         return error_set(err, ERR_FORMAT, "%" PRIu64 " bytes are too few for a shard", size);
     TRY(shard_read_at(fd, header, sizeof header, 0, err));
-    TRY(shard_check_header(header, err));
+    uint32_t version;
+    TRY(shard_load_header(header, &version, err));
+    dataset->lacks_identities |= version == 1;
     TRY(shard_read_at(fd, footer, sizeof footer, size - sizeof footer, err));
     if (!shard_load_footer(footer, &count, checksum) || count > MAX_BLOCKS_A_SHARD ||
         count * SHARD_ENTRY_BYTES > size - sizeof header - sizeof footer)
@@ -77,7 +82,7 @@ static Status read_index(Dataset *dataset, int fd, uint64_t size, uint64_t *chec
     if (status == OK && shard_checksum(index, index_size) != *checksum)
         status = error_set(err, ERR_FORMAT,
                            "the index is damaged (wrong checksum); convert or copy it again");
-    if (status == OK) status = add_blocks(dataset, index, count, index_offset, err);
+    if (status == OK) status = add_blocks(dataset, index, count, index_offset, version, err);
     free(index);
     return status;
 }
@@ -183,6 +188,7 @@ void dataset_close(Dataset *dataset) {
 const char *dataset_path(const Dataset *dataset) { return dataset->path; }
 DatasetCounts dataset_counts(const Dataset *dataset, Split split) { return dataset->counts[split]; }
 uint64_t dataset_fingerprint(const Dataset *dataset) { return dataset->fingerprint; }
+bool dataset_has_identities(const Dataset *dataset) { return !dataset->lacks_identities; }
 const json_t *dataset_manifest(const Dataset *dataset) { return dataset->manifest; }
 size_t dataset_block_count(const Dataset *dataset) { return dataset->block_count; }
 const BlockPlace *dataset_block(const Dataset *dataset, size_t index) {

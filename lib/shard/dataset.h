@@ -1,6 +1,7 @@
 /* dataset.h: an opened data set: a folder with manifest.json, or one shard file. It does not change
  * once open, so any number of loaders and readers, on any threads, may share it. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -23,6 +24,8 @@ const char *dataset_path(const Dataset *dataset);
 DatasetCounts dataset_counts(const Dataset *dataset, Split split);
 /* Depends on the content alone, so a copied or moved data set keeps it. */
 uint64_t dataset_fingerprint(const Dataset *dataset);
+/* False for format 1, which keeps no players, and whose games are numbered as they are stored. */
+bool dataset_has_identities(const Dataset *dataset);
 
 extern const char *const split_names[]; /* By Split, and ending in NULL, as OPTION_CHOICE needs. */
 const char *split_name(Split split);

@@ -11,17 +11,17 @@ void shard_store_header(uint8_t out[SHARD_HEADER_BYTES]) {
     store_u64(out + 8, SHARD_VERSION);
 }
 
-Status shard_check_header(const uint8_t in[SHARD_HEADER_BYTES], Error *err) {
-    const uint32_t version = load_u32(in + 8);
+Status shard_load_header(const uint8_t in[SHARD_HEADER_BYTES], uint32_t *version, Error *err) {
+    *version = load_u32(in + 8);
     if (load_u64(in) != load_u64(SHARD_MAGIC))
         return error_set(
             err, ERR_FORMAT,
             "not a shard, or its header is damaged; plykiln-pgn2bin makes shards from games");
-    if (version > SHARD_VERSION)
+    if (*version > SHARD_VERSION)
         return error_set(err, ERR_UNSUPPORTED,
                          "shard format %u is newer than this program's %d; upgrade plykiln",
-                         version, SHARD_VERSION);
-    if (version == 0 || load_u32(in + 12) != 0)
+                         *version, SHARD_VERSION);
+    if (*version == 0 || load_u32(in + 12) != 0)
         return error_set(err, ERR_FORMAT, "the header is damaged");
     return OK;
 }

@@ -11,7 +11,7 @@
 #define MANIFEST_FORMAT "plykiln-shards"
 
 enum {
-    SHARD_VERSION = 1,
+    SHARD_VERSION = 2,
     SHARD_MAGIC_BYTES = 8,
     SHARD_HEADER_BYTES = 16,
     SHARD_ENTRY_BYTES = 48,
@@ -34,7 +34,8 @@ void shard_store_entry(uint8_t out[SHARD_ENTRY_BYTES], const IndexEntry *entry);
 /* The checksum is that of the whole index, and so stands for the whole file. */
 void shard_store_footer(uint8_t out[SHARD_FOOTER_BYTES], uint64_t blocks, uint64_t checksum);
 
-MUST_CHECK Status shard_check_header(const uint8_t in[SHARD_HEADER_BYTES], Error *err);
+MUST_CHECK Status shard_load_header(const uint8_t in[SHARD_HEADER_BYTES], uint32_t *version,
+                                    Error *err);
 bool shard_load_entry(const uint8_t in[SHARD_ENTRY_BYTES],
                       IndexEntry *entry); /* False if absurd. */
 bool shard_load_footer(const uint8_t in[SHARD_FOOTER_BYTES], uint64_t *blocks, uint64_t *checksum);

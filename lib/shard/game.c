@@ -8,10 +8,16 @@
 enum {
     HEADER_BYTES = 16,
     VISIT_BYTES = 4,
-    ALL_STREAMS = STREAM_EVALS | STREAM_CLOCKS | STREAM_BEST | STREAM_HIDDEN | STREAM_VISITS,
+    FLAG_ID = 32,
+    FLAG_PLAYERS = 64,
     FLAG_START = 128,
+    KIND_EXCERPT = 128,
+    MAX_VARINT_BYTES = 10,
     PREFETCH_BYTES = 1024, /* The loader replays straight into memory that is not in cache. */
 };
+
+/* Outside a block, so that a game with no id needs no bytes to say so. */
+#define NO_LAST_NUMBER UINT64_MAX
 
 /* PackedBoard, Move and Visit are stored as they lie in memory. */
 _Static_assert(offsetof(PackedBoard, castling) == 32 && offsetof(PackedBoard, ply) == 38, "layout");
@@ -41,31 +47,113 @@ static unsigned streams_in_use(const GameRecord *record) {
     return used;
 }
 
-void stored_game_encode(Buffer *out, const GameRecord *record) {
-    const GameInfo *info = &record->info;
-    const size_t positions = record_positions(record);
-    const unsigned flags =
-        streams_in_use(record) | (packed_is_start(&record->start) ? 0 : FLAG_START);
-    uint8_t header[HEADER_BYTES] = {
-        [2] = (uint8_t)flags, [3] = (uint8_t)(info->outcome | info->speed << 4)};
-    store_u16(header, (uint16_t)record->plies);
+static uint8_t *put(uint8_t *at, const void *bytes, size_t size) {
+    return bytes ? (uint8_t *)memcpy(at, bytes, size) + size : at;
+}
+
+static uint8_t *put_varint(uint8_t *at, uint64_t value) {
+    for (; value >= 128; value >>= 7) *at++ = (uint8_t)(value | 128);
+    *at = (uint8_t)value;
+    return at + 1;
+}
+
+/* Writes nothing for the number that follows the last. */
+static uint8_t *put_id(uint8_t *at, const GameId *id, uint64_t spare_number,
+                       uint64_t *last_number) {
+    if (id->text[0]) {
+        const size_t length = strlen(id->text);
+        return put(put_varint(at, 2 * length + 1), id->text, length);
+    }
+    const uint64_t number = id->number ? id->number : spare_number, step = number - *last_number;
+    *last_number = number;
+    return step == 1 ? at : put_varint(at, (int64_t)step < 0 ? 4 * -step + 2 : 4 * step);
+}
+
+static unsigned streams_of(const StoredGame *game) {
+    return (game->evals ? STREAM_EVALS : 0) | (game->clocks ? STREAM_CLOCKS : 0) |
+           (game->best ? STREAM_BEST : 0) | (game->hidden ? STREAM_HIDDEN : 0) |
+           (game->visits ? STREAM_VISITS : 0);
+}
+
+static void put_header(uint8_t header[HEADER_BYTES], const StoredGame *game, unsigned flags) {
+    const GameInfo *info = &game->info;
+    store_u16(header, (uint16_t)game->plies);
+    header[2] = (uint8_t)flags;
+    header[3] = (uint8_t)(info->outcome | info->is_bot[WHITE] << 2 | info->is_bot[BLACK] << 3 |
+                          info->speed << 4 | (info->is_excerpt ? KIND_EXCERPT : 0));
     store_u16(header + 4, info->elo[WHITE]);
     store_u16(header + 6, info->elo[BLACK]);
     store_u32(header + 8, info->date);
     store_u16(header + 12, info->base_s);
     store_u16(header + 14, info->increment_s);
-    buffer_append(out, header, sizeof header);
-    if (flags & FLAG_START) buffer_append(out, &record->start, sizeof record->start);
-    buffer_append(out, record->moves, 2 * record->plies);
-    if (flags & STREAM_EVALS) buffer_append(out, record->evals, 2 * positions);
-    if (flags & STREAM_CLOCKS) buffer_append(out, record->clocks_s, 2 * positions);
-    if (flags & STREAM_BEST) buffer_append(out, record->best, 2 * positions);
-    if (flags & STREAM_HIDDEN) buffer_append(out, record->hidden, positions);
-    for (size_t i = 0; flags & STREAM_VISITS && i < positions; i++) {
+}
+
+size_t stored_game_max_size(const StoredGame *game) {
+    const size_t a_position =
+        2 * (1 + !!game->evals + !!game->clocks + !!game->best) + !!game->hidden;
+    return HEADER_BYTES + sizeof game->start + a_position * game->positions + game->visit_bytes +
+           sizeof game->info.players + MAX_VARINT_BYTES + GAME_ID_SIZE;
+}
+
+void stored_game_append_next(Buffer *out, const StoredGame *game, uint64_t spare_number,
+                             uint64_t *last_number) {
+    uint8_t *header = buffer_extend(out, stored_game_max_size(game));
+    if (!header) return;
+    const uint32_t *players = game->info.players;
+    const bool has_start = !packed_is_start(&game->start),
+               has_players = players[WHITE] | players[BLACK];
+    uint8_t *at = put(header + HEADER_BYTES, has_start ? &game->start : NULL, sizeof game->start);
+    at = put(at, game->moves, 2 * game->plies);
+    at = put(at, game->evals, 2 * game->positions);
+    at = put(at, game->clocks, 2 * game->positions);
+    at = put(at, game->best, 2 * game->positions);
+    at = put(at, game->hidden, game->positions);
+    at = put(at, game->visits, game->visit_bytes);
+    at = put(at, has_players ? players : NULL, sizeof game->info.players);
+    const uint8_t *end = put_id(at, &game->id, spare_number, last_number);
+    put_header(header, game,
+               streams_of(game) | (end > at ? FLAG_ID : 0) | (has_players ? FLAG_PLAYERS : 0) |
+                   (has_start ? FLAG_START : 0));
+    buffer_truncate(out, (size_t)((const char *)end - out->data));
+}
+
+void stored_game_append(Buffer *out, const StoredGame *game) {
+    stored_game_append_next(out, game, 0, &(uint64_t){NO_LAST_NUMBER});
+}
+
+void stored_game_view(const GameRecord *record, Buffer *visits, StoredGame *game) {
+    const unsigned streams = streams_in_use(record);
+    game->info = record->info;
+    game->id = record->id;
+    game->start = record->start;
+    game->plies = record->plies;
+    game->positions = record_positions(record);
+    game->moves = (const uint8_t *)record->moves;
+    game->evals = streams & STREAM_EVALS ? (const uint8_t *)record->evals : NULL;
+    game->clocks = streams & STREAM_CLOCKS ? (const uint8_t *)record->clocks_s : NULL;
+    game->best = streams & STREAM_BEST ? (const uint8_t *)record->best : NULL;
+    game->hidden = streams & STREAM_HIDDEN ? record->hidden : NULL;
+    game->bytes = game->visits = NULL;
+    game->size = game->visit_bytes = 0;
+    if (!(streams & STREAM_VISITS)) return;
+    buffer_truncate(visits, 0);
+    for (size_t i = 0; i < game->positions; i++) {
         const size_t count = visit_count(record->visits[i]);
-        buffer_putc(out, (char)count);
-        buffer_append(out, record->visits[i], count * VISIT_BYTES);
+        buffer_putc(visits, (char)count);
+        buffer_append(visits, record->visits[i], count * VISIT_BYTES);
     }
+    if (visits->failed) return;
+    game->visits = (const uint8_t *)visits->data;
+    game->visit_bytes = visits->size;
+}
+
+void stored_game_encode(Buffer *out, const GameRecord *record) {
+    StoredGame game;
+    Buffer visits = {0};
+    stored_game_view(record, &visits, &game);
+    stored_game_append(out, &game);
+    out->failed |= visits.failed;
+    buffer_free(&visits);
 }
 
 /* Adds an array to the game's size. The pointer is only formed once it is known to be in range. */
@@ -75,18 +163,42 @@ static const uint8_t *claim(StoredGame *game, size_t available, bool is_present,
     return is_present && game->size <= available ? game->bytes + start : NULL;
 }
 
-bool stored_game_parse(const uint8_t *bytes, size_t available, StoredGame *game) {
+static bool read_id(StoredGame *game, size_t available, uint64_t *last_number) {
+    uint64_t code = 0;
+    for (int shift = 0, byte = 128; byte & 128; shift += 7) {
+        if (game->size >= available || shift >= 64) return false;
+        byte = game->bytes[game->size++];
+        code |= (uint64_t)(byte & 127) << shift;
+    }
+    if (code % 2 == 0) {
+        game_id_set_number(&game->id, *last_number += code & 2 ? -(code / 4) : code / 4);
+        return true;
+    }
+    const size_t length = code / 2;
+    const uint8_t *text = length < GAME_ID_SIZE ? claim(game, available, true, length) : NULL;
+    if (!text) return false;
+    game->id.number = 0;
+    memcpy(game->id.text, text, length);
+    game->id.text[length] = '\0';
+    return true;
+}
+
+bool stored_game_parse_next(const uint8_t *bytes, size_t available, uint64_t *last_number,
+                            StoredGame *game) {
     if (available < HEADER_BYTES) return false;
-    const unsigned flags = bytes[2], outcome = bytes[3] & 15, speed = bytes[3] >> 4;
+    const unsigned flags = bytes[2], kinds = bytes[3], speed = kinds >> 4 & 7;
     game->bytes = bytes;
     game->size = HEADER_BYTES;
     game->plies = load_u16(bytes);
-    if (game->plies > RECORD_MAX_PLIES || flags & ~(unsigned)(ALL_STREAMS | FLAG_START) ||
-        outcome > OUTCOME_BLACK_WINS || speed >= SPEED_COUNT)
-        return false;
-    game->info = (GameInfo){
-        (Outcome)outcome,    (Speed)speed,         {load_u16(bytes + 4), load_u16(bytes + 6)},
-        load_u32(bytes + 8), load_u16(bytes + 12), load_u16(bytes + 14)};
+    if (game->plies > RECORD_MAX_PLIES || speed >= SPEED_COUNT) return false;
+    game->info = (GameInfo){.outcome = (Outcome)(kinds & 3),
+                            .speed = (Speed)speed,
+                            .elo = {load_u16(bytes + 4), load_u16(bytes + 6)},
+                            .date = load_u32(bytes + 8),
+                            .base_s = load_u16(bytes + 12),
+                            .increment_s = load_u16(bytes + 14),
+                            .is_bot = {kinds & 4, kinds & 8},
+                            .is_excerpt = kinds & KIND_EXCERPT};
     const size_t positions = game->positions = MAX(game->plies, 1);
     const uint8_t *start = claim(game, available, flags & FLAG_START, sizeof game->start);
     if (start)
@@ -103,7 +215,17 @@ bool stored_game_parse(const uint8_t *bytes, size_t available, StoredGame *game)
         if (game->size >= available || bytes[game->size] > SAMPLE_MAX_VISITS) return false;
         game->size += 1 + (size_t)bytes[game->size] * VISIT_BYTES;
     }
+    game->visit_bytes = game->visits ? game->size - (size_t)(game->visits - bytes) : 0;
+    const uint8_t *players =
+        claim(game, available, flags & FLAG_PLAYERS, sizeof game->info.players);
+    if (players) memcpy(game->info.players, players, sizeof game->info.players);
+    if (flags & FLAG_ID) return read_id(game, available, last_number);
+    game_id_set_number(&game->id, ++*last_number);
     return game->size <= available;
+}
+
+bool stored_game_parse(const uint8_t *bytes, size_t available, StoredGame *game) {
+    return stored_game_parse_next(bytes, available, &(uint64_t){NO_LAST_NUMBER}, game);
 }
 
 static uint16_t item(const uint8_t *array, size_t i, uint16_t otherwise) {
@@ -143,8 +265,8 @@ uint64_t stored_game_hash(const StoredGame *game) {
     return XXH3_64bits_withSeed(game->moves, 2 * game->plies, start);
 }
 
-static bool has_valid_start(const StoredGame *game) {
-    return !(game->bytes[2] & FLAG_START) || packed_is_valid(&game->start);
+bool stored_game_has_valid_start(const StoredGame *game) {
+    return packed_is_start(&game->start) || packed_is_valid(&game->start);
 }
 
 /* Returns where the next position's visits start. */
@@ -199,8 +321,8 @@ static ALWAYS_INLINE char *replay(const StoredGame *restrict game, char *restric
 }
 
 bool stored_game_to_samples(const StoredGame *game, void *samples, size_t stride, size_t *count) {
-    if (!has_valid_start(game)) return false;
-    const bool is_plain = game->plies > 0 && !(game->bytes[2] & ALL_STREAMS);
+    if (!stored_game_has_valid_start(game)) return false;
+    const bool is_plain = game->plies > 0 && !streams_of(game);
     const char *end =
         is_plain ? replay(game, samples, stride, false) : replay(game, samples, stride, true);
     if (!end) return false;
@@ -219,12 +341,13 @@ static bool labels_are_legal(const GameRecord *record, size_t i, const Board *bo
 }
 
 bool stored_game_to_record(const StoredGame *game, GameRecord *record) {
-    if (!has_valid_start(game)) return false;
+    if (!stored_game_has_valid_start(game)) return false;
     record_clear(record);
+    record->id = game->id;
     record->info = game->info;
     record->start = game->start;
     record->plies = game->plies;
-    record_add_streams(record, game->bytes[2] & ALL_STREAMS);
+    record_add_streams(record, streams_of(game));
     memcpy(record->moves, game->moves, 2 * game->plies);
     record->moves[game->plies] = MOVE_NONE;
     if (game->evals) memcpy(record->evals, game->evals, 2 * game->positions);

@@ -26,6 +26,10 @@ Status shard_reader_open(const Dataset *dataset, Split split, ShardReader **out,
 
 void shard_reader_close(ShardReader *reader) { free(reader); }
 
+void shard_reader_set_filter(ShardReader *reader, const PositionFilter *filter) {
+    reader->block.filter = position_filter_is_on(filter) ? filter : NULL;
+}
+
 Split shard_reader_split(const ShardReader *reader) { return reader->block.place->split; }
 
 /* Afterwards the block has a game, unless the split is at its end. */
@@ -62,6 +66,19 @@ Status shard_read_stored(ShardReader *reader, StoredGame *game, bool *found, Err
     TRY(advance(reader, err));
     *found = block_has_game(&reader->block);
     return *found ? block_next_game(&reader->block, game, err) : OK;
+}
+
+Status shard_read_game_samples(ShardReader *reader, GameSamples *game, Error *err) {
+    StoredGame stored;
+    game->samples = reader->samples;
+    game->count = 0;
+    for (bool found; game->count == 0; game->id = stored.id) {
+        TRY(shard_read_stored(reader, &stored, &found, err));
+        if (!found) return OK;
+        if (!stored_game_to_samples(&stored, reader->samples, sizeof(Sample), &game->count))
+            return block_damaged(&reader->block, "a game cannot be replayed", err);
+    }
+    return OK;
 }
 
 Status shard_read_game(ShardReader *reader, const GameRecord **game, Error *err) {

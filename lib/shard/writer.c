@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     Buffer bytes;
     DatasetCounts counts;
+    uint64_t last_number;
 } OpenBlock;
 
 struct ShardWriter {
@@ -131,14 +132,17 @@ static Status end_block(ShardWriter *writer, Split split, Error *err) {
     start_writeback(shard, block->bytes.size);
     buffer_truncate(&block->bytes, 0);
     block->counts = (DatasetCounts){0};
+    block->last_number = 0;
     return shard->bytes >= writer->shard_bytes ? end_shard(writer, shard, err) : OK;
 }
 
 Status shard_writer_add(ShardWriter *writer, Split split, const StoredGame *game, Error *err) {
     OpenBlock *block = &writer->blocks[split];
-    if (block->bytes.size + game->size > BLOCK_TARGET_BYTES) TRY(end_block(writer, split, err));
+    if (block->bytes.size + stored_game_max_size(game) > BLOCK_TARGET_BYTES)
+        TRY(end_block(writer, split, err));
     const DatasetCounts counts = stored_game_counts(game);
-    buffer_append(&block->bytes, game->bytes, game->size);
+    stored_game_append_next(&block->bytes, game, writer->counts[SPLIT_ALL].games + 1,
+                            &block->last_number);
     dataset_counts_add(&block->counts, counts);
     dataset_counts_add(&writer->counts[split], counts);
     dataset_counts_add(&writer->counts[SPLIT_ALL], counts);

@@ -1,5 +1,8 @@
 #include "pgn2bin/dump/text.h"
 
+#include <limits.h>
+#include <string.h>
+
 #include "chess/fen.h"
 #include "chess/move_text.h"
 #include "chess/pgn_fields.h"
@@ -20,7 +23,16 @@ static void put_cell(Buffer *out, bool is_known, const char *text) {
     if (is_known) buffer_puts(out, text);
 }
 
-static void put_row(Buffer *out, const GameRecord *game, size_t ply, const Board *board) {
+/* An id is users' text, which may hold anything. */
+static void put_id(Buffer *out, const char *id) {
+    const bool needs_quotes = strpbrk(id, ",;\"");
+    buffer_puts(out, needs_quotes ? ",\"" : ",");
+    for (; *id; id++) buffer_append(out, *id == '"' ? "\"\"" : id, *id == '"' ? 2 : 1);
+    if (needs_quotes) buffer_putc(out, '"');
+}
+
+static void put_row(Buffer *out, const GameRecord *game, const char *id, size_t ply,
+                    const Board *board) {
     const GameInfo *info = &game->info;
     char fen[FEN_SIZE], eval[EVAL_TEXT_SIZE];
     eval_to_text(game->streams & STREAM_EVALS ? game->evals[ply] : EVAL_NONE, eval);
@@ -34,14 +46,18 @@ static void put_row(Buffer *out, const GameRecord *game, size_t ply, const Board
     put_number(out, game->streams & STREAM_CLOCKS ? game->clocks_s[ply] : CLOCK_UNKNOWN,
                CLOCK_UNKNOWN);
     put_cell(out, info->speed != SPEED_UNKNOWN, speed_name(info->speed));
+    put_id(out, id);
+    put_number(out, (unsigned)MIN(game->start.ply + ply, UINT16_MAX), UINT_MAX);
     buffer_putc(out, '\n');
 }
 
 void dump_csv(Buffer *out, const GameRecord *game) {
+    char number[GAME_ID_SIZE];
+    const char *id = game_id_text(&game->id, number);
     Board board;
     packed_to_board(&game->start, &board);
     for (size_t i = 0; i < record_positions(game); i++) {
-        if (!(game->streams & STREAM_HIDDEN && game->hidden[i])) put_row(out, game, i, &board);
+        if (!(game->streams & STREAM_HIDDEN && game->hidden[i])) put_row(out, game, id, i, &board);
         if (i < game->plies) board_make(&board, game->moves[i]);
     }
 }

@@ -154,6 +154,7 @@ static Status take_answer(Labeller *labeller, const LabelRequest *request, Buffe
     const size_t index = request->is_detour ? 0 : request->ply;
     if (request->is_detour) {
         record_clear(record);
+        record->id = labeller->game.id;
         packed_from_board(&record->start, &request->board);
         record->start.chess960 = labeller->game.start.chess960;
         record_add_streams(record, STREAM_EVALS | STREAM_BEST);

@@ -186,13 +186,13 @@ CASES
 test_the_first_format_still_opens() {
     plykiln-pgn2bin verify "$ROOT/tests/shard/v1"
     plykiln-pgn2bin dump "$ROOT/tests/shard/v1" >rows.csv
-    assert_equal "$(head -n 1 rows.csv)" fen,move,result,eval,white_elo,black_elo,best,clock,speed
+    assert_equal "$(head -n 1 rows.csv)" fen,move,result,eval,white_elo,black_elo,best,clock,speed,game,ply
     assert_contains rows.csv 'RNBQKBNR w KQkq - 0 1,f2f3,0-1,,1500,1620,,300,blitz'
     assert_contains rows.csv 'RNBQKBNR b KQkq - 0 2,d8h4,0-1,#-1,1500,1620,,291,blitz'
     assert_contains rows.csv ',e2e4,1/2-1/2,,,,d2d4,,'
     assert_contains rows.csv '1R3KR1 w KQkq - 3 20,f1g1,,,,,,,'
     convert "$ROOT/tests/shard/v1.pgn"
-    cmp shards/train-00000.bin "$ROOT/tests/shard/v1/train-00000.bin"
+    plykiln-pgn2bin dump shards | cmp - rows.csv
 }
 
 test_dumped_pgn_comes_back_the_same_and_satisfies_pgn_extract() {
@@ -256,14 +256,14 @@ test_damaged_data_sets_give_one_clear_message() {
     truncate -s 1000 short/train-00000.bin
     printf 'xx' | dd of=flipped/train-00000.bin bs=1 seek=500 conv=notrunc status=none
     cp swapped/val-00000.bin swapped/train-00000.bin
-    sed -i 's/"version": 1/"version": 2/' newer/manifest.json
+    sed -i 's/"version": 2/"version": 3/' newer/manifest.json
     sed -i 's/"games": /&1/' miscounted/manifest.json
     expect_error 'missing/val-00000.bin: cannot open' plykiln-pgn2bin info missing
     expect_error 'has 1000 bytes where the manifest promises' plykiln-pgn2bin info short
     expect_error 'flipped/train-00000.bin: the block at byte 16 is damaged' plykiln-pgn2bin verify flipped
     expect_error 'is damaged' plykiln-pgn2bin dump flipped -o rows.csv
     expect_error 'swapped/train-00000.bin' plykiln-pgn2bin info swapped
-    expect_error 'format 2 is newer' plykiln-pgn2bin info newer
+    expect_error 'format 3 is newer' plykiln-pgn2bin info newer
     expect_error 'in the manifest do not match' plykiln-pgn2bin verify miscounted
     [[ ! -e rows.csv ]] || fail "half a dump was left"
 }

@@ -45,6 +45,10 @@ static void make_random_game(int number) {
     game.start.chess960 = number % 4 == 3;
     game.info = (GameInfo){OUTCOME_UNKNOWN, SPEED_BLITZ, {(uint16_t)(1000 + number), 2000},
                            20240309,        180,         2};
+    game.info.players[number % 2] = (uint32_t)(number % 7) * 0x10001;
+    game.info.is_bot[number % 2] = number % 3 == 0;
+    game_id_set_number(&game.id, number % 3 ? (uint64_t)number + 1 : rng_next(&rng) >> 6);
+    if (number % 7 == 0) game_id_set(&game.id, "j1dkb5dw", 8);
     record_add_streams(&game, (unsigned)rng_next(&rng) &
                                   (STREAM_EVALS | STREAM_CLOCKS | STREAM_BEST | STREAM_VISITS));
     for (uint64_t left = 1 + rng_below(&rng, 200);
