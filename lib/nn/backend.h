@@ -6,6 +6,15 @@
 
 typedef enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 } Precision;
 
+/* A GPU's fused kernels, each of which has a general counterpart that is built on cuBLAS. */
+typedef enum {
+    FUSED_CONV = 1,      /* 3x3 convolutions of boards with at most 64 channels. */
+    FUSED_LINEAR = 2,    /* Linear layers with their GELU. */
+    FUSED_ATTENTION = 4, /* Attention that mixes its own bias from templates. */
+    FUSED_SPARSE = 8,    /* The gradient of a sparse layer. */
+    FUSED_ALL = 15,
+} FusedKernel;
+
 typedef struct {
     /* "auto" (or NULL): a GPU if there is one, else "cpu", which is the best of "avx512", "avx2"
      * and "portable" that runs here. Those three and "cuda" can also be named. */
@@ -13,6 +22,7 @@ typedef struct {
     int threads;         /* Of the CPU kernels. 0: one. */
     int gpu;             /* Which GPU, modulo their number, so that a local rank will do. */
     Precision precision; /* Of a GPU's activations. CPUs always use fp32. */
+    unsigned general;    /* The FusedKernels to do without. */
 } BackendOptions;
 
 /* Work that a device may record once and replay. NULL until first run. */
@@ -56,11 +66,20 @@ struct Backend {
     bool host_memory; /* Device pointers are ordinary pointers, and kernels finish before returning.
                        */
     int threads;
+    /* Sets of FusedKernel. `general` starts as the option, and may change while the back end has no
+     * nets. Planning a net adds to `fitting` those that it could use, whether or not it may. */
+    unsigned general, fitting;
     Device device;
     Kernels kernels;
     const Collectives *collectives; /* NULL on CPUs, and without NCCL. */
     void *state;                    /* The implementation's own. */
 };
+
+/* For a kernel that has found that `kind` fits its shapes. */
+static inline bool backend_may_fuse(Backend *be, FusedKernel kind) {
+    be->fitting |= kind;
+    return !(be->general & kind);
+}
 
 /* On failure *out is NULL and err says why that device cannot be used. */
 MUST_CHECK Status backend_open(const BackendOptions *options, Backend **out, Error *err);
@@ -72,7 +91,7 @@ void backend_close(Backend *be); /* Accepts NULL. Free its nets first. */
 #define CUDA_LIBRARY_NAME "libplykiln-cuda.so"
 #define BACKEND_PLUGIN_SYMBOL "plykiln_backend_plugin"
 /* Raise the first term with any change to this header, kernels.h or the structs of formulas.h. */
-#define BACKEND_ABI ((uint32_t)(2u << 16 | sizeof(Backend)))
+#define BACKEND_ABI ((uint32_t)(3u << 16 | sizeof(Backend)))
 
 typedef struct {
     uint32_t abi;

@@ -9,6 +9,7 @@ static struct {
     const char *device, *only;
     int precision;
     int64_t steps;
+    bool general;
 } args = {.device = "auto", .only = "", .steps = PARITY_STEPS};
 
 static const char *const precisions[] = {
@@ -19,6 +20,7 @@ static const Option options[] = {
     {"precision", 0, NULL, "Of a GPU's activations", OPTION_CHOICE(&args.precision, precisions)},
     {"only", 0, "TEXT", "Run the cases whose name holds this", OPTION_TEXT(&args.only)},
     {"steps", 0, "N", "Optimiser steps to compare", OPTION_INT(&args.steps, 1, PARITY_STEPS)},
+    {"general", 0, NULL, "Do without a GPU's fused kernels", OPTION_FLAG(&args.general)},
     {0},
 };
 
@@ -62,7 +64,8 @@ static Status check_cases(Backend *be, bool json, Error *err) {
 }
 
 static Status run_check(Invocation *call, Error *err) {
-    const BackendOptions chosen = {args.device, call->threads, 0, (Precision)args.precision};
+    const BackendOptions chosen = {args.device, call->threads, 0, (Precision)args.precision,
+                                   args.general ? FUSED_ALL : 0};
     Backend *be;
     TRY(backend_open(&chosen, &be, err));
     const Status status = check_cases(be, call->json, err);

@@ -105,6 +105,7 @@ void start(Gpu &gpu, const BackendOptions &options) {
         !choose_precision(gpu, card, compiled_for, options.precision))
         return;
     gpu.processors = card.multiProcessorCount;
+    gpu.backend.general = options.general;
     fill_tables(gpu);
     gpu_check(gpu, cudaStreamCreateWithFlags(&gpu.stream, cudaStreamNonBlocking),
               "creating a stream");
