@@ -8,6 +8,7 @@ typedef struct {
     uint32_t file, bytes, positions;
     Split split;
     uint64_t number_before; /* What its first game's number counts on from. */
+    uint16_t moves, evals, results, best_moves, visits; /* How many of the positions have each. */
 } BlockPlace;
 
 size_t dataset_block_count(const Dataset *dataset);

@@ -49,7 +49,12 @@ static Status add_blocks(Dataset *dataset, const uint8_t *index, size_t count, u
                          entry.bytes,
                          (uint32_t)entry.counts.positions,
                          entry.split,
-                         version == 1 ? dataset->counts[SPLIT_ALL].games : 0};
+                         version == 1 ? dataset->counts[SPLIT_ALL].games : 0,
+                         (uint16_t)entry.counts.moves,
+                         (uint16_t)entry.counts.evals,
+                         (uint16_t)entry.counts.results,
+                         (uint16_t)entry.counts.best_moves,
+                         (uint16_t)entry.counts.visits};
         dataset_counts_add(&dataset->counts[entry.split], entry.counts);
         dataset_counts_add(&dataset->counts[SPLIT_ALL], entry.counts);
         offset += entry.bytes;

@@ -19,7 +19,7 @@ typedef struct {
     const DrawOptions *options;
     uint64_t period, stretch; /* Of each `period` candidates, the first `stretch` are read. */
     Rng rng;
-    uint64_t positions, games;
+    uint64_t positions, games, games_left_out;
     bool kept_all;
     Pick *picks;
     size_t count, capacity;
@@ -52,6 +52,7 @@ static Status read_cut(Drawing *d, uint64_t from, uint64_t to, Error *err) {
         TRY(selector_next_game(selector, &d->block, d->replayed, d->stride, &game, err));
         if (game.kept > 0 && d->options->limit > 0) TRY(offer_game(d, &game, err));
         d->positions += game.kept;
+        d->games_left_out += game.is_left_out;
         d->kept_all &= !game.is_partial;
     }
     return OK;
@@ -119,6 +120,7 @@ static Status make_draw(Drawing *d, Draw *draw, Error *err) {
     draw->total = !draw->is_estimate ? d->positions
                   : d->kept_all      ? candidates
                                      : MIN((uint64_t)llround(scaled), candidates);
+    draw->left_out = (double)d->games_left_out / (double)MAX(d->games, 1);
     return hand_over(d, draw, err);
 }
 

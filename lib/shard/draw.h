@@ -19,6 +19,7 @@ typedef struct {
     size_t count;
     uint64_t total;   /* How many there were to draw from, */
     bool is_estimate; /* going by the part that was read. */
+    double left_out;  /* The share of the games that the selector's `without` holds. */
 } Draw;
 
 /* Each wanted position is as likely to be drawn as any other, and none comes twice. The result is a

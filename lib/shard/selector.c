@@ -7,8 +7,13 @@ size_t selector_stride(const Selector *selector, const Dataset *dataset, Split s
 }
 
 uint32_t selector_candidates(const Selector *selector, const BlockPlace *place) {
-    (void)selector;
-    return place->positions;
+    const unsigned labels = selector->labels;
+    const uint32_t labelled = (labels & LABEL_MOVE ? place->moves : 0u) +
+                              (labels & LABEL_EVAL ? place->evals : 0u) +
+                              (labels & LABEL_RESULT ? place->results : 0u) +
+                              (labels & LABEL_BEST ? place->best_moves : 0u) +
+                              (labels & LABEL_VISITS ? place->visits : 0u);
+    return labels ? MIN(labelled, place->positions) : place->positions;
 }
 
 uint64_t selector_all_candidates(const Selector *selector, const Dataset *dataset, Split split) {
@@ -47,16 +52,19 @@ static size_t close_up(const Selector *selector, char *samples, size_t stride, s
 Status selector_next_game(const Selector *selector, Block *block, void *samples, size_t stride,
                           SelectedGame *game, Error *err) {
     game->kept = 0;
-    game->is_partial = false;
-    TRY(block_next_game(block, &game->stored, err));
-    if (selector->labels && !(selector->labels & labels_of(&game->stored))) return OK;
     game->is_partial = true;
-    if (selector->without && game_set_has(selector->without, stored_game_hash(&game->stored)))
+    TRY(block_next_game(block, &game->stored, err));
+    game->is_left_out = selector->without && selector->without->count > 0 &&
+                        game_set_has(selector->without, stored_game_hash(&game->stored));
+    if (game->is_left_out || (selector->labels && !(selector->labels & labels_of(&game->stored))))
+        return OK;
+    const bool filters = position_filter_is_on(&selector->filter);
+    if (filters && position_filter_apply(&selector->filter, &game->stored, block->hidden) == 0)
         return OK;
     size_t count;
     if (!stored_game_to_samples(&game->stored, samples, stride, &count))
         return block_damaged(block, "a game cannot be replayed", err);
     game->kept = selector->keep ? close_up(selector, samples, stride, count) : count;
-    game->is_partial = game->kept < count;
+    game->is_partial = filters || game->kept < count;
     return OK;
 }

@@ -22,6 +22,7 @@ typedef struct {
     void *context;
     /* LabelKinds, of which a sample needs one to be kept; or 0. It only saves time. */
     unsigned labels;
+    PositionFilter filter;
     const GameSet *without; /* Games to leave out, or NULL. */
     bool drops_context;     /* Leaves each Sample's `context` undefined, for speed and memory. */
 } Selector;
@@ -47,7 +48,8 @@ MUST_CHECK Status selector_cut(const Selector *selector, Block *block, uint64_t 
 typedef struct {
     StoredGame stored;
     size_t kept;
-    bool is_partial; /* It may have had candidates that were not kept. */
+    bool is_partial;  /* Some of its positions may not have been kept. */
+    bool is_left_out; /* By `without`. */
 } SelectedGame;
 
 /* Replays the block's next game into `samples`, which has room for RECORD_MAX_PLIES, and closes up
