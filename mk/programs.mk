@@ -47,9 +47,11 @@ MAIN_chain := chain/main
 
 NET_LIBS := -linih -ljansson -lxxhash
 SEARCH_LIBS := $(NET_LIBS) $(call if_built,tablebases,-lfathom)
-INPUT_LIBS := -lzstd -lz -lbz2 -lcsv
+INPUT_LIBS := -lzstd -lz -lcsv
+# base/libarchive.h loads it on first need. Naming it here shows packagers, and ldd, that it is used.
+ARCHIVE_LIBS := -Wl,--push-state,--no-as-needed -larchive -Wl,--pop-state
 
-LIBS_pgn2bin := $(INPUT_LIBS) $(NET_LIBS) $(HDF5_LIBS)
+LIBS_pgn2bin := $(INPUT_LIBS) $(ARCHIVE_LIBS) $(NET_LIBS) $(HDF5_LIBS)
 LIBS_train := $(INPUT_LIBS) $(SEARCH_LIBS) $(HDF5_LIBS)
 LIBS_eval := $(INPUT_LIBS) $(SEARCH_LIBS) $(HDF5_LIBS)
 LIBS_engine := $(INPUT_LIBS) $(SEARCH_LIBS) -lsodium
@@ -58,5 +60,5 @@ LIBS_fhe-client := $(LIBS_engine) -lcurl
 LIBS_chain := $(LIBS_engine) -lcurl -lsecp256k1 -lnettle
 
 # Tests may call any code.
-LDLIBS += $(foreach name,$(filter-out $(LEFT_OUT),$(PROGRAM_DIRS) $(HELPER_NAMES)),$(LIBS_$(name))) \
-    $(RUNTIME_LIBS)
+LDLIBS += $(LIBS_eval) $(foreach name,$(filter-out $(LEFT_OUT),engine $(HELPER_NAMES)),$(LIBS_$(name))) \
+    -larchive $(RUNTIME_LIBS)

@@ -1,64 +1,37 @@
 #include "base/input.h"
 
-#include <fcntl.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/input_source.h"
+#include "base/input_archive.h"
 
 enum {
     STAGE_BYTES = 1 << 14,
     HELD_BYTES = INPUT_MAX_LINE_BYTES + INPUT_PEEK_BYTES,
-    PIPE_BYTES = 1 << 20,
-    MEMBER_SUFFIX_BYTES = sizeof((Source *)NULL)->member + 2,
-    REPLACEMENT_CHARACTER = 0xfffd,
+    MEMBER_SUFFIX_BYTES = ARCHIVE_NAME_BYTES + 2,
 };
-
-typedef enum { ENCODING_UNKNOWN, ENCODING_BYTES, ENCODING_UTF16_LE, ENCODING_UTF16_BE } Encoding;
 
 struct Input {
     char *name;
     size_t path_length; /* The name has room for a member's after it. */
     uint64_t line_number;
-    const Unpacker *unpacker; /* NULL for plain text. */
-    void *unpacker_state;
-    Encoding encoding;
-    bool at_end, after_cr, told_cut_short, gave_member;
-    uint32_t high_surrogate;
+    Source *file;
+    Source *contents; /* The file once decompressed. NULL until the first read. */
+    Archive *archive; /* If that is what they are. */
+    Source *top;      /* What the reader gets. */
+    iconv_t utf16;    /* NULL for any other text. */
+    bool by_member, in_text, after_cr, in_line, told_cut_short;
     size_t staged_at, staged_size; /* UTF-8 that was decoded ahead of the reader. */
     size_t held_at, held_end;      /* Finished text that was peeked at, or read past a line. */
-    char staged[STAGE_BYTES * 2];
+    char staged[STAGE_BYTES];
     char held[HELD_BYTES + 1];
-    Source source;
 };
 
-static Status choose_unpacker(Input *input, Error *err) {
-    static const Unpacker *const unpackers[] = {&unpacker_zstd, &unpacker_gzip, &unpacker_bzip2,
-                                                &unpacker_zip};
-    TRY(source_fill(&input->source, 10, err));
-    for (size_t i = 0; i < COUNT_OF(unpackers); i++) {
-        if (!unpackers[i]->recognises(input->source.next, input->source.available)) continue;
-        if (!(input->unpacker_state = unpackers[i]->open())) return error_no_memory(err);
-        input->unpacker = unpackers[i];
-    }
-    return OK;
-}
-
-static Status open_source(Input *input, const char *path, Error *err) {
-    Source *source = &input->source;
-    source->next = source->buffer;
-    source->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                        : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-    if (source->fd < 0 || fstat(source->fd, &status) != 0) return error_errno(err, "cannot open");
-    if (S_ISDIR(status.st_mode)) return error_set(err, ERR_IO, "is a folder; name the files in it");
-    /* Lets the program that feeds us run ahead. It is no loss if the system refuses. */
-    if (S_ISFIFO(status.st_mode)) fcntl(source->fd, F_SETPIPE_SZ, PIPE_BYTES);
-    return choose_unpacker(input, err);
+static Status with_name(const Input *input, Status status, Error *err) {
+    return error_prefix(err, status, "%s", input->name);
 }
 
 Status input_open(const char *path, Input **out, Error *err) {
@@ -71,7 +44,8 @@ Status input_open(const char *path, Input **out, Error *err) {
     }
     input->path_length = strlen(name);
     memcpy(input->name, name, input->path_length + 1);
-    const Status status = error_prefix(err, open_source(input, path, err), "%s", input->name);
+    const Status status = with_name(input, source_open_file(path, &input->file, err), err);
+    input->top = input->file;
     if (status == OK)
         *out = input;
     else
@@ -79,115 +53,142 @@ Status input_open(const char *path, Input **out, Error *err) {
     return status;
 }
 
+static void end_text(Input *input) {
+    if (input->utf16) iconv_close(input->utf16);
+    input->utf16 = NULL;
+    input->in_text = input->after_cr = false;
+    input->staged_at = input->staged_size = 0;
+}
+
 void input_close(Input *input) {
     if (!input) return;
-    if (input->unpacker) input->unpacker->close(input->unpacker_state);
-    if (input->source.fd >= 0) close(input->source.fd);
+    end_text(input);
+    members_close(input->archive);
+    source_pop_to(&input->top, NULL);
     free(input->name);
     free(input);
 }
 
-void input_set_threads(Input *input, int threads) { input->source.threads = threads; }
+void input_set_threads(Input *input, int threads) { input->file->threads = threads; }
 const char *input_name(const Input *input) { return input->name; }
 uint64_t input_line_number(const Input *input) { return input->line_number; }
-bool input_cut_short(const Input *input) { return input->source.cut_short; }
 bool input_lost_line(const Input *input) { return input->told_cut_short; }
+
+bool input_cut_short(const Input *input) {
+    return input->archive ? members_cut_short(input->archive) : input->file->cut_short;
+}
+
 uint64_t input_bytes_done(const Input *input) {
-    return input->source.bytes_read - input->source.available;
+    return input->file->bytes_read - input->file->available;
+}
+
+/* Past the last member, `top` is an empty one. */
+static Status open_member(Input *input, bool *found, Error *err) {
+    const Source *compressed = input->top != input->contents ? input->top->from : NULL;
+    if (compressed && compressed->cut_short && !members_cut_short(input->archive))
+        return error_set(err, ERR_IO, "%s: was cut short before it was put in the archive",
+                         input->name);
+    end_text(input);
+    source_pop_to(&input->top, input->contents);
+    char *suffix = input->name + input->path_length;
+    *suffix = '\0';
+    const char *member = NULL;
+    TRY(with_name(input, members_next(input->archive, !input->by_member, &input->top, &member, err),
+                  err));
+    *found = member != NULL;
+    /* zip calls what it read from a pipe "-". */
+    if (member && input->by_member && strcmp(member, "-") != 0)
+        snprintf(suffix, MEMBER_SUFFIX_BYTES, "(%s)", member);
+    return with_name(input, source_decompress(&input->top, err), err);
+}
+
+/* Looks into the file, which waits for the first read so that the threads are known. */
+static Status start(Input *input, bool *found, Error *err) {
+    *found = !input->contents;
+    if (input->contents) return OK;
+    const Status status = source_decompress(&input->top, err);
+    input->contents = input->top;
+    TRY(with_name(input, status, err));
+    TRY(with_name(input, members_open(input->contents, &input->archive, err), err));
+    return input->archive ? open_member(input, found, err) : OK;
 }
 
 Status input_next_member(Input *input, bool *found, Error *err) {
-    *found = !input->gave_member;
-    input->gave_member = true;
-    if (!input->unpacker || !input->unpacker->next_member) return OK;
-    char *suffix = input->name + input->path_length;
-    *suffix = '\0';
-    const Status status =
-        input->unpacker->next_member(input->unpacker_state, &input->source, found, err);
-    TRY(error_prefix(err, status, "%s", input->name));
-    if (!*found) return OK;
-    /* zip calls what it read from a pipe "-". */
-    if (strcmp(input->source.member, "-") != 0)
-        snprintf(suffix, MEMBER_SUFFIX_BYTES, "(%s)", input->source.member);
-    input->encoding = ENCODING_UNKNOWN;
-    input->at_end = input->after_cr = false;
-    input->line_number = input->high_surrogate = 0;
-    input->staged_at = input->staged_size = input->held_at = input->held_end = 0;
+    input->by_member = true;
+    if (!input->archive) return start(input, found, err);
+    TRY(open_member(input, found, err));
+    if (*found) input->line_number = input->held_at = input->held_end = 0;
     return OK;
 }
 
-/* Fills `capacity` unpacked bytes, or fewer at the end. */
-static Status unpack(Input *input, void *out, size_t capacity, size_t *size, Error *err) {
-    for (*size = 0; *size < capacity && !input->at_end;) {
-        uint8_t *next = (uint8_t *)out + *size;
-        size_t got = 0;
-        const Status status = input->unpacker
-                                  ? input->unpacker->read(input->unpacker_state, &input->source,
-                                                          next, capacity - *size, &got, err)
-                                  : source_read(&input->source, next, capacity - *size, &got, err);
-        input->at_end = status != OK || got == 0;
-        TRY(error_prefix(err, status, "%s", input->name));
-        *size += got;
-    }
+Status input_peek_bytes(Input *input, const uint8_t **bytes, size_t *size, Error *err) {
+    bool found;
+    TRY(start(input, &found, err));
+    TRY(with_name(input, source_fill(input->top, INPUT_PEEK_BYTES, err), err));
+    *bytes = input->top->next;
+    *size = MIN(input->top->available, INPUT_PEEK_BYTES);
     return OK;
 }
 
-static char *put_utf8(char *out, uint32_t code) {
-    const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(more == 0 ? code : (0xff80u >> more) | code >> 6 * more);
-    for (int i = more - 1; i >= 0; i--) *out++ = (char)(0x80 | (code >> 6 * i & 0x3f));
-    return out;
+Status input_read_bytes(Input *input, void *bytes, size_t capacity, size_t *size, Error *err) {
+    bool found;
+    *size = 0;
+    TRY(start(input, &found, err));
+    return with_name(input, source_read(input->top, bytes, capacity, size, err), err);
 }
 
-static size_t decode_utf16(Input *input, const uint8_t *bytes, size_t size) {
-    const int high = input->encoding == ENCODING_UTF16_LE;
-    char *out = input->staged;
-    for (size_t i = 0; i + 1 < size; i += 2) {
-        uint32_t code = (uint32_t)bytes[i + high] << 8 | bytes[i + !high];
-        const uint32_t pending = input->high_surrogate;
-        input->high_surrogate = code >> 10 == 0x36 ? code : 0;
-        if (code >> 10 == 0x37)
-            code = pending ? 0x10000 + ((pending & 0x3ff) << 10 | (code & 0x3ff))
-                           : REPLACEMENT_CHARACTER;
-        if (!input->high_surrogate) out = put_utf8(out, code);
-    }
-    return (size_t)(out - input->staged);
+static bool skip_marks(Source *source, const char *mark) {
+    const size_t before = source->available, size = strlen(mark);
+    while (source->available >= size && memcmp(source->next, mark, size) == 0)
+        source_consume(source, size);
+    return source->available < before;
 }
 
 /* Without a byte order mark, UTF-16 shows in the NULs beside its first ASCII characters. */
-static Encoding guess_encoding(const uint8_t *b, size_t size) {
-    if (size >= 2 && b[0] == 0xff && b[1] == 0xfe) return ENCODING_UTF16_LE;
-    if (size >= 2 && b[0] == 0xfe && b[1] == 0xff) return ENCODING_UTF16_BE;
-    if (size >= 6 && b[0] && b[2] && b[4] && !(b[1] | b[3] | b[5])) return ENCODING_UTF16_LE;
-    if (size >= 6 && b[1] && b[3] && b[5] && !(b[0] | b[2] | b[4])) return ENCODING_UTF16_BE;
-    return ENCODING_BYTES;
+static bool is_utf16(Source *source, const char *mark, int high) {
+    const uint8_t *b = source->next;
+    return skip_marks(source, mark) || (source->available >= 6 && b[!high] && b[2 + !high] &&
+                                        b[4 + !high] && !(b[high] | b[2 + high] | b[4 + high]));
 }
 
-static Status stage(Input *input, Error *err) {
-    uint8_t bytes[STAGE_BYTES];
+static Status begin_text(Input *input, Error *err) {
+    const uint8_t *unused;
     size_t size;
-    TRY(unpack(input, bytes, sizeof bytes, &size, err));
-    const bool is_start = input->encoding == ENCODING_UNKNOWN;
-    if (is_start) input->encoding = guess_encoding(bytes, size);
-    if (input->encoding == ENCODING_BYTES)
-        memcpy(input->staged, bytes, size);
-    else
-        size = decode_utf16(input, bytes, size);
-    input->staged_size = size;
-    input->staged_at = 0;
-    while (is_start && size - input->staged_at >= 3 &&
-           memcmp(input->staged + input->staged_at, "\xef\xbb\xbf", 3) == 0)
-        input->staged_at += 3;
+    TRY(input_peek_bytes(input, &unused, &size, err));
+    input->in_text = true;
+    if (skip_marks(input->top, "\xef\xbb\xbf")) return OK;
+    const char *encoding = is_utf16(input->top, "\xff\xfe", 1)   ? "UTF-16LE"
+                           : is_utf16(input->top, "\xfe\xff", 0) ? "UTF-16BE"
+                                                                 : NULL;
+    if (!encoding) return OK;
+    iconv_t utf16 = iconv_open("UTF-8", encoding);
+    if ((intptr_t)utf16 == -1)
+        return error_errno(err, "%s: iconv cannot read %s", input->name, encoding);
+    input->utf16 = utf16;
+    return OK;
+}
+
+/* Stages at least one byte, or none at the end. Half a surrogate pair is passed over. */
+static Status stage_utf16(Input *input, Error *err) {
+    Source *source = input->top;
+    input->staged_at = input->staged_size = 0;
+    while (input->staged_size == 0) {
+        TRY(with_name(input, source_fill(source, 4, err), err));
+        if (source->available < 2) break;
+        char *from = (char *)source->next, *to = input->staged;
+        size_t left = source->available, room = sizeof input->staged;
+        iconv(input->utf16, &from, &left, &to, &room);
+        input->staged_size = sizeof input->staged - room;
+        source_consume(source, MAX(source->available - left, 2));
+    }
     return OK;
 }
 
 /* Gives at least one byte, or none at the end. */
 static Status decode(Input *input, char *text, size_t capacity, size_t *size, Error *err) {
-    while (input->staged_at == input->staged_size) {
-        if (input->encoding == ENCODING_BYTES || input->at_end)
-            return unpack(input, text, capacity, size, err);
-        TRY(stage(input, err));
-    }
+    if (!input->in_text) TRY(begin_text(input, err));
+    if (!input->utf16) return input_read_bytes(input, text, capacity, size, err);
+    if (input->staged_at == input->staged_size) TRY(stage_utf16(input, err));
     *size = MIN(capacity, input->staged_size - input->staged_at);
     memcpy(text, input->staged + input->staged_at, *size);
     input->staged_at += *size;
@@ -215,8 +216,15 @@ static Status read_text(Input *input, char *text, size_t capacity, size_t *size,
     for (*size = 0; *size < capacity;) {
         size_t got;
         TRY(decode(input, text + *size, capacity - *size, &got, err));
-        if (got == 0) break;
-        *size += unify_line_ends(input, text + *size, got);
+        if (got > 0) {
+            *size += unify_line_ends(input, text + *size, got);
+        } else {
+            bool found = false;
+            if (input->archive && !input->by_member) TRY(open_member(input, &found, err));
+            if (!found) break;
+            if (input->in_line) text[(*size)++] = '\n';
+        }
+        input->in_line = *size > 0 && text[*size - 1] != '\n';
     }
     return OK;
 }

@@ -1,6 +1,6 @@
-/* pzstd, which packs Lichess's dumps, puts the size of each frame in a skippable frame before it.
- * Given threads, such frames are read ahead and unpacked side by side. The sizes are only hints:
- * a piece that does not unpack on its own goes through the streaming decoder like any other bytes.
+/* pzstd, which compresses Lichess's dumps, puts the size of each frame in a skippable frame before
+ * it. Given threads, such frames are read ahead and decoded side by side. The sizes are only hints:
+ * a piece that does not decode on its own goes through the streaming decoder like any other bytes.
  */
 #include <pthread.h>
 #include <stdlib.h>
@@ -16,13 +16,13 @@ enum {
     /* Two parsing threads do not outrun one decoder. The rest bounds memory at 180 MiB. */
     MIN_THREADS = 3,
     MAX_PIECES = 4,
-    MAX_PACKED = 12 << 20,
-    MAX_UNPACKED = 33 << 20,
+    MAX_COMPRESSED = 12 << 20,
+    MAX_DECODED = 33 << 20,
 };
 
 typedef struct {
-    uint8_t *packed, *unpacked;
-    size_t packed_size, unpacked_size; /* The latter may be a zstd error code. */
+    uint8_t *compressed, *decoded;
+    size_t compressed_size, decoded_size; /* The latter may be a zstd error code. */
     size_t consumed;
     pthread_t thread;
     bool running, in_use, streamed;
@@ -52,27 +52,28 @@ static void zstd_close(void *state) {
     Zstd *zstd = state;
     for (int i = 0; i < MAX_PIECES; i++) {
         wait_for(&zstd->pieces[i]);
-        free(zstd->pieces[i].packed);
-        free(zstd->pieces[i].unpacked);
+        free(zstd->pieces[i].compressed);
+        free(zstd->pieces[i].decoded);
     }
     ZSTD_freeDStream(zstd->stream);
     free(zstd);
 }
 
-static void *zstd_open(void) {
+static Status zstd_open(void **state, Error *err) {
     Zstd *zstd = calloc(1, sizeof *zstd);
     if (!zstd || !(zstd->stream = ZSTD_createDStream())) {
         free(zstd);
-        return NULL;
+        return error_no_memory(err);
     }
     ZSTD_DCtx_setParameter(zstd->stream, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
-    return zstd;
+    *state = zstd;
+    return OK;
 }
 
-static void *unpack_piece(void *argument) {
+static void *decode_piece(void *argument) {
     Piece *piece = argument;
-    piece->unpacked_size =
-        ZSTD_decompress(piece->unpacked, MAX_UNPACKED, piece->packed, piece->packed_size);
+    piece->decoded_size =
+        ZSTD_decompress(piece->decoded, MAX_DECODED, piece->compressed, piece->compressed_size);
     return NULL;
 }
 
@@ -81,18 +82,18 @@ static Status read_ahead(Zstd *zstd, Source *source, Error *err) {
         TRY(source_fill(source, HINT_BYTES, err));
         const uint8_t *hint = source->next;
         if (source->available < HINT_BYTES || !is_skippable(load_u32(hint)) ||
-            load_u32(hint + 4) != 4 || load_u32(hint + 8) > MAX_PACKED - HINT_BYTES)
+            load_u32(hint + 4) != 4 || load_u32(hint + 8) > MAX_COMPRESSED - HINT_BYTES)
             return OK;
         Piece *piece = &zstd->pieces[(zstd->first + zstd->count) % MAX_PIECES];
-        if (!piece->packed && !(piece->packed = malloc(MAX_PACKED))) return error_no_memory(err);
-        if (!piece->unpacked && !(piece->unpacked = malloc(MAX_UNPACKED)))
+        if (!piece->compressed && !(piece->compressed = malloc(MAX_COMPRESSED)))
             return error_no_memory(err);
-        TRY(source_read(source, piece->packed, HINT_BYTES + load_u32(hint + 8), &piece->packed_size,
-                        err));
+        if (!piece->decoded && !(piece->decoded = malloc(MAX_DECODED))) return error_no_memory(err);
+        TRY(source_read(source, piece->compressed, HINT_BYTES + load_u32(hint + 8),
+                        &piece->compressed_size, err));
         piece->consumed = 0;
         piece->in_use = false;
-        piece->running = pthread_create(&piece->thread, NULL, unpack_piece, piece) == 0;
-        if (!piece->running) unpack_piece(piece);
+        piece->running = pthread_create(&piece->thread, NULL, decode_piece, piece) == 0;
+        if (!piece->running) decode_piece(piece);
         zstd->count++;
     }
     return OK;
@@ -112,19 +113,19 @@ static Status read_piece(Zstd *zstd, const Source *source, ZSTD_outBuffer *out, 
     if (!piece->in_use) {
         wait_for(piece);
         piece->in_use = true;
-        piece->streamed = zstd->in_frame || ZSTD_isError(piece->unpacked_size);
+        piece->streamed = zstd->in_frame || ZSTD_isError(piece->decoded_size);
         zstd->hints_failed |= piece->streamed;
     }
     if (piece->streamed) {
-        ZSTD_inBuffer in = {piece->packed, piece->packed_size, piece->consumed};
+        ZSTD_inBuffer in = {piece->compressed, piece->compressed_size, piece->consumed};
         TRY(stream(zstd, source, &in, out, err));
         piece->consumed = in.pos;
     } else {
-        out->pos = MIN(out->size, piece->unpacked_size - piece->consumed);
-        memcpy(out->dst, piece->unpacked + piece->consumed, out->pos);
+        out->pos = MIN(out->size, piece->decoded_size - piece->consumed);
+        memcpy(out->dst, piece->decoded + piece->consumed, out->pos);
         piece->consumed += out->pos;
     }
-    if (piece->consumed == (piece->streamed ? piece->packed_size : piece->unpacked_size)) {
+    if (piece->consumed == (piece->streamed ? piece->compressed_size : piece->decoded_size)) {
         zstd->first = (zstd->first + 1) % MAX_PIECES;
         zstd->count--;
     }
@@ -154,4 +155,4 @@ static Status zstd_read(void *state, Source *source, uint8_t *text, size_t capac
     return OK;
 }
 
-const Unpacker unpacker_zstd = {zstd_recognises, zstd_open, zstd_read, zstd_close};
+const Decoder decoder_zstd = {zstd_recognises, zstd_open, zstd_read, zstd_close};

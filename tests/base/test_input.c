@@ -1,4 +1,5 @@
 #include <bzlib.h>
+#include <lzma.h>
 #include <stdlib.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -42,6 +43,7 @@ static void gives_utf8_with_plain_line_ends(void **state) {
                "a\0\r\0\n\0\xe9\0\x58\x26"),
          "a\né♘"},
         {"UTF-16 BE with a pair", BYTES("\xfe\xff\0z\xd8\x3d\xde\0"), "z\xf0\x9f\x98\x80"},
+        {"half a surrogate pair", BYTES("\xfe\xff\0z\xd8\x3d\0y\xd8\x3d"), "zy"},
         {"UTF-16 with no mark", BYTES("x\0y\0z\0"), "xyz"},
     };
     Buffer text = {0};
@@ -57,7 +59,7 @@ static void gives_utf8_with_plain_line_ends(void **state) {
     buffer_free(&text);
 }
 
-typedef enum { ZSTD, PZSTD, PZSTD_WRONG_HINTS, GZIP, BZIP2, PACKING_COUNT } Packing;
+typedef enum { ZSTD, PZSTD, PZSTD_WRONG_HINTS, GZIP, BZIP2, XZ, PACKING_COUNT } Packing;
 
 static void pack(Buffer *out, Packing packing, char *text, size_t size) {
     char packed[4096];
@@ -65,6 +67,12 @@ static void pack(Buffer *out, Packing packing, char *text, size_t size) {
     if (packing == BZIP2) {
         assert_int_equal(
             BZ2_bzBuffToBuffCompress(packed, &packed_size, text, (unsigned)size, 1, 0, 0), BZ_OK);
+    } else if (packing == XZ) {
+        size_t end = 0;
+        assert_int_equal(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, (uint8_t *)text, size,
+                                                 (uint8_t *)packed, &end, sizeof packed),
+                         LZMA_OK);
+        packed_size = (unsigned)end;
     } else if (packing == GZIP) {
         z_stream stream = {.next_in = (Bytef *)text,
                            .avail_in = (uInt)size,
@@ -124,6 +132,26 @@ static void containers_read_whole_cut_short_and_damaged(void **state) {
         buffer_free(&packed);
         buffer_free(&text);
     }
+}
+
+static void bytes_come_through_untouched(void **state) {
+    (void)state;
+    char bytes[] = "\xff\xfe\r\n\0\r", got[16];
+    Buffer packed = {0};
+    pack(&packed, GZIP, bytes, sizeof bytes);
+    Input *input;
+    Error err;
+    const uint8_t *start;
+    size_t size;
+    ASSERT_OK(input_open(test_file("bytes", packed.data, packed.size).text, &input, &err), err);
+    ASSERT_OK(input_peek_bytes(input, &start, &size, &err), err);
+    assert_int_equal(size, sizeof bytes);
+    assert_memory_equal(start, bytes, size);
+    ASSERT_OK(input_read_bytes(input, got, sizeof got, &size, &err), err);
+    assert_int_equal(size, sizeof bytes);
+    assert_memory_equal(got, bytes, size);
+    input_close(input);
+    buffer_free(&packed);
 }
 
 /* Writes each row as "LINE:cell|cell ", and each refusal as "! ". */
@@ -189,6 +217,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gives_utf8_with_plain_line_ends),
         cmocka_unit_test(containers_read_whole_cut_short_and_damaged),
+        cmocka_unit_test(bytes_come_through_untouched),
         cmocka_unit_test(reads_csv_as_spreadsheets_save_it),
         cmocka_unit_test(goes_on_after_a_line_over_the_limit),
     };

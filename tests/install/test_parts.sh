@@ -12,16 +12,16 @@ test_help_manual_and_completion_reach_the_helpers() {
     need_command serve
     need_command chain
     plykiln-engine --help >overview
-    assert_contains overview 'chain team vote'
+    assert_contains overview 'chain team-vote'
     assert_lacks overview 'Not in this build'
     plykiln-engine fhe --help >overview
     assert_contains overview 'fhe client'
     plykiln-engine --manual >page
-    assert_contains page 'plykiln\-engine chain tournament create'
+    assert_contains page 'plykiln\-engine chain tournament\-create'
     assert_contains page '\-\-port'
     assert_equal "$(plykiln-engine --complete serve --por)" --port
     assert_equal "$(plykiln-engine --complete fhe cl)" client
-    assert_equal "$(plykiln-engine --complete chain team v)" vote
+    assert_equal "$(plykiln-engine --complete chain team-v)" team-vote
     expect_exit 2 plykiln-engine serve --no-such-option
     assert_contains stderr "Try 'plykiln-engine serve --help'"
 }

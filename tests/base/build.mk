@@ -1,0 +1,1 @@
+$(BUILD)/tests/base/test_input: private LDLIBS += -lbz2 -llzma
