@@ -28,9 +28,7 @@ static void add_successors(FheQuestion *question, const Board *board, const Move
             const int cell = question->board_count++;
             question->moves[cell] = moves[i];
             question->ends[cell] = board_ending(&after);
-            sample_from_board(&question->boards[cell], &after);
-            question->boards[cell].previous[0] = moves[i];
-            question->boards[cell].previous[1] = question->position.previous[0];
+            sample_after_move(&question->position, moves[i], false, &question->boards[cell]);
         }
     }
 }
@@ -56,6 +54,7 @@ static void mark_repetitions(const Game *game, FheQuestion *question) {
         const Hash hash = zobrist_hash(&after);
         int earlier = 0;
         for (size_t ply = 0; ply <= game->plies; ply++) earlier += game->hashes[ply] == hash;
+        question->boards[cell].context.history.repeats |= earlier >= 1;
         if (earlier >= 2) question->ends[cell] = GAME_REPETITION;
     }
 }
@@ -63,9 +62,7 @@ static void mark_repetitions(const Game *game, FheQuestion *question) {
 Status question_from_game(const FheDescription *description, const Game *game,
                           FheQuestion *question, Error *err) {
     Sample position;
-    sample_from_board(&position, game_board(game));
-    for (size_t back = 0; back < MIN(game->plies, 2); back++)
-        position.previous[back] = game->moves[game->plies - 1 - back];
+    sample_from_game(&position, game);
     TRY(question_from_sample(description, &position, question, err));
     if (asks_successors(description)) mark_repetitions(game, question);
     return OK;

@@ -34,10 +34,7 @@ static void play_random_move(Sample *sample, Rng *rng) {
     sample_to_board(sample, &board);
     movegen_legal(&board, &legal);
     if (legal.count == 0) return;
-    const Move move = legal.moves[rng_below(rng, legal.count)], before = sample->previous[0];
-    board_make(&board, move);
-    sample_from_board(sample, &board);
-    sample->previous[0] = move, sample->previous[1] = before;
+    sample_after_move(sample, legal.moves[rng_below(rng, legal.count)], false, sample);
 }
 
 static Status make_positions(Sample *samples, Error *err) {

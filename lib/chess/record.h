@@ -7,7 +7,7 @@
 #include "chess/identity.h"
 #include "chess/sample.h"
 
-enum { RECORD_MAX_PLIES = 16384, TIME_UNKNOWN = UINT16_MAX };
+enum { RECORD_MAX_PLIES = 16384 };
 
 /* Lichess's classes, by base time plus 40 increments. */
 typedef enum {

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "chess/packed.h"
+#include "chess/history.h"
 
 /* An evaluation from White's side: centipawns, a mate in so many moves, or EVAL_NONE. */
 typedef int16_t WhiteEval;
@@ -34,7 +34,8 @@ static inline int eval_mate_moves(WhiteEval eval) { return EVAL_MATED - (eval < 
 
 typedef enum { OUTCOME_UNKNOWN, OUTCOME_WHITE_WINS, OUTCOME_DRAW, OUTCOME_BLACK_WINS } Outcome;
 
-enum { ELO_UNKNOWN = 0, CLOCK_UNKNOWN = UINT16_MAX, SAMPLE_MAX_VISITS = 8 };
+enum { ELO_UNKNOWN = 0, CLOCK_UNKNOWN = UINT16_MAX, TIME_UNKNOWN = UINT16_MAX };
+enum { SAMPLE_MAX_VISITS = 8 };
 
 /* How often a search visited a move. Only the ratios within one position mean anything. */
 typedef struct {
@@ -42,6 +43,25 @@ typedef struct {
     uint16_t count;
 } Visit;
 
+/* What the players saw before the move was chosen, so it says nothing of the time that took. */
+typedef struct {
+    uint16_t left_s[COLOR_COUNT]; /* CLOCK_UNKNOWN if not given. */
+    uint16_t base_s, increment_s; /* TIME_UNKNOWN if not given. */
+} Clocks;
+
+static inline Clocks clocks_unknown(void) {
+    return (Clocks){{CLOCK_UNKNOWN, CLOCK_UNKNOWN}, TIME_UNKNOWN, TIME_UNKNOWN};
+}
+
+/* The rest of a position's game, which only some nets read: see ModelInfo.uses_context. */
+typedef struct {
+    BoardHistory history;
+    Clocks clocks;
+    Move reply;          /* The opponent's answer to the move played, or MOVE_NONE. */
+    uint16_t plies_left; /* To the end of the game, the move played included; 0 if unknown. */
+} SampleContext;
+
+/* A loader keeps only as long a prefix as is needed: up to `visits`, up to `context`, or all. */
 typedef struct {
     PackedBoard board; /* packed_to_board() makes a Board of it. */
     Move previous[2];  /* [0] led to this position, [1] came before it; MOVE_NONE if unknown. */
@@ -56,8 +76,14 @@ typedef struct {
     uint8_t starts_game; /* 1 for the first sample that its game yields. */
     uint8_t reserved[4];
     Visit visits[SAMPLE_MAX_VISITS]; /* Most visited first; those past visit_count are undefined. */
+    SampleContext context;
 } Sample;
 
 /* A sample of a live position, with no history and no targets. */
 void sample_from_board(Sample *sample, const Board *board);
+/* The same for a game's last position, with its history. */
+void sample_from_game(Sample *sample, const Game *game);
+/* The position after a legal move, with the same ratings and clocks and no targets. `repeats` is
+ * whether it has occurred before. `out` may be `sample`. */
+void sample_after_move(const Sample *sample, Move move, bool repeats, Sample *out);
 void sample_to_board(const Sample *sample, Board *board);

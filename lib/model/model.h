@@ -32,6 +32,7 @@ typedef struct {
     bool has_policy;            /* Without one, every legal move is predicted alike. */
     bool has_value;             /* Without one, every position is predicted level. */
     bool uses_ratings;
+    bool uses_context;   /* Its inputs or targets read a Sample's `context`. */
     bool prefers_visits; /* Its policy learns visits first, and a move where there are none. */
 } ModelInfo;
 

@@ -17,6 +17,8 @@ void positions_start(PositionStack *t, const Game *game, int mover_elo, int oppo
     t->moves[1] = game->plies >= 1 ? game->moves[game->plies - 1] : MOVE_NONE;
     t->elo[root->side] = (uint16_t)mover_elo;
     t->elo[root->side ^ 1] = (uint16_t)opponent_elo;
+    t->root_history = history_of_game(game);
+    t->clocks = clocks_unknown();
 }
 
 static bool repeats(const PositionStack *t) {
@@ -35,10 +37,22 @@ bool positions_is_draw(const PositionStack *t) {
     return repeats(t);
 }
 
+static BoardHistory history_of_line(const PositionStack *t) {
+    BoardHistory history = t->root_history;
+    for (int ply = MAX(t->ply - HISTORY_BOARDS, 0); ply < t->ply; ply++) {
+        const Hash *after = &t->hashes[POSITION_STACK_HISTORY + ply + 1];
+        history_play(&history, &t->boards[ply], t->moves[2 + ply],
+                     hash_repeats(after, t->reversible[ply + 1]));
+    }
+    return history;
+}
+
 void positions_sample(const PositionStack *t, Sample *sample) {
     sample_from_board(sample, positions_board(t));
     sample->previous[0] = positions_last_move(t);
     sample->previous[1] = t->moves[t->ply];
     sample->elo[WHITE] = t->elo[WHITE];
     sample->elo[BLACK] = t->elo[BLACK];
+    sample->context.history = history_of_line(t);
+    sample->context.clocks = t->clocks;
 }

@@ -17,6 +17,8 @@ typedef struct {
     Move moves[2 + POSITION_STACK_MAX_PLY];         /* The first from the root is at 2. */
     uint8_t reversible[POSITION_STACK_MAX_PLY + 1]; /* How far back a position could repeat. */
     uint16_t elo[COLOR_COUNT];
+    BoardHistory root_history;
+    Clocks clocks; /* Unknown at the start. Once set, they stand still during the search. */
 } PositionStack;
 
 void positions_start(PositionStack *positions, const Game *game, int mover_elo, int opponent_elo);

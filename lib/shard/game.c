@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "chess/movegen.h"
+#include "shard/context.h"
 
 enum {
     HEADER_BYTES = 16,
@@ -310,7 +311,7 @@ static ALWAYS_INLINE char *replay(const StoredGame *restrict game, char *restric
         moves = moves << 16 | (has_move ? load_u16(game->moves + 2 * i) : MOVE_NONE);
         packed_copy(&sample->board, &board);
         put_labels(sample, &blank, game, i, moves, has_streams);
-        if (has_streams && visits && stride == sizeof(Sample)) {
+        if (has_streams && visits && stride > offsetof(Sample, visits)) {
             sample->visit_count = *visits;
             visits = read_visits(visits, sample->visits);
         }
@@ -328,6 +329,7 @@ bool stored_game_to_samples(const StoredGame *game, void *samples, size_t stride
     if (!end) return false;
     *count = (size_t)(end - (char *)samples) / stride;
     ((Sample *)samples)->starts_game = 1;
+    if (stride == sizeof(Sample)) stored_game_add_contexts(game, samples);
     return true;
 }
 

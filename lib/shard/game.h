@@ -41,8 +41,8 @@ uint64_t stored_game_hash(const StoredGame *game);
 
 bool stored_game_has_valid_start(const StoredGame *game);
 /* Replays the game into at most game->positions samples, without generating moves. They lie
- * `stride` bytes apart: sizeof(Sample), or offsetof(Sample, visits) to leave the visits out. False
- * if a move or the start position is impossible. */
+ * `stride` bytes apart: sizeof(Sample), or the offset of `context` or `visits` to end them there.
+ * False if a move or the start position is impossible. */
 bool stored_game_to_samples(const StoredGame *game, void *samples, size_t stride, size_t *count);
 /* The same checks, and also that every move and label is legal. */
 bool stored_game_to_record(const StoredGame *game, GameRecord *record);

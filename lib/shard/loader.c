@@ -9,7 +9,7 @@
 
 enum { PREFETCH_DISTANCE = 32, MAX_POOL = 1 << 30 };
 
-/* Without its visits, which few data sets have, a sample is one cache line. */
+/* Without its visits and context, which few runs need, a sample is one cache line. */
 #define SHORT_STRIDE offsetof(Sample, visits)
 _Static_assert(SHORT_STRIDE == CACHE_LINE_BYTES, "a random read should cost one miss");
 
@@ -39,7 +39,9 @@ static Status allocate(Loader *loader, DatasetCounts counts, Error *err) {
         loader->block_count++;
     }
     loader->blocks = memory_aligned(loader->block_count, sizeof *loader->blocks);
-    loader->stride = counts.visits > 0 ? sizeof(Sample) : SHORT_STRIDE;
+    loader->stride = !loader->options.drops_context ? sizeof(Sample)
+                     : counts.visits > 0            ? offsetof(Sample, context)
+                                                    : SHORT_STRIDE;
     loader->pool = memory_aligned(loader->capacity + RECORD_MAX_PLIES + 1, loader->stride);
     loader->order = memory_aligned(loader->capacity + PREFETCH_DISTANCE, sizeof *loader->order);
     return loader->blocks && loader->pool && loader->order ? OK : error_no_memory(err);
@@ -187,7 +189,7 @@ static void gather(const Loader *loader, Sample *samples, size_t count) {
         if (stride == SHORT_STRIDE)
             memcpy(&samples[i], pool + order[i] * stride, SHORT_STRIDE);
         else
-            memcpy(&samples[i], pool + order[i] * stride, sizeof(Sample));
+            memcpy(&samples[i], pool + order[i] * stride, stride);
     }
 }
 

@@ -12,7 +12,7 @@
 #include "chess/sample.h"
 #include "shard/dataset.h"
 
-enum { LOADER_DEFAULT_POOL = 1 << 20 }; /* 68 bytes each, and 32 more with visit counts. */
+enum { LOADER_DEFAULT_POOL = 1 << 20 }; /* 68 bytes each; 100 with visits, 132 with context. */
 
 typedef struct {
     Split split;
@@ -20,6 +20,7 @@ typedef struct {
     size_t pool_samples; /* 0 for the default. Raised if a single block holds more. */
     bool (*keep)(const Sample *sample, void *context); /* NULL keeps every sample. */
     void *keep_context;
+    bool drops_context; /* Leaves each Sample's `context` undefined, for speed and memory. */
 } LoaderOptions;
 
 /* The whole state of a loader. All zeros is the start. */

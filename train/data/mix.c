@@ -108,6 +108,7 @@ Status mix_open(const DataMix *sources, const Model *model, uint64_t seed, size_
             .pool_samples = DIV_UP(pool_samples, (size_t)sources->count),
             .keep = has_target,
             .keep_context = (void *)model,
+            .drops_context = !model_info(model)->uses_context && !sources->needs_context,
         };
         status = loader_open(sources->datasets[i], &options, &mix->loaders[i], err);
         if (status == OK) status = loader_seek(mix->loaders[i], start->loaders[i], err);

@@ -10,6 +10,7 @@ typedef struct {
     int count;
     Dataset *datasets[SOURCES_MAX];
     double shares[SOURCES_MAX]; /* They sum to 1. */
+    bool needs_context;         /* Even if the model reads no SampleContext: its teacher does. */
 } DataMix;
 
 /* Each spec is DIR or DIR:WEIGHT. With no weight at all, data sets mix in proportion to their

@@ -28,6 +28,7 @@ static Status open_inputs(Job *job, Error *err) {
     TRY(data_mix_open(o->validation_data.items, o->validation_data.count, SPLIT_ALL,
                       &job->validation_data, err));
     if (o->teacher) TRY(teacher_net_read(o->teacher, job->setup.model, &job->teacher, err));
+    job->data.needs_context = job->teacher && model_info(net_model(job->teacher))->uses_context;
     job->state = (RunState){.data = data_identity(&job->data),
                             .validation_data = data_identity(&job->validation_data),
                             .teacher = teacher_net_fingerprint(job->teacher),
