@@ -8,6 +8,7 @@ enum { BUILDER_MAX_NODES = 4096 };
 typedef struct {
     const char *place;
     int vocabulary; /* Of an encoder's indices; else 0. */
+    int buckets;    /* That those indices fall into, or that an output bucket is one of. */
 } NodeOrigin;
 
 typedef struct {

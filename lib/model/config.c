@@ -25,7 +25,7 @@ const char *config_section_label(const ConfigSection *section, const char *kind)
 }
 
 static bool is_section_name(const char *name) {
-    static const char *const plain[] = {"model", "define", "encoder", "net", "train"};
+    static const char *const plain[] = {"model", "define", "encoder", "net", "quantise", "train"};
     for (size_t i = 0; i < COUNT_OF(plain); i++)
         if (strcmp(name, plain[i]) == 0) return true;
     const char *label = label_after(name, "block");
@@ -38,7 +38,7 @@ Status config_add_section(Config *config, const char *name, const char *place, S
     if (!is_section_name(name))
         return error_set(err, ERR_FORMAT,
                          "%s: unknown section [%s]; the sections are model, define, encoder, "
-                         "block NAME, net, head NAME and train",
+                         "block NAME, net, head NAME, quantise and train",
                          place, name);
     const ConfigSection *earlier = config_section(config, name);
     if (earlier)

@@ -88,6 +88,7 @@ void model_free(Model *model) {
 const ModelInfo *model_info(const Model *model) { return &model->info; }
 const Config *model_config(const Model *model) { return model->config; }
 const Graph *model_graph(const Model *model) { return model->built.graph; }
+const FeatureSet *model_features(const Model *model) { return &model->encoder.features; }
 Graph *model_graph_to_freeze(Model *model) { return model->built.graph; }
 int model_loss_count(const Model *model) { return model->built.loss_count; }
 const ModelLoss *model_loss(const Model *model, int index) { return &model->built.losses[index]; }

@@ -10,6 +10,7 @@
 #include "model/config.h"
 #include "model/weights.h"
 #include "nn/network.h"
+#include "nnue/features.h"
 
 typedef struct Model Model;
 
@@ -123,5 +124,6 @@ bool model_value_target(const Model *model, const Sample *sample, float *value);
 /* The centipawns for the mover that one unit of a `value` head's input stands for; 0 if the model
  * has no such head, or if it or the encoder takes White's side. */
 float model_centipawn_unit(const Model *model);
+const FeatureSet *model_features(const Model *model); /* Of its sparse input. */
 /* Undoes the squashing of evals in value targets. At most 3000 either way. */
 int model_centipawns(const Model *model, float value);

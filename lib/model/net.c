@@ -8,6 +8,7 @@
 #include "model/net_internal.h"
 
 enum { NORM_WEIGHT, NORM_BIAS, NORM_MEAN, NORM_VARIANCE };
+enum { EMBEDDING_FACTOR = 2 };
 
 static Status allocate_flat(const Graph *graph, float **flat, Error *err) {
     *flat = calloc(MAX(graph_weight_count(graph), 1), sizeof(float));
@@ -112,6 +113,25 @@ static void unfold_matmul(const Net *net, NodeId norm, float *flat) {
     }
 }
 
+/* Takes a factor back out of a folded table. The midpoint of zero and a weight's values over the
+ * buckets keeps both parts as small as can be, and so within the weight_limit that they had. */
+static void unfold_factor(const Graph *graph, NodeId id, float *flat) {
+    const Node *node = graph_node(graph, id);
+    const size_t count = graph_param(graph, node->params[EMBEDDING_FACTOR])->count;
+    const size_t end = count * (size_t)node->spec.buckets;
+    float *table = values_in(graph, flat, id, 0);
+    float *factor = values_in(graph, flat, id, EMBEDDING_FACTOR);
+    for (size_t i = 0; i < count; i++) {
+        float low = 0, high = 0;
+        for (size_t at = i; at < end; at += count) {
+            low = fminf(low, table[at]);
+            high = fmaxf(high, table[at]);
+        }
+        factor[i] = (low + high) / 2;
+        for (size_t at = i; at < end; at += count) table[at] -= factor[i];
+    }
+}
+
 static bool feeds_folded_norm(const Net *net, NodeId matmul) {
     for (NodeId id = matmul + 1; id <= graph_node_count(net->folded); id++)
         if (was_folded(net, id) && graph_node(net->folded, id)->spec.in[0] == matmul) return true;
@@ -127,14 +147,16 @@ Status net_unfold(const Net *net, Weights *out, Error *err) {
         const Param *param = graph_param(graph, id);
         if (feeds_folded_norm(net, param->node)) continue;
         const Weight *norm = weights_find(&net->norms, param->name);
+        const ParamId kept = graph_find_param(net->folded, param->name);
+        if (!norm && !kept) continue;
         const float *values =
-            norm ? norm->values
-                 : net->weights +
-                       graph_param(net->folded, graph_find_param(net->folded, param->name))->offset;
+            norm ? norm->values : net->weights + graph_param(net->folded, kept)->offset;
         memcpy(flat + param->offset, values, param->count * sizeof(float));
     }
-    for (NodeId id = 1; id <= graph_node_count(graph); id++)
+    for (NodeId id = 1; id <= graph_node_count(graph); id++) {
         if (was_folded(net, id)) unfold_matmul(net, id, flat);
+        if (graph_node(graph, id)->spec.factorised) unfold_factor(graph, id, flat);
+    }
     const Status status = weights_from_flat(graph, flat, out, err);
     free(flat);
     return status;

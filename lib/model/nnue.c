@@ -19,7 +19,9 @@ static const Node *fed_by(const Graph *graph, const Node *node, OpKind op) {
 
 static bool find_layers(const Net *net, NnueLayout *out) {
     const Model *model = net_model(net);
-    if (model_head_count(model) != 1 || model_centipawn_unit(model) == 0) return false;
+    if (model_head_count(model) != 1 || model_centipawn_unit(model) == 0 ||
+        !model_features(model)->mirrored)
+        return false;
     const Graph *graph = net_graph(net);
     const Node *last = graph_node(graph, model_head_input(model, 0));
     const Node *activation = fed_by(graph, fed_by(graph, last, OP_RESHAPE), OP_ACTIVATION);

@@ -47,7 +47,16 @@ static void read_linear(ConfigReader *r, const Builder *builder, NodeSpec *spec)
     (void)builder;
     spec->channels = read_size(r, "channels");
     spec->bias = config_bool(r, "bias", true);
+    spec->limited = config_bool(r, "limited", false);
     read_init_std(r, spec);
+}
+
+static void read_bucket_linear(ConfigReader *r, const Builder *builder, NodeSpec *spec) {
+    const NodeOrigin *bucket = &builder->origins[spec->in[1]];
+    if (bucket->buckets == 0 || bucket->vocabulary != 0)
+        config_fail(r, "", "bucket_linear takes the encoder's output_buckets as its second input");
+    spec->buckets = bucket->buckets;
+    read_linear(r, builder, spec);
 }
 
 static void read_conv(ConfigReader *r, const Builder *builder, NodeSpec *spec) {
@@ -58,6 +67,8 @@ static void read_conv(ConfigReader *r, const Builder *builder, NodeSpec *spec) {
 static void read_embedding(ConfigReader *r, const Builder *builder, NodeSpec *spec) {
     spec->vocabulary = builder->origins[spec->in[0]].vocabulary;
     if (spec->vocabulary == 0) config_fail(r, "", "embedding takes the encoder's tokens or sparse");
+    spec->buckets = builder->origins[spec->in[0]].buckets;
+    spec->factorised = config_bool(r, "factorised", false);
     spec->limited = config_bool(r, "limited", false);
     spec->channels = read_size(r, "channels");
     spec->bias = config_bool(r, "bias", false);
@@ -117,6 +128,7 @@ static void read_dropout(ConfigReader *r, const Builder *builder, NodeSpec *spec
 static const ConfigOp ops[] = {
     {"conv", OP_CONV, 1, 1, read_conv},
     {"linear", OP_LINEAR, 1, 1, read_linear},
+    {"bucket_linear", OP_BUCKET_LINEAR, 2, 2, read_bucket_linear},
     {"embedding", OP_EMBEDDING, 1, 1, read_embedding},
     {"parameter", OP_PARAMETER, 0, 0, read_parameter},
     {"batchnorm", OP_BATCHNORM, 1, 1, read_norm},

@@ -3,6 +3,7 @@
 #pragma once
 #include "chess/board.h"
 #include "chess/sample.h"
+#include "nnue/features.h"
 
 enum { VIEW_MIRROR_FILES = 7, VIEW_FLIP_RANKS = 56 };
 
@@ -12,6 +13,7 @@ typedef struct {
     Color us;    /* Who plays up the board: the mover, or always White. */
     int flip;    /* What squares are XORed with. */
     bool hide_history, hide_ratings;
+    const FeatureSet *features;
 } View;
 
 static inline Square view_square(const View *view, Square s) { return s ^ view->flip; }

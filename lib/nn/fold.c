@@ -1,7 +1,8 @@
-/* Folds batch norms into the matmuls before them, for inference and export. */
+/* For inference and export: folds batch norms into the matmuls before them, and an embedding's
+ * factor into its buckets. */
 #include <string.h>
 
-#include "nn/graph.h"
+#include "nn/op.h"
 
 /* How many nodes read this one or borrow its parameters, counting the caller for an output. */
 static int dependants(const Graph *graph, NodeId id) {
@@ -31,6 +32,7 @@ static bool absorbs_norm(const Graph *graph, NodeId id) {
 static Status add_folded_node(const Graph *graph, NodeId id, Graph *folded, Error *err) {
     const Node *node = graph_node(graph, id);
     NodeSpec spec = node->spec;
+    spec.factorised = false;
     if (absorbs_norm(graph, id)) spec.bias = true;
     if (folds_away(graph, id))
         spec = (NodeSpec){OP_RESHAPE, spec.name, {spec.in[0]}, .shape = node->shape};
@@ -72,6 +74,13 @@ static void fold_norm(const Graph *graph, const float *weights, NodeId norm, con
     }
 }
 
+static void fold_factor(const Param *factor, const float *weights, const Param *table,
+                        float *folded_weights) {
+    for (size_t bucket = 0; bucket < table->count; bucket += factor->count)
+        for (size_t i = 0; i < factor->count; i++)
+            folded_weights[table->offset + bucket + i] += weights[factor->offset + i];
+}
+
 void graph_fold_weights(const Graph *graph, const float *weights, const Graph *folded,
                         float *folded_weights) {
     memset(folded_weights, 0, graph_weight_count(folded) * sizeof(float));
@@ -81,10 +90,14 @@ void graph_fold_weights(const Graph *graph, const float *weights, const Graph *f
             fold_norm(graph, weights, id, folded, folded_weights);
             continue;
         }
-        for (int slot = 0; slot < NODE_MAX_PARAMS && node->params[slot]; slot++) {
+        for (int slot = 0; slot < NODE_MAX_PARAMS && node->params[slot] && result->params[slot];
+             slot++) {
             const Param *from = param_of(graph, id, slot);
             memcpy(folded_weights + param_of(folded, id, slot)->offset, weights + from->offset,
                    from->count * sizeof(float));
         }
+        if (node->spec.factorised)
+            fold_factor(param_of(graph, id, FACTOR_PARAM), weights, param_of(folded, id, 0),
+                        folded_weights);
     }
 }

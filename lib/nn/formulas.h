@@ -60,6 +60,11 @@ FORMULA float activation_slope(Activation kind, float v) {
     }
 }
 
+/* The bucket of an embedding's position, from its first index. */
+FORMULA int embedding_bucket(int first_index, int vocabulary, int buckets) {
+    return first_index >= 0 && first_index < vocabulary ? first_index / (vocabulary / buckets) : 0;
+}
+
 /* Random numbers: Philox4x32-10, the generator of cuRAND. */
 
 typedef struct {

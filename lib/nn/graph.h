@@ -17,10 +17,13 @@ typedef enum {
     OP_INPUT,         /* type (F32, I16 or U64), shape. Filled by the caller for each batch. */
     OP_PLANES,        /* U64 plus, [U64 minus], [F32 values], each of C elements -> {8, 8, C} */
     OP_CAST,          /* An F32 input -> the same as an activation. */
-    OP_EMBEDDING,     /* I16 {h, w, k}; vocabulary, channels, bias -> {h, w, channels}, the sum of k
-                       * rows each. {weight [vocabulary, channels], bias} */
+    OP_EMBEDDING,     /* I16 {h, w, k}; vocabulary, channels, bias, buckets, factorised ->
+                       * {h, w, channels}, the sum of k rows each. {weight [vocabulary, channels],
+                       * bias, factor [vocabulary / buckets, channels]} */
     OP_PARAMETER,     /* shape: the same learned values for every sample. {weight [h * w, c]} */
     OP_LINEAR,        /* x; channels, bias. On every position. {weight [channels, x.c], bias} */
+    OP_BUCKET_LINEAR, /* x {1, 1, c}, an I16 bucket; buckets, channels, bias.
+                       * {weight [buckets * channels, c], bias} */
     OP_CONV,          /* x; channels, kernel, stride, padding, bias.
                        * {weight [channels, kernel, kernel, x.c], bias} */
     OP_BATCHNORM,     /* x; epsilon, momentum. {weight, bias, running_mean, running_var} */
@@ -52,12 +55,12 @@ typedef struct {
     NodeId in[NODE_MAX_INPUTS];
     ElementType type;
     Shape shape;
-    int channels, vocabulary, heads, pair_width;
+    int channels, vocabulary, buckets /* 1 */, heads, pair_width;
     int kernel, stride /* 1 */, padding;
     Axis axis;
     int start, length;
     Activation activation;
-    bool bias, maximum;
+    bool bias, maximum, factorised;
     float epsilon /* 1e-5 */, momentum /* 0.1 */, scale /* 1 */, rate, smoothing;
     /* Of the first parameter. Defaults: uniform within 1 / sqrt(fan-in) for matmuls and their
      * biases, normal with deviation 0.02 for embeddings and parameters, 1 for norms, else 0. */
@@ -120,12 +123,12 @@ uint64_t graph_node_flops(const Graph *graph, NodeId id);
 void graph_initialize(const Graph *graph, uint64_t seed, float *weights);
 
 /* A copy in which each batch norm that alone reads a conv or linear node is folded into it: that
- * node gains a bias, and the norm becomes a reshape that changes nothing. Node ids and names stay.
- */
+ * node gains a bias, and the norm becomes a reshape that changes nothing. An embedding's factor is
+ * added into each of its buckets. Node ids and names stay. */
 MUST_CHECK Status graph_fold(const Graph *graph, Graph **folded, Error *err);
 void graph_fold_weights(const Graph *graph, const float *weights, const Graph *folded,
                         float *folded_weights);
 
 const char *op_name(OpKind op);               /* "conv", "batchnorm", "cross_entropy", ... */
 const char *activation_name(Activation kind); /* "none", "relu", "clipped_relu", ... */
-bool activation_from_name(const char *name, Activation *out);
+bool activation_from_name(const char *name, Activation *out); /* Also "crelu" and "screlu". */

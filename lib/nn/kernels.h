@@ -133,16 +133,38 @@ typedef struct {
     int window_h, window_w, stride, padding;
 } PoolArgs;
 
-/* y[position] = epilogue(bias + the sum of table rows indices[position, 0..indices.c)). An index
- * outside the table is skipped. One index a position is an embedding; many are a sparse layer. */
+enum { MAX_BUCKETS = 64 }; /* Of an embedding or a linear layer. */
+
+/* y[position] = epilogue(bias + the sum of table rows indices[position, 0..indices.c)). One index a
+ * position is an embedding; many are a sparse layer, such as an NNUE's feature transformer.
+ *
+ * The table is `buckets` equal runs of rows. A position uses the bucket that holds its first index,
+ * or bucket 0 if none does, and skips every index outside that bucket. With a factor, row i of each
+ * bucket stands for itself plus factor[i], added to each other first. dfactor is the sum of
+ * dtable's buckets both before and after a backward call, so a kernel may add to it or work it out
+ * afresh. */
 typedef struct {
     Tensor indices; /* I16 */
     Tensor y;
-    const float *table; /* [vocabulary, y.c] */
-    const float *bias;  /* [y.c], optional */
-    int vocabulary;
+    const float *table;  /* [vocabulary, y.c] */
+    const float *bias;   /* [y.c], optional */
+    const float *factor; /* [vocabulary / buckets, y.c], optional */
+    int vocabulary, buckets;
     Epilogue epilogue;
+    Workspace workspace;
 } EmbeddingArgs;
+
+/* A linear layer in which each sample picks its weights, such as an NNUE's output buckets:
+ * y[n] = weight[bucket[n]] x[n] + bias[bucket[n]], or zeros for a bucket out of range. */
+typedef struct {
+    Tensor x, y;           /* One position a sample. */
+    const int16_t *bucket; /* [n] */
+    int buckets;
+    const float *weight;     /* [buckets, y.c, x.c] */
+    const void *weight_cast; /* The same in the activation type. */
+    const float *bias;       /* [buckets, y.c], optional */
+    Workspace workspace;
+} BucketLinearArgs;
 
 enum { ATTENTION_MAX_TOKENS = 128, ATTENTION_MAX_HEAD_WIDTH = 128 };
 
@@ -248,9 +270,15 @@ typedef struct {
     void (*pool_backward)(Backend *be, const PoolArgs *a, const void *dy, Grad dx);
 
     void (*planes)(Backend *be, const PlanesArgs *a);
+    WorkspaceSize (*embedding_needs)(Backend *be, const EmbeddingArgs *a); /* Optional. */
     void (*embedding)(Backend *be, const EmbeddingArgs *a);
     void (*embedding_backward)(Backend *be, const EmbeddingArgs *a, void *dy, float *dtable,
-                               float *dbias);
+                               float *dbias, float *dfactor);
+
+    WorkspaceSize (*bucket_linear_needs)(Backend *be, const BucketLinearArgs *a); /* Optional. */
+    void (*bucket_linear)(Backend *be, const BucketLinearArgs *a);
+    void (*bucket_linear_backward)(Backend *be, const BucketLinearArgs *a, const void *dy, Grad dx,
+                                   float *dweight, float *dbias);
 
     WorkspaceSize (*attention_needs)(Backend *be, const AttentionArgs *a); /* Optional. */
     void (*attention)(Backend *be, const AttentionArgs *a);

@@ -11,6 +11,7 @@ static const Op *const ops[OP_COUNT] = {
     [OP_EMBEDDING] = &op_embedding,
     [OP_PARAMETER] = &op_parameter,
     [OP_LINEAR] = &op_linear,
+    [OP_BUCKET_LINEAR] = &op_bucket_linear,
     [OP_CONV] = &op_conv,
     [OP_BATCHNORM] = &op_batchnorm,
     [OP_LAYERNORM] = &op_layernorm,
@@ -53,6 +54,8 @@ const char *activation_name(Activation kind) {
 }
 
 bool activation_from_name(const char *name, Activation *out) {
+    if (strcmp(name, "crelu") == 0) name = activation_names[ACT_CLIPPED_RELU];
+    if (strcmp(name, "screlu") == 0) name = activation_names[ACT_SCRELU];
     for (int kind = 0; kind < ACT_COUNT; kind++) {
         if (strcmp(name, activation_names[kind]) != 0) continue;
         *out = (Activation)kind;

@@ -50,7 +50,7 @@ enum {
     FUSES_BIAS_SUM = 8, /* Its reader may sum the gradient of its parameter BIAS_PARAM. */
 };
 
-enum { BIAS_PARAM = 1 };
+enum { BIAS_PARAM = 1, FACTOR_PARAM = 2 };
 
 /* The values that must last until backward. */
 typedef enum { SAVES_NOTHING = 0, SAVES_INPUTS = 1, SAVES_OUTPUT = 2, SAVES_BOTH = 3 } Saves;
@@ -70,10 +70,10 @@ typedef struct {
     void (*backward)(const Call *call);
 } Op;
 
-extern const Op op_input, op_planes, op_cast, op_embedding, op_parameter, op_linear, op_conv,
-    op_batchnorm, op_layernorm, op_activation, op_polynomial, op_add, op_multiply, op_concat,
-    op_slice, op_reshape, op_pool, op_attention, op_dropout, op_scores, op_cross_entropy,
-    op_squared_error;
+extern const Op op_input, op_planes, op_cast, op_embedding, op_parameter, op_linear,
+    op_bucket_linear, op_conv, op_batchnorm, op_layernorm, op_activation, op_polynomial, op_add,
+    op_multiply, op_concat, op_slice, op_reshape, op_pool, op_attention, op_dropout, op_scores,
+    op_cross_entropy, op_squared_error;
 
 const Op *op_of(OpKind kind);
 

@@ -5,7 +5,7 @@
 
 static const InputKind *const kinds[] = {&input_planes, &input_signed_planes, &input_tokens,
                                          &input_features, &input_sparse};
-static_assert(COUNT_OF(kinds) <= ENCODER_MAX_INPUTS, "an encoder may use every kind");
+static_assert(COUNT_OF(kinds) < ENCODER_MAX_INPUTS, "an encoder may use every kind, and buckets");
 
 static void read_input(Encoder *encoder, const InputKind *kind, ConfigReader *r) {
     const char *names[ENCODER_MAX_GROUPS + 1] = {NULL};
@@ -20,8 +20,8 @@ static void read_input(Encoder *encoder, const InputKind *kind, ConfigReader *r)
     if (input.group_count > 0) encoder->inputs[encoder->input_count++] = input;
 }
 
-static Status add_nodes(EncoderInput *input, Builder *builder, const char *place, Symbols *symbols,
-                        Error *err) {
+static Status add_nodes(EncoderInput *input, const FeatureSet *features, Builder *builder,
+                        const char *place, Symbols *symbols, Error *err) {
     const InputKind *kind = input->kind;
     const bool converted = kind->convert != OP_INPUT;
     const NodeSpec raw = {
@@ -31,7 +31,11 @@ static Status add_nodes(EncoderInput *input, Builder *builder, const char *place
         .shape = {kind->height, kind->width, input->size / (kind->height * kind->width)},
     };
     TRY(builder_add(builder, &raw, place, &input->node, err));
-    builder->origins[input->node].vocabulary = kind->vocabulary;
+    NodeOrigin *origin = &builder->origins[input->node];
+    origin->buckets = kind == &input_sparse           ? features->king_buckets
+                      : kind == &input_output_buckets ? features->output_buckets
+                                                      : 1;
+    origin->vocabulary = kind->vocabulary * origin->buckets;
     NodeId tensor = input->node;
     if (converted) {
         const NodeSpec convert = {.op = kind->convert, .name = kind->key, .in = {input->node}};
@@ -44,6 +48,10 @@ Status encoder_build(Encoder *encoder, Builder *builder, Symbols *symbols, Error
     static const char *const views[] = {"mover", "white", NULL};
     ConfigReader r = config_reader(builder->config, "encoder", err);
     for (size_t i = 0; i < COUNT_OF(kinds); i++) read_input(encoder, kinds[i], &r);
+    sparse_read_features(&encoder->features, &r);
+    if (config_has(&r, input_output_buckets.key))
+        encoder->inputs[encoder->input_count++] =
+            (EncoderInput){.kind = &input_output_buckets, .group_count = 1, .size = 1};
     encoder->from_white = config_choice(&r, "view", 0, views) == 1;
     encoder->mirror = (float)config_double(&r, "mirror", 0, 0, 1);
     encoder->hide_history = (float)config_double(&r, "hide_history", 0, 0, 1);
@@ -55,13 +63,14 @@ Status encoder_build(Encoder *encoder, Builder *builder, Symbols *symbols, Error
     for (int i = 0; i < encoder->input_count; i++) {
         EncoderInput *input = &encoder->inputs[i];
         const char *place = config_entry(r.section, input->kind->key)->place;
-        TRY(add_nodes(input, builder, place, symbols, err));
+        TRY(add_nodes(input, &encoder->features, builder, place, symbols, err));
     }
     return OK;
 }
 
 void encoder_view(const Encoder *encoder, const Sample *sample, EncodeOptions options, View *view) {
     view->sample = sample;
+    view->features = &encoder->features;
     sample_to_board(sample, &view->board);
     view->us = encoder->from_white ? WHITE : board_side(&view->board);
     view->flip = view->us == BLACK ? VIEW_FLIP_RANKS : 0;

@@ -26,7 +26,10 @@ typedef struct {
 } InputKind;
 
 extern const InputKind input_planes, input_signed_planes, input_features, input_tokens,
-    input_sparse;
+    input_sparse, input_output_buckets;
+
+/* The keys of [encoder] that shape those two. */
+void sparse_read_features(FeatureSet *set, ConfigReader *r);
 
 typedef struct {
     const InputKind *kind;
@@ -39,6 +42,7 @@ typedef struct {
     bool from_white;
     float mirror, hide_history, hide_ratings; /* Probabilities, in training. */
     bool uses_ratings;
+    FeatureSet features;
     EncoderInput inputs[ENCODER_MAX_INPUTS];
     int input_count;
 } Encoder;

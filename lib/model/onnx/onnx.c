@@ -81,6 +81,20 @@ static const char *write_linear(const OnnxStep *s) {
     return to_shape(s->w, onnx_node(s->w, matmul), s->node->shape);
 }
 
+/* Works out every bucket's results, and picks the sample's. */
+static const char *write_bucket_linear(const OnnxStep *s) {
+    OnnxWriter *w = s->w;
+    const char *rows = reshape(w, s->in[0], INTS(-1, s->in_shape.c));
+    const OnnxNode matmul = {
+        "Gemm", {rows, s->params[0], s->params[1]}, {attribute_int("transB", 1)}};
+    const char *all =
+        reshape(w, onnx_node(w, matmul), INTS(-1, s->spec->buckets, s->spec->channels));
+    const char *bucket = apply(w, "Expand", reshape(w, s->in[1], INTS(-1, 1, 1)),
+                               onnx_ints(w, INTS(1, 1, s->spec->channels)));
+    const OnnxNode pick = {"GatherElements", {all, bucket}, {attribute_int("axis", 1)}};
+    return to_shape(w, onnx_node(w, pick), s->node->shape);
+}
+
 static const char *write_embedding(const OnnxStep *s) {
     OnnxWriter *w = s->w;
     /* Gather would wrap the negative indices that pad a sparse input, so their rows are masked. */
@@ -200,6 +214,7 @@ static const char *(*const writers[OP_COUNT])(const OnnxStep *) = {
     [OP_EMBEDDING] = write_embedding,
     [OP_PARAMETER] = write_parameter,
     [OP_LINEAR] = write_linear,
+    [OP_BUCKET_LINEAR] = write_bucket_linear,
     [OP_CONV] = write_conv,
     [OP_BATCHNORM] = write_batchnorm,
     [OP_LAYERNORM] = write_layernorm,

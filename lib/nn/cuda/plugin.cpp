@@ -90,9 +90,10 @@ void fill_tables(Gpu &gpu) {
     be.device.sync = sync;
     be.device.close = close;
     for (auto install :
-         {install_activation, install_attention, install_batchnorm, install_combine, install_conv,
-          install_copy, install_initialize, install_inputs, install_layernorm, install_linear,
-          install_losses, install_polynomial, install_pool, install_scores, install_update})
+         {install_activation, install_attention, install_batchnorm, install_bucket_linear,
+          install_combine, install_conv, install_copy, install_initialize, install_inputs,
+          install_layernorm, install_linear, install_losses, install_polynomial, install_pool,
+          install_scores, install_update})
         install(be.kernels);
 }
 

@@ -44,21 +44,51 @@ const Op op_cast = {
     .forward = cast_forward,
 };
 
-static Status embedding_define(Definition *d, Error *err) {
+/* The factor takes the random start, so that what one bucket has never seen is not noise. */
+static Status define_factor(Definition *d, Error *err) {
     const NodeSpec *spec = &d->spec;
+    if (!spec->bias) return error_set(err, ERR_FORMAT, "a factorised embedding needs bias=yes");
+    const int dims[4] = {spec->vocabulary / spec->buckets, spec->channels};
+    define_param(d, FACTOR_PARAM, "factor", dims, d->params[0].init)->decayed = true;
+    d->params[0].init = init_constant(0);
+    return OK;
+}
+
+static Status embedding_define(Definition *d, Error *err) {
+    NodeSpec *spec = &d->spec;
+    if (spec->buckets == 0) spec->buckets = 1;
     TRY(check_range("vocabulary", spec->vocabulary, 1, INT16_MAX + 1, err));
+    TRY(check_range("buckets", spec->buckets, 1, MAX_BUCKETS, err));
     TRY(check_range("channels", spec->channels, 1, MAX_EXTENT, err));
+    if (spec->vocabulary % spec->buckets)
+        return error_set(err, ERR_FORMAT, "%d rows do not make %d equal buckets", spec->vocabulary,
+                         spec->buckets);
     d->shape = (Shape){d->in[0]->shape.h, d->in[0]->shape.w, spec->channels};
     const int dims[4] = {spec->vocabulary, spec->channels};
     define_param(d, 0, "weight", dims, table_init)->decayed = true;
-    if (spec->bias) define_param(d, 1, "bias", (int[4]){spec->channels}, init_constant(0));
-    return OK;
+    if (spec->bias) define_param(d, BIAS_PARAM, "bias", (int[4]){spec->channels}, init_constant(0));
+    return spec->factorised ? define_factor(d, err) : OK;
 }
 
 static EmbeddingArgs embedding_args(const Call *call) {
     return (EmbeddingArgs){
-        call->in[0],   call->out, call->params[0], call->params[1], call->spec->vocabulary,
-        call->epilogue};
+        .indices = call->in[0],
+        .y = call->out,
+        .table = call->params[0],
+        .bias = call->params[BIAS_PARAM],
+        .factor = call->params[FACTOR_PARAM],
+        .vocabulary = call->spec->vocabulary,
+        .buckets = call->spec->buckets,
+        .epilogue = call->epilogue,
+        .workspace = call->workspace,
+    };
+}
+
+static WorkspaceSize embedding_needs(const Call *call) {
+    const Kernels *kernels = &call->be->kernels;
+    const EmbeddingArgs args = embedding_args(call);
+    return kernels->embedding_needs ? kernels->embedding_needs(call->be, &args)
+                                    : (WorkspaceSize){0, 0};
 }
 
 static void embedding_forward(const Call *call) {
@@ -69,7 +99,7 @@ static void embedding_forward(const Call *call) {
 static void embedding_backward(const Call *call) {
     const EmbeddingArgs args = embedding_args(call);
     call->be->kernels.embedding_backward(call->be, &args, call->dout, call->dparams[0],
-                                         call->dparams[1]);
+                                         call->dparams[BIAS_PARAM], call->dparams[FACTOR_PARAM]);
 }
 
 const Op op_embedding = {
@@ -77,6 +107,7 @@ const Op op_embedding = {
     .takes = {TAKES_I16},
     .fuses = FUSES_EPILOGUE,
     .define = embedding_define,
+    .needs = embedding_needs,
     .forward = embedding_forward,
     .backward = embedding_backward,
 };

@@ -99,6 +99,16 @@ static void fill_anything(void *data, const Node *input, const NodeSpec *reader,
     }
 }
 
+/* Nearly all of a position's indices share a bucket; the rest are for the kernel to skip. */
+static void fill_bucketed(int16_t *indices, Shape shape, const NodeSpec *reader, Rng *rng) {
+    const int rows = reader->vocabulary / reader->buckets;
+    for (size_t position = 0; position < shape_positions(shape); position++) {
+        const int first = rows * random_index(rng, 0, (size_t)reader->buckets);
+        for (int k = 0; k < shape.c; k++)
+            *indices++ = random_index(rng, first - 1, (size_t)first + (size_t)rows + 1);
+    }
+}
+
 static void fill_sample(const Fixture *f, const NodeSpec *reader, int slot, int sample, Rng *rng) {
     const Node *input = graph_node(f->graph, reader->in[slot]);
     const Node *x = graph_node(f->graph, reader->in[0]);
@@ -106,6 +116,10 @@ static void fill_sample(const Fixture *f, const NodeSpec *reader, int slot, int 
     void *data = batch_input(f->batch, reader->in[slot], sample);
     if (reader->op == OP_SCORES)
         fill_candidates(data, input->shape, x->shape, reader->pair_width, sample, rng);
+    else if (reader->op == OP_BUCKET_LINEAR)
+        *(int16_t *)data = random_index(rng, -1, (size_t)reader->buckets + 1);
+    else if (reader->op == OP_EMBEDDING && reader->buckets > 1)
+        fill_bucketed(data, input->shape, reader, rng);
     else if (is_loss(reader->op) && slot == 2)
         *(float *)data = sample == 1 ? 0 : 0.5f + (float)rng_uniform(rng);
     else if (reader->op == OP_CROSS_ENTROPY && input->spec.type == TYPE_I16)

@@ -24,6 +24,11 @@
     {OP_POOL, .in = {x}, .maximum = (max), .kernel = (k), .stride = (s), .padding = (p)}
 #define EMBEDDING(x, rows, out, b) \
     {OP_EMBEDDING, .in = {x}, .vocabulary = (rows), .channels = (out), .bias = (b)}
+#define KING_BUCKETS(x, count, rows, out, shared) \
+    {OP_EMBEDDING, .in = {x}, .vocabulary = (count) * (rows), .buckets = (count), \
+     .channels = (out), .bias = true, .factorised = (shared)}
+#define BUCKET_LINEAR(x, bucket, count, out, b) \
+    {OP_BUCKET_LINEAR, .in = {x, bucket}, .buckets = (count), .channels = (out), .bias = (b)}
 #define PARAMETER(h, w, c) {OP_PARAMETER, .shape = {h, w, c}}
 #define ATTENTION(count, learned, ...) \
     {OP_ATTENTION, .in = {__VA_ARGS__}, .heads = (count), .bias = (learned)}
@@ -53,6 +58,16 @@ const OpCase op_cases[] = {
     {"embedding sparse square", 5, {INPUT(I16, 2, 1, 8), EMBEDDING(1, 48, 48, true),
                                     ACT(2, SCRELU), RESHAPE(3, 1, 1, 96), LINEAR(4, 1)}},
     {"embedding large vocabulary", 2, {INPUT(I16, 35, 1, 2), EMBEDDING(1, 30000, 1, false)}},
+    {"embedding buckets odd", 7, {INPUT(I16, 2, 1, 5), KING_BUCKETS(1, 3, 7, 5, false)}},
+    {"embedding factor odd", 7, {INPUT(I16, 2, 1, 5), KING_BUCKETS(1, 3, 7, 5, true), ACT(2, TANH)}},
+    {"embedding king buckets", 11, {INPUT(I16, 2, 1, 32), KING_BUCKETS(1, 4, 48, 128, true),
+                                    ACT(2, SCRELU), RESHAPE(3, 1, 1, 256), LABEL,
+                                    BUCKET_LINEAR(4, 5, 8, 1, true)}},
+    {"bucket linear odd", 9, {VARIABLE(1, 1, 37), LABEL, BUCKET_LINEAR(1, 2, 3, 5, false)}},
+    {"bucket linear hidden", 20, {VARIABLE(1, 1, 64), LABEL, BUCKET_LINEAR(1, 2, 8, 16, true),
+                                  ACT(3, CLIPPED_RELU), BUCKET_LINEAR(4, 2, 8, 1, true)}},
+    {"bucket linear frozen", 6, {VARIABLE(1, 1, 16), LABEL, BUCKET_LINEAR(1, 2, 2, 8, true)},
+     .frozen = 3},
     {"parameter", 4, {PARAMETER(3, 1, 7)}},
 
     {"linear odd", 3, {VARIABLE(5, 1, 13), LINEAR(1, 7)}},

@@ -56,7 +56,10 @@ void portable_pool_backward(Backend *be, const PoolArgs *a, const void *dy, Grad
 void portable_planes(Backend *be, const PlanesArgs *a);
 void portable_embedding(Backend *be, const EmbeddingArgs *a);
 void portable_embedding_backward(Backend *be, const EmbeddingArgs *a, void *dy, float *dtable,
-                                 float *dbias);
+                                 float *dbias, float *dfactor);
+void portable_bucket_linear(Backend *be, const BucketLinearArgs *a);
+void portable_bucket_linear_backward(Backend *be, const BucketLinearArgs *a, const void *dy,
+                                     Grad dx, float *dweight, float *dbias);
 void portable_attention(Backend *be, const AttentionArgs *a);
 void portable_attention_backward(Backend *be, const AttentionArgs *a, const void *dy, Grad dqkv,
                                  float *dpair_bias, Grad dsample_bias);

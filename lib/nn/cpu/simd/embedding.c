@@ -1,22 +1,84 @@
 /* Embeddings and sparse layers. A strip of a position's channels stays in registers while all of
- * its table rows pass by. */
+ * its table rows pass by. Positions are taken bucket by bucket, so that only one bucket's rows need
+ * be in the cache, however many buckets there are. */
+#include "base/macros.h"
 #include "nn/cpu/simd/activation.h"
 #include "nn/cpu/simd/install.h"
 #include "nn/cpu/simd/stream.h"
 
-enum { STRIP_VECTORS = 8, STRIP = STRIP_VECTORS * LANES };
+enum { STRIP_VECTORS = 8, STRIP = STRIP_VECTORS * LANES, POSITIONS_AHEAD = 2 };
 
-/* The table rows that one position names. */
+typedef struct {
+    const EmbeddingArgs *args;
+    size_t bucket_rows;
+    const uint32_t *order;          /* The positions, sorted by bucket; NULL for one bucket. */
+    size_t starts[MAX_BUCKETS + 1]; /* Of each bucket in that order. */
+    float *dy, *dtable, *dbias, *dfactor;
+} EmbeddingJob;
+
+/* The rows of its bucket that one position names. */
 typedef struct {
     const int16_t *indices;
     size_t count, width;
-    unsigned vocabulary; /* A negative index, once unsigned, is past it too. */
+    unsigned first, rows; /* The bucket's. An index before it, once unsigned, is past it too. */
 } Lookup;
 
-static Lookup lookup_at(const EmbeddingArgs *a, size_t row) {
-    const size_t count = (size_t)a->indices.c;
-    return (Lookup){(const int16_t *)a->indices.data + row * count, count, (size_t)a->y.c,
-                    (unsigned)a->vocabulary};
+static size_t bucket_floats(const EmbeddingArgs *a) {
+    return (size_t)(a->vocabulary / a->buckets) * (size_t)a->y.c;
+}
+
+/* The state is the order of the positions. The scratch is, for each member, one bucket with the
+ * factor added. */
+static WorkspaceSize needs(Backend *be, const EmbeddingArgs *a) {
+    return (WorkspaceSize){a->buckets > 1 ? tensor_rows(a->y) * sizeof(uint32_t) : 0,
+                           a->factor ? team_limit(be) * vec_padded(bucket_floats(a)) * sizeof(float)
+                                     : 0};
+}
+
+static const int16_t *indices_at(const EmbeddingArgs *a, size_t position) {
+    return (const int16_t *)a->indices.data + position * (size_t)a->indices.c;
+}
+
+static int bucket_at(const EmbeddingArgs *a, size_t position) {
+    return embedding_bucket(*indices_at(a, position), a->vocabulary, a->buckets);
+}
+
+static EmbeddingJob plan_job(const EmbeddingArgs *a) {
+    const size_t positions = tensor_rows(a->y);
+    EmbeddingJob job = {a, (size_t)(a->vocabulary / a->buckets), .starts = {0, positions}};
+    if (a->buckets == 1) return job;
+    size_t next[MAX_BUCKETS] = {0};
+    for (size_t i = 0; i < positions; i++) next[bucket_at(a, i)]++;
+    for (int b = 0; b < a->buckets; b++) {
+        job.starts[b + 1] = job.starts[b] + next[b];
+        next[b] = job.starts[b];
+    }
+    uint32_t *order = a->workspace.state;
+    for (size_t i = 0; i < positions; i++) order[next[bucket_at(a, i)]++] = (uint32_t)i;
+    job.order = order;
+    return job;
+}
+
+static size_t position_at(const EmbeddingJob *job, size_t i) {
+    return job->order ? job->order[i] : i;
+}
+
+static Lookup lookup_at(const EmbeddingJob *job, int bucket, size_t position) {
+    const EmbeddingArgs *a = job->args;
+    const unsigned rows = (unsigned)job->bucket_rows;
+    return (Lookup){indices_at(a, position), (size_t)a->indices.c, (size_t)a->y.c,
+                    (unsigned)bucket * rows, rows};
+}
+
+/* Sorted positions skip through memory, which the processor does not foresee. */
+VEC_INLINE void fetch_position_ahead(const EmbeddingJob *job, size_t i, const float *values,
+                                     Range columns) {
+    const EmbeddingArgs *a = job->args;
+    if (!job->order || i + POSITIONS_AHEAD >= job->starts[a->buckets]) return;
+    const size_t position = job->order[i + POSITIONS_AHEAD];
+    __builtin_prefetch(indices_at(a, position));
+    for (size_t c = columns.begin; values && c < columns.end; c += 64 / sizeof(float))
+        __builtin_prefetch(values + position * (size_t)a->y.c + c, 0, 2);
 }
 
 /* Hides where a pointer came from. gcc would otherwise keep an offset for each vector of a strip,
@@ -31,8 +93,8 @@ VEC_INLINE void gather(float *y, const float *table, const float *bias, Lookup l
         sums[j] = bias ? vec_load_part(bias + j * LANES, lanes) : vec_zero();
     }
     for (size_t k = 0; k < lookup.count; k++) {
-        const unsigned index = (unsigned)lookup.indices[k];
-        if (index >= lookup.vocabulary) continue;
+        const unsigned index = (unsigned)lookup.indices[k] - lookup.first;
+        if (index >= lookup.rows) continue;
         const float *row = table + index * lookup.width;
         OPAQUE(row);
         UNROLL for (int j = 0; j < vectors; j++) sums[j] += vec_load_part(row + j * LANES, lanes);
@@ -44,8 +106,8 @@ VEC_INLINE void scatter(float *dtable, const float *dy, Lookup lookup, int vecto
     Vec gradients[STRIP_VECTORS];
     UNROLL for (int j = 0; j < vectors; j++) gradients[j] = vec_load_part(dy + j * LANES, lanes);
     for (size_t k = 0; k < lookup.count; k++) {
-        const unsigned index = (unsigned)lookup.indices[k];
-        if (index >= lookup.vocabulary) continue;
+        const unsigned index = (unsigned)lookup.indices[k] - lookup.first;
+        if (index >= lookup.rows) continue;
         float *row = dtable + index * lookup.width;
         OPAQUE(row);
         UNROLL for (int j = 0; j < vectors; j++) {
@@ -55,23 +117,46 @@ VEC_INLINE void scatter(float *dtable, const float *dy, Lookup lookup, int vecto
     }
 }
 
-static void forward_share(Member me, const void *context) {
-    const EmbeddingArgs *a = context;
+static const float *add_factor(const EmbeddingArgs *a, const float *table, Member me) {
+    const size_t count = bucket_floats(a);
+    float *sums = (float *)a->workspace.scratch + me.index * vec_padded(count);
+    for (size_t i = 0; i < count; i += LANES) {
+        const int lanes = vec_lanes_at(i, count);
+        vec_store_part(sums + i, stream_load(table + i, lanes) + stream_load(a->factor + i, lanes),
+                       lanes);
+    }
+    return sums;
+}
+
+static void forward_bucket(Member me, const EmbeddingJob *job, int bucket, Range run) {
+    const EmbeddingArgs *a = job->args;
     const size_t width = (size_t)a->y.c;
-    const Range mine = team_share(me, tensor_rows(a->y), 1);
-    for (size_t row = mine.begin; row < mine.end; row++) {
-        const Lookup lookup = lookup_at(a, row);
-        const float *residual = optional_at(a->epilogue.residual, row * width);
-        float *y = (float *)a->y.data + row * width;
+    const float *table = a->table + (size_t)bucket * bucket_floats(a);
+    if (a->factor) table = add_factor(a, table, me);
+    for (size_t i = run.begin; i < run.end; i++) {
+        const size_t position = position_at(job, i);
+        const Lookup lookup = lookup_at(job, bucket, position);
+        const float *residual = optional_at(a->epilogue.residual, position * width);
+        float *y = (float *)a->y.data + position * width;
+        fetch_position_ahead(job, i, a->y.data, (Range){0, width});
         size_t c = 0;
         for (; c + STRIP <= width; c += STRIP) {
-            gather(y + c, a->table + c, optional_at(a->bias, c), lookup, STRIP_VECTORS, LANES);
+            gather(y + c, table + c, optional_at(a->bias, c), lookup, STRIP_VECTORS, LANES);
         }
         for (; c < width; c += LANES) {
-            gather(y + c, a->table + c, optional_at(a->bias, c), lookup, 1, vec_lanes_at(c, width));
+            gather(y + c, table + c, optional_at(a->bias, c), lookup, 1, vec_lanes_at(c, width));
         }
         if (residual) floats_put(y, residual, width, true);
         activate(a->epilogue.activation, y, y, width);
+    }
+}
+
+static void forward_share(Member me, const void *context) {
+    const EmbeddingJob *job = context;
+    const Range mine = team_share(me, tensor_rows(job->args->y), 1);
+    for (int b = 0; b < job->args->buckets; b++) {
+        const Range run = {MAX(mine.begin, job->starts[b]), MIN(mine.end, job->starts[b + 1])};
+        if (run.begin < run.end) forward_bucket(me, job, b, run);
     }
 }
 
@@ -80,13 +165,9 @@ static size_t team_size(const Backend *be, const EmbeddingArgs *a) {
 }
 
 static void forward(Backend *be, const EmbeddingArgs *a) {
-    team_run(team_size(be, a), forward_share, a);
+    const EmbeddingJob job = plan_job(a);
+    team_run(team_size(be, a), forward_share, &job);
 }
-
-typedef struct {
-    const EmbeddingArgs *args;
-    float *dy, *dtable, *dbias;
-} EmbeddingJob;
 
 static void scatter_columns(float *dtable, const float *dy, Lookup lookup, Range columns) {
     size_t c = columns.begin;
@@ -101,27 +182,45 @@ static void scatter_columns(float *dtable, const float *dy, Lookup lookup, Range
     }
 }
 
+static void backward_bucket(const EmbeddingJob *job, int bucket, Range columns) {
+    const EmbeddingArgs *a = job->args;
+    const size_t width = (size_t)a->y.c, count = columns.end - columns.begin;
+    float *dtable = job->dtable ? job->dtable + (size_t)bucket * bucket_floats(a) : NULL;
+    const float *y = a->epilogue.activation == ACT_NONE ? NULL : a->y.data;
+    for (size_t i = job->starts[bucket]; i < job->starts[bucket + 1]; i++) {
+        const size_t position = position_at(job, i), at = position * width + columns.begin;
+        fetch_position_ahead(job, i, job->dy, columns);
+        fetch_position_ahead(job, i, y, columns);
+        scale_by_slope(a->epilogue.activation, job->dy + at, optional_at(y, at), count);
+        if (job->dbias) floats_put(job->dbias + columns.begin, job->dy + at, count, true);
+        if (dtable)
+            scatter_columns(dtable, job->dy + position * width, lookup_at(job, bucket, position),
+                            columns);
+    }
+    for (size_t at = columns.begin; job->dfactor && at < bucket_floats(a); at += width)
+        floats_put(job->dfactor + at, dtable + at, count, bucket > 0);
+}
+
 /* Any position may touch any table row, so members share out the channels. */
 static void backward_share(Member me, const void *context) {
     const EmbeddingJob *job = context;
-    const EmbeddingArgs *a = job->args;
-    const size_t width = (size_t)a->y.c;
-    const Range mine = team_share(me, width, STRIP / 4);
-    const size_t count = mine.end - mine.begin;
-    for (size_t row = 0; row < tensor_rows(a->y) && count; row++) {
-        const size_t at = row * width + mine.begin;
-        scale_by_slope(a->epilogue.activation, job->dy + at, optional_at(a->y.data, at), count);
-        if (job->dbias) floats_put(job->dbias + mine.begin, job->dy + at, count, true);
-        if (job->dtable)
-            scatter_columns(job->dtable, job->dy + row * width, lookup_at(a, row), mine);
-    }
+    const Range mine = team_share(me, (size_t)job->args->y.c, STRIP / 4);
+    for (int b = 0; b < job->args->buckets && mine.begin < mine.end; b++)
+        backward_bucket(job, b, mine);
 }
 
-static void backward(Backend *be, const EmbeddingArgs *a, void *dy, float *dtable, float *dbias) {
-    team_run(team_size(be, a), backward_share, &(EmbeddingJob){a, dy, dtable, dbias});
+static void backward(Backend *be, const EmbeddingArgs *a, void *dy, float *dtable, float *dbias,
+                     float *dfactor) {
+    EmbeddingJob job = plan_job(a);
+    job.dy = dy;
+    job.dtable = dtable;
+    job.dbias = dbias;
+    job.dfactor = dfactor;
+    team_run(team_size(be, a), backward_share, &job);
 }
 
 void install_embedding(Kernels *table) {
+    table->embedding_needs = needs;
     table->embedding = forward;
     table->embedding_backward = backward;
 }

@@ -4,6 +4,7 @@ void install_all(Kernels *table) {
     install_activation(table);
     install_attention(table);
     install_batchnorm(table);
+    install_bucket_linear(table);
     install_combine(table);
     install_matmuls(table);
     install_embedding(table);

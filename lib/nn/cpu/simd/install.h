@@ -6,6 +6,7 @@
 void install_activation(Kernels *table) PER_ISA(install_activation);
 void install_attention(Kernels *table) PER_ISA(install_attention);
 void install_batchnorm(Kernels *table) PER_ISA(install_batchnorm);
+void install_bucket_linear(Kernels *table) PER_ISA(install_bucket_linear);
 void install_combine(Kernels *table) PER_ISA(install_combine);
 void install_matmuls(Kernels *table) PER_ISA(install_matmuls);
 void install_embedding(Kernels *table) PER_ISA(install_embedding);

@@ -13,17 +13,6 @@ static WorkspaceSize needs(Backend *be, const MatmulArgs *a) {
     return (WorkspaceSize){0, team_limit(be) * member_floats(a) * sizeof(float)};
 }
 
-static float dot_product(const float *x, const float *weight, size_t count) {
-    Vec sum = vec_zero();
-    size_t j = 0;
-    for (; j + LANES <= count; j += LANES) {
-        sum = vec_fma(stream_load(x + j, LANES), vec_load(weight + j), sum);
-    }
-    const int rest = (int)(count - j);
-    if (rest) sum = vec_fma(vec_load_part(x + j, rest), vec_load_part(weight + j, rest), sum);
-    return vec_sum(sum);
-}
-
 static void forward_share(Member me, const void *context) {
     const MatmulArgs *a = context;
     const size_t in = (size_t)a->x.c;
@@ -38,18 +27,6 @@ static void forward_share(Member me, const void *context) {
 
 static void forward(Backend *be, const MatmulArgs *a) {
     team_run(matmul_team_size(be, a), forward_share, a);
-}
-
-/* to (+)= scale * from */
-VEC_INLINE void put_scaled(float *to, float scale, const float *from, size_t count,
-                           bool accumulate) {
-    size_t j = 0;
-    for (; j + LANES <= count; j += LANES) {
-        stream_put(to + j, vec_splat(scale) * stream_load(from + j, LANES), LANES, accumulate);
-    }
-    const int rest = (int)(count - j);
-    if (rest)
-        stream_put(to + j, vec_splat(scale) * vec_load_part(from + j, rest), rest, accumulate);
 }
 
 static void backward_share(Member me, const void *context) {

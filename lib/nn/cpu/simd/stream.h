@@ -41,6 +41,29 @@ VEC_INLINE void floats_put(float *to, const float *from, size_t count, bool accu
     }
 }
 
+/* to (+)= scale * from */
+VEC_INLINE void put_scaled(float *to, float scale, const float *from, size_t count,
+                           bool accumulate) {
+    size_t j = 0;
+    for (; j + LANES <= count; j += LANES) {
+        stream_put(to + j, vec_splat(scale) * stream_load(from + j, LANES), LANES, accumulate);
+    }
+    const int rest = (int)(count - j);
+    if (rest)
+        stream_put(to + j, vec_splat(scale) * vec_load_part(from + j, rest), rest, accumulate);
+}
+
+VEC_INLINE float dot_product(const float *x, const float *weight, size_t count) {
+    Vec sum = vec_zero();
+    size_t j = 0;
+    for (; j + LANES <= count; j += LANES) {
+        sum = vec_fma(stream_load(x + j, LANES), vec_load(weight + j), sum);
+    }
+    const int rest = (int)(count - j);
+    if (rest) sum = vec_fma(vec_load_part(x + j, rest), vec_load_part(weight + j, rest), sum);
+    return vec_sum(sum);
+}
+
 /* sums[j] += x[i * stride + j] over the rows, for j < width. */
 VEC_INLINE void add_column_sums(float *sums, const float *x, size_t rows, size_t width,
                                 size_t stride) {

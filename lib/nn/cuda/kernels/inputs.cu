@@ -40,9 +40,12 @@ template <typename A> __global__ void embedding_kernel(Sweep sweep, EmbeddingArg
         const int16_t *indices =
             static_cast<const int16_t *>(a.indices.data) + size_t{row} * a.indices.c;
         auto sum = bias;
+        const int rows = a.vocabulary / a.buckets;
+        const int first = rows * embedding_bucket(indices[0], a.vocabulary, a.buckets);
         for (int i = 0; i < a.indices.c; i++)
-            if (indices[i] >= 0 && indices[i] < a.vocabulary)
-                sum += A::Parameters::load(a.table, sweep.pack(indices[i]));
+            if (indices[i] >= first && indices[i] < first + rows)
+                sum += A::Parameters::load(a.table, sweep.pack(indices[i])) +
+                       A::Parameters::load_or_zero(a.factor, sweep.pack(indices[i] - first));
         store_result<A>(a.y, a.epilogue, sweep.pack(row), sum);
     }
 }
@@ -61,11 +64,12 @@ void embedding(Backend *be, const EmbeddingArgs *a) {
 /* counts[row, index] += 1. A thread has a row to itself, as an index may repeat within one. */
 template <typename A>
 __global__ void count_kernel(const int16_t *indices, size_t rows, int per_row, int vocabulary,
-                             void *counts, size_t stride) {
+                             int buckets, void *counts, size_t stride) {
     for (size_t row = flat_first(); row < rows; row += flat_step())
         for (int i = 0; i < per_row; i++) {
             const int index = indices[row * per_row + i];
-            if (index >= 0 && index < vocabulary)
+            const int bucket = embedding_bucket(indices[row * per_row], vocabulary, buckets);
+            if (index >= 0 && index / (vocabulary / buckets) == bucket)
                 A::write({counts, true}, row * stride + index, {{1.0f}});
         }
 }
@@ -93,7 +97,7 @@ void add_table_gradient(Gpu &gpu, const EmbeddingArgs &a, const void *dy, float 
                 gpu,
                 {"embedding counts", count * double(sizeof(int16_t) + 2 * type_bytes(type)), count},
                 count_kernel<decltype(access)>, flat_grid(gpu, rows), indices, rows, a.indices.c,
-                a.vocabulary, gpu.scratch, stride);
+                a.vocabulary, a.buckets, gpu.scratch, stride);
         });
         const Matrix gradient = {
             static_cast<const char *>(dy) + first * channels * type_bytes(type), type, channels};
@@ -108,11 +112,15 @@ void add_table_gradient(Gpu &gpu, const EmbeddingArgs &a, const void *dy, float 
     }
 }
 
-void embedding_backward(Backend *be, const EmbeddingArgs *a, void *dy, float *dtable,
-                        float *dbias) {
+void embedding_backward(Backend *be, const EmbeddingArgs *a, void *dy, float *dtable, float *dbias,
+                        float *dfactor) {
     Gpu &gpu = gpu_of(be);
     bias_backward(gpu, a->y, a->epilogue, dy, dbias);
     if (dtable) add_table_gradient(gpu, *a, dy, dtable);
+    if (!dfactor) return;
+    const Tensor buckets = {dtable, TYPE_F32, a->buckets, a->vocabulary / a->buckets, 1, a->y.c};
+    be->device.clear(be, dfactor, tensor_sample_count(buckets) * sizeof(float));
+    sum_samples(gpu, buckets, dfactor);
 }
 
 } // namespace

@@ -5,6 +5,7 @@
 void install_activation(Kernels &kernels);
 void install_attention(Kernels &kernels);
 void install_batchnorm(Kernels &kernels);
+void install_bucket_linear(Kernels &kernels);
 void install_combine(Kernels &kernels);
 void install_conv(Kernels &kernels);
 void install_copy(Kernels &kernels);
