@@ -9,7 +9,7 @@ endif
 CUDA_HOST_LIBRARY := $(BUILD)/libplykiln-cuda-host.so
 EMULATOR_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(call find_files,tests/cuda_host/emulator,*.cpp))
 CUDA_HOST_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(CUDA_SOURCES) tests/cuda_host/declared_costs.cpp)
-WRAP_COSTS := -Wl,--wrap=_Z11profile_endR3GpuRK4Cost
+PROFILE_END := _Z11profile_endR3GpuRK4Cost
 
 # A GPU faults on a misaligned access, so every build traps one. The kernels are templates by the
 # hundred, which more optimisation or the rest of UBSan would take minutes to compile.
@@ -36,7 +36,7 @@ $(BUILD)/%.cpp.o: %.cpp $(BUILD)/cuda-host-flags
 
 # The back end finds the emulators for cuBLAS and NCCL by opening this very library under its name.
 $(CUDA_HOST_LIBRARY): $(CUDA_HOST_OBJECTS) $(EMULATOR_OBJECTS)
-	$(call show,LINK)$(CXX) $(CUDA_HOST_FLAGS) -shared -Wl,-soname,$(@F),-z,nodelete $(WRAP_COSTS) $^ \
+	$(call show,LINK)$(CXX) $(CUDA_HOST_FLAGS) -shared -Wl,-soname,$(@F),-z,nodelete -Wl,--wrap=$(PROFILE_END) $^ \
 	    -ldl -o $@
 
 $(BUILD)/tests/cuda_host/test_device.o build/lint/tests/cuda_host/test_device.c.tidy: \

@@ -110,7 +110,7 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtM
                                               int *found) {
     if (!handle || wanted <= 0) return CUBLAS_STATUS_INVALID_VALUE;
     *found = d->columns % 2 == 0;
-    if (*found) results[0] = {preference->promises, CUBLAS_STATUS_SUCCESS};
+    if (*found) results[0] = {preference->promises, 0, CUBLAS_STATUS_SUCCESS};
     return CUBLAS_STATUS_SUCCESS;
 }
 

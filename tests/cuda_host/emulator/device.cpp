@@ -3,13 +3,16 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 
+#include "card.h"
 #include "ledger.h"
 
 namespace emulator {
 namespace {
 
 std::recursive_mutex mutex;
+std::map<const void *, size_t> granted_shared_bytes; /* By kernel. */
 
 bool fits(dim3 shape, dim3 limit) {
     return shape.x && shape.y && shape.z && shape.x <= limit.x && shape.y <= limit.y &&
@@ -47,8 +50,19 @@ cudaError_t refuse(cudaError_t error, const char *format, ...) {
     return error;
 }
 
-cudaError_t launch(const cudaLaunchConfig_t &config, std::function<void()> thread_body) {
-    const Lock lock;
+Card card() {
+    const int arch = device_architecture;
+    const size_t shared_kib = arch == 75                  ? 64
+                              : arch == 80                ? 163
+                              : arch == 90 || arch == 100 ? 227
+                                                          : 99;
+    /* So few processors that small tensors already make a grid-stride loop go round again. */
+    return {arch, int(setting("PLYKILN_STANDIN_PROCESSORS", 1)),
+            size_t(setting("PLYKILN_STANDIN_MEMORY_MIB", 8192)) << 20, shared_kib << 10};
+}
+
+cudaError_t check_launch(const cudaLaunchConfig_t &config, const void *kernel,
+                         size_t static_shared_bytes) {
     const dim3 grid = config.gridDim, block = config.blockDim;
     if (!fits(grid, dim3(0x7fffffff, 65535, 65535)))
         return refuse(cudaErrorInvalidConfiguration, "a grid of %u x %u x %u blocks", grid.x,
@@ -56,8 +70,18 @@ cudaError_t launch(const cudaLaunchConfig_t &config, std::function<void()> threa
     if (!fits(block, dim3(1024, 1024, 64)) || block.x * block.y * block.z > 1024)
         return refuse(cudaErrorInvalidConfiguration, "a block of %u x %u x %u threads", block.x,
                       block.y, block.z);
-    if (config.dynamicSmemBytes > MAX_SHARED_BYTES)
+    const auto granted = granted_shared_bytes.find(kernel);
+    if (config.dynamicSmemBytes > (granted != granted_shared_bytes.end()
+                                       ? granted->second
+                                       : DEFAULT_SHARED_BYTES - static_shared_bytes))
         return refuse(cudaErrorInvalidValue, "%zu bytes of shared memory", config.dynamicSmemBytes);
+    return cudaSuccess;
+}
+
+cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
+                   std::function<void()> thread_body) {
+    const Lock lock;
+    if (const cudaError_t error = check_launch(config, kernel, 0)) return error;
     return enqueue_operation(
         config.stream, {"kernel", 0},
         [config, body = std::move(thread_body)](Operation &) { run_grid(config, body); });
@@ -100,12 +124,16 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*)()) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
     const Lock lock;
     if (const cudaError_t error = check_device(device)) return error;
-    std::snprintf(properties->name, sizeof properties->name, "emulator");
-    properties->totalGlobalMem = static_cast<size_t>(setting("PLYKILN_STANDIN_MEMORY_MIB", 8192))
-                                 << 20;
-    properties->major = device_architecture / 10;
-    properties->minor = device_architecture % 10;
-    /* So few that small tensors already make the threads of a grid-stride loop go round again. */
-    properties->multiProcessorCount = static_cast<int>(setting("PLYKILN_STANDIN_PROCESSORS", 1));
+    describe_card(*properties);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value) {
+    const Lock lock;
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
+    if (size_t(value) > card().shared_bytes)
+        return refuse(cudaErrorInvalidValue, "this card cannot grant %d bytes of shared memory",
+                      value);
+    granted_shared_bytes[kernel] = size_t(value);
     return cudaSuccess;
 }

@@ -23,8 +23,8 @@ namespace emulator {
 
 /* Repeated, this byte is a NaN in fp32 and in bf16. */
 constexpr int NAN_BYTE = 0xff;
-/* What every card grants a block without being asked. */
-constexpr size_t MAX_SHARED_BYTES = 48 << 10;
+/* What every card grants a block without being asked, and the most that any card grants. */
+constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 227 << 10;
 
 struct Lock : std::lock_guard<std::recursive_mutex> {
     Lock();
@@ -38,11 +38,15 @@ extern thread_local int current_device;
 /* Says why on standard error, and returns `error`. */
 cudaError_t refuse(cudaError_t error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+cudaError_t check_launch(const cudaLaunchConfig_t &config, const void *kernel,
+                         size_t static_shared_bytes);
 /* The first fault of a kernel. As on a GPU it is sticky: nothing runs after it. */
 extern cudaError_t device_fault;
 
 /* memory.cpp */
 bool is_device_range(const void *memory, size_t bytes);
+/* The start and size of the last device allocation that starts no later, or NULL and 0. */
+std::pair<const void *, size_t> device_allocation_at(const void *memory);
 void set_device_memory_accessible(bool accessible);
 
 /* stream.cpp */

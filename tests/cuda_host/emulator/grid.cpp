@@ -2,13 +2,11 @@
  * starts, and so does each lane, which is the schedule that a missing barrier is least likely to
  * survive. */
 #include <cstdlib>
-#include <numeric>
-#include <random>
 #include <string>
 #include <vector>
 
-#include "emulator.h"
 #include "fiber.h"
+#include "order.h"
 
 uint3 threadIdx, blockIdx;
 dim3 blockDim, gridDim;
@@ -37,29 +35,6 @@ Thread *current;
 const std::function<void()> *body;
 size_t shared_bytes;
 std::string dropped_barrier;
-
-/* The order in which blocks, warps and lanes take their turns. */
-class Order {
-  public:
-    Order() {
-        const char *name = std::getenv("PLYKILN_STANDIN_ORDER");
-        reverse_ = name && std::strcmp(name, "reverse") == 0;
-        random_ = !name || std::strcmp(name, "random") == 0;
-        static unsigned launches;
-        generator_.seed(static_cast<unsigned>(setting("PLYKILN_STANDIN_SEED", 1)) * 1000003u +
-                        ++launches);
-    }
-
-    void arrange(unsigned *turns, size_t count) {
-        std::iota(turns, turns + count, 0u);
-        if (reverse_) std::reverse(turns, turns + count);
-        if (random_) std::shuffle(turns, turns + count, generator_);
-    }
-
-  private:
-    bool reverse_, random_;
-    std::minstd_rand generator_;
-};
 
 void thread_main() {
     for (;;) {
@@ -153,11 +128,6 @@ void run_block_with_shared_memory(unsigned thread_count, Order &order) {
     if (guard[0] != NAN_BYTE || std::memcmp(guard, guard + 1, SHARED_GUARD_BYTES - 1) != 0)
         device_fault = refuse(cudaErrorIllegalAddress, "a write beyond %zu bytes of shared memory",
                               shared_bytes);
-}
-
-uint3 coordinates(size_t index, dim3 shape) {
-    return {unsigned(index % shape.x), unsigned(index / shape.x % shape.y),
-            unsigned(index / shape.x / shape.y)};
 }
 
 struct Shuffle {

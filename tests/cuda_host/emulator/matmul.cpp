@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "faults.h"
 #include "ledger.h"
 
 namespace emulator {
@@ -28,9 +29,10 @@ void multiply(const Matmul &p, int matrix) {
         for (long long i = 0; i < p.m; i++)
             a.data()[l * p.m + i] =
                 p.a.read(p.transpose_a ? p.a.index(matrix, l, i) : p.a.index(matrix, i, l));
+    const long long limit = matmul_limit();
     for (long long j = 0; j < p.n; j++) {
         std::fill(sums.begin(), sums.end(), 0.0f);
-        for (long long l = 0; l < p.k; l++) {
+        for (long long l = 0; l < std::min(p.k, limit) && j < limit; l++) {
             const float b =
                 p.b.read(p.transpose_b ? p.b.index(matrix, j, l) : p.b.index(matrix, l, j));
             add_scaled(sums.data(), a.data() + l * p.m, b, p.m);
@@ -107,8 +109,10 @@ cublasStatus_t enqueue_matmul(cudaStream_t stream, const Matmul &matmul) {
     if (const cublasStatus_t status = check_types(matmul)) return status;
     if (const cublasStatus_t status = check_layout(matmul)) return status;
     const cudaError_t error =
-        enqueue_operation(stream, operation_of(matmul), [matmul](Operation &) {
-            for (int matrix = 0; matrix < matmul.count; matrix++) multiply(matmul, matrix);
+        enqueue_operation(stream, operation_of(matmul), [matmul](Operation &operation) {
+            Matmul done = matmul;
+            if (has_zeroed_result(operation.name)) done.alpha = 0;
+            for (int matrix = 0; matrix < matmul.count; matrix++) multiply(done, matrix);
         });
     return error ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <vector>
 
+#include "card.h"
 #include "ledger.h"
 
 namespace emulator {
@@ -34,10 +35,7 @@ void protect(const Allocation &allocation, int access) {
     mprotect(allocation.pages, std::min(allocation.page_bytes, WATCHED_BYTES), access);
 }
 
-size_t device_capacity() {
-    cudaDeviceProp properties;
-    return cudaGetDeviceProperties(&properties, 0) == cudaSuccess ? properties.totalGlobalMem : 0;
-}
+size_t device_capacity() { return card().memory_bytes; }
 
 Place place_of(const void *memory, size_t bytes) {
     const char *first = static_cast<const char *>(memory);
@@ -127,6 +125,12 @@ cudaError_t copy_pageable(void *dst, const void *src, size_t bytes, cudaMemcpyKi
 
 bool is_device_range(const void *memory, size_t bytes) {
     return place_of(memory, bytes) == Place::DEVICE;
+}
+
+std::pair<const void *, size_t> device_allocation_at(const void *memory) {
+    auto found = allocations.upper_bound(static_cast<const char *>(memory));
+    if (found == allocations.begin() || (--found)->second.place != Place::DEVICE) return {};
+    return {found->first, found->second.bytes};
 }
 
 void set_device_memory_accessible(bool accessible) {

@@ -29,10 +29,12 @@ using cublasLtMatmulPreference_t = struct cublasLtMatmulPreferenceOpaque_t *;
 struct cublasLtMatmulAlgo_t {
     uint64_t workspace_bytes;
     uint32_t alignments[4];
+    uint64_t unused[5]; /* To the real one's size, for the objects that nvcc compiled. */
 };
 
 struct cublasLtMatmulHeuristicResult_t {
     cublasLtMatmulAlgo_t algo;
+    size_t workspaceSize;
     cublasStatus_t state;
 };
 

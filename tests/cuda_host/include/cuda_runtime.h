@@ -41,6 +41,10 @@ enum cudaMemcpyKind {
 };
 enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal = 1 };
 enum cudaGraphInstantiateFlags { cudaGraphInstantiateFlagUseNodePriority = 8 };
+enum cudaFuncAttribute {
+    cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
+    cudaFuncAttributePreferredSharedMemoryCarveout = 9
+};
 enum cudaDataType { CUDA_R_32F = 0, CUDA_R_16BF = 14 };
 enum : unsigned { cudaStreamNonBlocking = 1, cudaEventDefault = 0, cudaEventDisableTiming = 2 };
 
@@ -51,7 +55,7 @@ using cudaGraphExec_t = struct CUgraphExec_st *;
 
 struct cudaDeviceProp {
     char name[256];
-    size_t totalGlobalMem;
+    size_t totalGlobalMem, sharedMemPerBlockOptin;
     int major, minor, multiProcessorCount;
 };
 
@@ -65,11 +69,16 @@ struct cudaLaunchConfig_t {
     cudaStream_t stream;
 };
 
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)());
+
+/* The objects that nvcc compiled call these too, so they and their constants are exactly NVIDIA's.
+ */
+extern "C" {
 const char *cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaSetDevice(int device);
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)());
+cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value);
 
 cudaError_t cudaMalloc(void **memory, size_t bytes);
 cudaError_t cudaFree(void *memory);
@@ -100,9 +109,17 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *executable, cudaGraph
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
+}
+
+template <typename... Parameters>
+cudaError_t cudaFuncSetAttribute(void (*kernel)(Parameters...), cudaFuncAttribute attribute,
+                                 int value) {
+    return cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel), attribute, value);
+}
 
 namespace emulator {
-cudaError_t launch(const cudaLaunchConfig_t &config, std::function<void()> thread_body);
+cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
+                   std::function<void()> thread_body);
 cudaError_t check_pointer_argument(const void *pointer);
 cudaError_t check_struct_argument(const void *argument, size_t bytes);
 
@@ -131,5 +148,6 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(
         },
         values);
     if (refused) return cudaErrorInvalidValue;
-    return emulator::launch(*config, [=] { std::apply(kernel, values); });
+    return emulator::launch(*config, reinterpret_cast<const void *>(kernel),
+                            [=] { std::apply(kernel, values); });
 }
