@@ -2,5 +2,5 @@
 #pragma once
 #include "base/options.h"
 
-extern const Command command_accuracy, command_match, command_puzzles, command_report,
-    command_stats, command_tournament;
+extern const Command command_accuracy, command_predict, command_match, command_puzzles,
+    command_report, command_stats, command_tournament;

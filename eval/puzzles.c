@@ -7,10 +7,10 @@
 
 #include "base/json.h"
 #include "base/progress.h"
-#include "eval/bands.h"
 #include "eval/commands.h"
 #include "eval/forfeits.h"
 #include "eval/match_args.h"
+#include "eval/text/bands.h"
 #include "eval/text/table.h"
 #include "match/stats.h"
 
@@ -66,16 +66,18 @@ static int by_name(const void *a, const void *b) {
 static void break_down(const PuzzleTest *test, Breakdown *b) {
     *b = (Breakdown){.all.name = "all"};
     for (int band = 0; band < BAND_COUNT; band++)
-        snprintf(b->bands[band].name, sizeof b->bands[band].name, "%s", band_name(band).text);
+        snprintf(b->bands[band].name, sizeof b->bands[band].name, "%s",
+                 band_name(band, BAND_WIDTH).text);
     for (size_t i = 0; i < test->set->count; i++) {
         if (test->marks[i] == PUZZLE_UNTRIED) continue;
         const Puzzle *puzzle = &test->set->puzzles[i];
         const bool solved = test->marks[i] == PUZZLE_SOLVED;
         group_add(&b->all, solved);
-        group_add(&b->bands[band_of(puzzle->rating)], solved);
+        group_add(&b->bands[band_of(puzzle->rating, BAND_WIDTH)], solved);
         add_themes(b, test->set->text.data + puzzle->themes, solved);
     }
-    if (b->bands[band_of(0)].total == b->all.total) b->bands[band_of(0)].total = 0; /* A suite. */
+    PuzzleGroup *unrated = &b->bands[band_of(0, BAND_WIDTH)];
+    if (unrated->total == b->all.total) unrated->total = 0; /* A suite. */
     qsort(b->themes, b->theme_count, sizeof(PuzzleGroup), by_name);
 }
 

@@ -184,3 +184,10 @@ int csv_find_column(const CsvRow *header, const char *name) {
 const char *csv_cell(const CsvRow *row, int column) {
     return column >= 0 && (size_t)column < row->count ? row->cells[column] : "";
 }
+
+void csv_put_cell(Buffer *out, const char *text) {
+    const bool needs_quotes = strpbrk(text, ",;\"\n");
+    if (needs_quotes) buffer_putc(out, '"');
+    for (; *text; text++) buffer_append(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+    if (needs_quotes) buffer_putc(out, '"');
+}

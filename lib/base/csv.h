@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/input.h"
 
@@ -34,3 +35,6 @@ bool csv_name_is(const char *text, size_t length, const char *name);
 int csv_find_column(const CsvRow *header, const char *name);
 /* "" for column -1 and past the end of a short row. */
 const char *csv_cell(const CsvRow *row, int column);
+
+/* Appends the text as one cell, in quotes if it needs them. */
+void csv_put_cell(Buffer *out, const char *text);

@@ -42,3 +42,14 @@ ShortText format_duration(double seconds) {
         snprintf(out.text, sizeof out.text, "%dd%02dh", whole / 86400, whole / 3600 % 24);
     return out;
 }
+
+ShortText format_exact(uint64_t count) {
+    ShortText out = {""};
+    uint64_t unit = 1;
+    while (count / unit >= 1000) unit *= 1000;
+    int at = snprintf(out.text, sizeof out.text, "%u", (unsigned)(count / unit));
+    while ((unit /= 1000) > 0)
+        at += snprintf(out.text + at, sizeof out.text - (size_t)at, ",%03u",
+                       (unsigned)(count / unit % 1000));
+    return out;
+}

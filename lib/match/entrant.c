@@ -33,6 +33,7 @@ static Status add_net_option(Entrant *e, const char *name, const char *value, Er
 
 static Status add_option(Entrant *e, bool is_engine, const char *name, const char *value,
                          Error *err) {
+    e->has_settings |= strcmp(name, "name") != 0;
     if (limit_is_name(name))
         return error_prefix(err, limit_set(&e->limit, name, value, err), "%s", name);
     if (strcmp(name, "name") == 0) {

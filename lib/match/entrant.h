@@ -20,6 +20,7 @@ typedef struct {
     uint64_t fingerprint; /* Of the text and the net's weights. */
     Limit limit;
     SearchOptions search;           /* For a net. */
+    bool has_settings;              /* Any option but a name. */
     bool has_elo, has_limit_switch; /* Whether it was given UCI_Elo, and UCI_LimitStrength. */
     EntrantOption options[ENTRANT_MAX_OPTIONS]; /* For an engine. */
     int option_count;

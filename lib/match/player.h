@@ -23,7 +23,8 @@ typedef struct {
     bool chess960;
     /* The clocks, which count only if the player's limit has one. */
     int64_t time_ms[COLOR_COUNT], increment_ms[COLOR_COUNT], moves_to_go;
-    int64_t margin_ms; /* By how much the clock may be overstepped. */
+    uint16_t elo[COLOR_COUNT]; /* For a net under UCI_LimitStrength with no UCI_Elo; or zeros. */
+    int64_t margin_ms;         /* By how much the clock may be overstepped. */
 } Turn;
 
 typedef struct {

@@ -16,6 +16,15 @@ static Status net_new_game(Player *self, uint64_t seed, Error *err) {
     return OK;
 }
 
+static void take_ratings(NetPlayer *player, const Turn *turn, Color side) {
+    const Entrant *entrant = player->base.entrant;
+    if (!entrant->search.limit_strength || entrant->has_elo) return;
+    SearchOptions options = entrant->search;
+    if (turn->elo[side]) options.elo = CLAMP(turn->elo[side], SEARCH_MIN_ELO, SEARCH_MAX_ELO);
+    if (!options.opponent_elo) options.opponent_elo = turn->elo[color_other(side)];
+    search_set_options(player->search, &options);
+}
+
 static Status net_choose(Player *self, const Turn *turn, Choice *choice, Error *err) {
     NetPlayer *player = (NetPlayer *)self;
     const Limit *limit = &self->entrant->limit;
@@ -30,6 +39,7 @@ static Status net_choose(Player *self, const Turn *turn, Choice *choice, Error *
         .moves_to_go = (int)MIN(turn->moves_to_go, INT32_MAX),
         .signals = player->signals,
     };
+    take_ratings(player, turn, side);
     SearchResult result;
     TRY(search_run(player->search, turn->game, &limits, NULL, &result, err));
     if (player->signals->stop) return error_set(err, ERR_IO, "cancelled");

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/csv.h"
 #include "chess/fen.h"
 #include "chess/move_text.h"
 #include "chess/pgn_fields.h"
@@ -24,13 +25,6 @@ static void put_cell(Buffer *out, bool is_known, const char *text) {
 }
 
 /* An id is users' text, which may hold anything. */
-static void put_id(Buffer *out, const char *id) {
-    const bool needs_quotes = strpbrk(id, ",;\"");
-    buffer_puts(out, needs_quotes ? ",\"" : ",");
-    for (; *id; id++) buffer_append(out, *id == '"' ? "\"\"" : id, *id == '"' ? 2 : 1);
-    if (needs_quotes) buffer_putc(out, '"');
-}
-
 static void put_row(Buffer *out, const GameRecord *game, const char *id, size_t ply,
                     const Board *board) {
     const GameInfo *info = &game->info;
@@ -46,7 +40,8 @@ static void put_row(Buffer *out, const GameRecord *game, const char *id, size_t 
     put_number(out, game->streams & STREAM_CLOCKS ? game->clocks_s[ply] : CLOCK_UNKNOWN,
                CLOCK_UNKNOWN);
     put_cell(out, info->speed != SPEED_UNKNOWN, speed_name(info->speed));
-    put_id(out, id);
+    buffer_putc(out, ',');
+    csv_put_cell(out, id);
     put_number(out, (unsigned)MIN(game->start.ply + ply, UINT16_MAX), UINT_MAX);
     buffer_putc(out, '\n');
 }

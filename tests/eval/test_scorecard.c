@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/rng.h"
-#include "eval/scorecard.h"
+#include "eval/scoring/scorecard.h"
 #include "tests/support/test.h"
 
 static void ranks_the_played_move(void **state) {

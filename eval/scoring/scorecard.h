@@ -1,7 +1,7 @@
-/* scorecard.h: how well one net predicts the positions of a data set. Start from {0}. */
+/* scorecard.h: how well one player predicts the positions of a data set. */
 #pragma once
-#include "eval/bands.h"
-#include "eval/mean.h"
+#include "eval/scoring/mean.h"
+#include "eval/text/bands.h"
 #include "model/model.h"
 
 typedef enum {
@@ -22,16 +22,21 @@ typedef struct {
 
 typedef struct {
     int64_t positions;
+    bool is_difference;
     Mean metrics[METRIC_COUNT];
 } Slice;
 
+/* Start from {name, band_width}. */
 typedef struct {
+    const char *name;
+    int band_width;
     Slice all, phases[PHASE_COUNT], bands[BAND_COUNT]; /* Bands are by the mover's rating. */
     Slice difference; /* From the baseline, position by position. */
 } Scorecard;
 
 /* The move to predict is the one played, or else the engine's choice. */
 Marks marks_of_policy(const Sample *sample, const Prediction *prediction);
+Marks marks_of_choice(const Sample *sample, Move choice); /* Top-1 alone. */
 Marks marks_of(const Model *model, const Sample *sample, const Prediction *prediction);
 Phase phase_of(const PackedBoard *board);
 void scorecard_add(Scorecard *card, int64_t game, const Sample *sample, const Marks *marks,

@@ -1,4 +1,4 @@
-#include "eval/mean.h"
+#include "eval/scoring/mean.h"
 
 #include <math.h>
 

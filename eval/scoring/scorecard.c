@@ -1,4 +1,4 @@
-#include "eval/scorecard.h"
+#include "eval/scoring/scorecard.h"
 
 #include <math.h>
 
@@ -9,8 +9,18 @@ enum { OPENING_PLIES = 24, OPENING_MIN_PIECES = 11, ENDGAME_MAX_PIECES = 6 };
 const char *const phase_names[PHASE_COUNT] = {"opening", "middlegame", "endgame"};
 static const Marks no_marks = {{NAN, NAN, NAN, NAN, NAN}};
 
+static Move target_of(const Sample *sample) {
+    return sample->move != MOVE_NONE ? sample->move : sample->best;
+}
+
+Marks marks_of_choice(const Sample *sample, Move choice) {
+    Marks marks = no_marks;
+    if (target_of(sample) != MOVE_NONE) marks.metrics[METRIC_TOP1] = choice == target_of(sample);
+    return marks;
+}
+
 Marks marks_of_policy(const Sample *sample, const Prediction *prediction) {
-    const Move target = sample->move != MOVE_NONE ? sample->move : sample->best;
+    const Move target = target_of(sample);
     int index = 0;
     while (index < prediction->move_count && prediction->moves[index] != target) index++;
     if (index == prediction->move_count) return no_marks;
@@ -57,6 +67,8 @@ void scorecard_add(Scorecard *card, int64_t game, const Sample *sample, const Ma
         difference.metrics[m] = marks->metrics[m] - baseline->metrics[m];
     slice_add(&card->all, game, marks);
     slice_add(&card->phases[phase_of(&sample->board)], game, marks);
-    slice_add(&card->bands[band_of(sample->elo[sample->board.side])], game, marks);
+    slice_add(&card->bands[band_of(sample->elo[sample->board.side], card->band_width)], game,
+              marks);
+    card->difference.is_difference = true;
     slice_add(&card->difference, game, &difference);
 }
