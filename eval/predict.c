@@ -104,7 +104,7 @@ static Status predict_chunk(Predicting *p, Error *err) {
     for (size_t at = 0; at < chunk->sample_count; at += p->batch) {
         const size_t count = MIN(p->batch, chunk->sample_count - at);
         TRY(predictor_evaluate(p->predictor, chunk->samples + at, count, p->predictions, err));
-        p->text.size = 0;
+        buffer_truncate(&p->text, 0);
         if (p->rows == 0) put_header(&p->text);
         for (size_t i = 0; i < count; i++, p->rows++) {
             game += at + i == game->first_sample + game->count;

@@ -61,7 +61,7 @@ Status game_file_read(GameFile *file, StoredGame *game, bool *found, Skips *skip
     if (!record && input_cut_short(file->input))
         return error_set(err, ERR_FORMAT, "%s: the file is cut short", input_name(file->input));
     if (!record) return OK;
-    file->visits.size = 0;
+    buffer_truncate(&file->visits, 0);
     stored_game_view(record, &file->visits, game);
     if (!game->id.number && !game->id.text[0]) game_id_set_number(&game->id, file->number);
     return buffer_status(&file->visits, err);
