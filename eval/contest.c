@@ -48,6 +48,7 @@ const Option contest_options[] = {
      OPTION_INT(&args.rules.max_moves, 1, 1e6)},
     {"time-margin", 0, "MS", "How far a clock may be overstepped (default 100)",
      OPTION_INT(&args.rules.time_margin_ms, 0, LIMIT_MAX_MS)},
+    ALLOW_FORFEITS_OPTION,
     {"pgn", 0, "FILE", "Write the games, with scores", OPTION_TEXT(&args.pgn), .is_output = true},
     {"out", 0, "DIR", "Keep games and results here, so that the same command resumes",
      OPTION_TEXT(&args.out)},
@@ -100,8 +101,7 @@ static Status open_out_dir(Contest *contest, bool force, Error *err) {
 Status contest_open(Contest *contest, const char *kind, const Invocation *call, Error *err) {
     *contest = (Contest){kind, .limit = match_args.limit, .out_dir = args.out, .lock = -1};
     Match *match = &contest->match;
-    *match =
-        (Match){.seed = call->seed, .replace_journal = call->force, .wants_pgn = args.pgn != NULL};
+    *match = (Match){.seed = call->seed, .replace_journal = call->force};
     if (match_args.time_control)
         TRY(error_prefix(err, limit_set(&contest->limit, "tc", match_args.time_control, err),
                          "--tc"));
@@ -148,11 +148,6 @@ static Status on_game(void *context, const FinishedGame *game, const MatchResult
         log_warning("game %" PRId64 ": forfeit (%s) by %s: %s", game->number + 1,
                     forfeit_names[game->forfeit],
                     (game->culprit ? w->pairing->second : w->pairing->first)->name, game->reason);
-    if (contest->book && game->number / 2 == book_capacity(contest->book) && game->number % 2 == 0)
-        log_warning("%s has run out at game %" PRId64
-                    ": repeated openings may repeat games, and make the "
-                    "error bars too narrow",
-                    args.book, game->number + 1);
     return pgn_output_add(&contest->pgn, game->pgn, err);
 }
 
@@ -183,6 +178,19 @@ static json_t *path_json(const Watcher *w, const MatchResult *result) {
     return path;
 }
 
+Status contest_check_forfeits(const Pairing *pairing, const MatchResult *result, Error *err) {
+    return forfeits_check(forfeits_faults_in_match(pairing->first, pairing->second, result),
+                          outcomes_total(&result->games), "games", err);
+}
+
+static void warn_of_repeats(const Pairing *pairing, const MatchResult *result) {
+    if (result->repeated == 0) return;
+    log_warning("%s: %" PRId64 " games repeated earlier ones, and do not count%s", pairing->label,
+                result->repeated,
+                result->exhausted ? "; stopped, since these players need a larger book to play more"
+                                  : "");
+}
+
 static json_t *summary_json(const Watcher *w, const MatchResult *result, double cpu_s) {
     const int64_t *games = result->games.counts;
     int64_t forfeits[FORFEIT_COUNT];
@@ -203,6 +211,11 @@ static json_t *summary_json(const Watcher *w, const MatchResult *result, double 
                           forfeits_json(result->forfeits[1]), "games_resumed",
                           (json_int_t)result->resumed, "plies", (json_int_t)result->plies,
                           "seconds", clock_now_s() - w->progress.start_s, "cpu_seconds", cpu_s));
+    const bool is_void = contest_check_forfeits(w->pairing, result, NULL) != OK;
+    json_object_update_new(object,
+                           json_pack("{sI sb sb}", "games_repeated", (json_int_t)result->repeated,
+                                     "exhausted", result->exhausted, "void", is_void));
+    if (is_void) json_object_set_new(object, "verdict", json_null());
     if (w->contest->match.sprt) json_object_set_new(object, "llr_path", path_json(w, result));
     return object;
 }
@@ -226,6 +239,7 @@ Status contest_play(Contest *contest, const Pairing *pairing, MatchResult *resul
     const Status status = match_play(&match, result, err);
     progress_finish(&watcher.progress);
     TRY(status);
+    warn_of_repeats(pairing, result);
     *summary = summary_json(&watcher, result, clock_cpu_s() - cpu_start_s);
     return *summary ? OK : error_no_memory(err);
 }

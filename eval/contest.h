@@ -36,5 +36,8 @@ typedef struct {
 /* *summary is the match's JSON, for the caller to release. */
 MUST_CHECK Status contest_play(Contest *contest, const Pairing *pairing, MatchResult *result,
                                json_t **summary, Error *err);
+/* Fails if engines' faults have made the match void. */
+MUST_CHECK Status contest_check_forfeits(const Pairing *pairing, const MatchResult *result,
+                                         Error *err);
 /* Writes result.json if there is a folder, and prints it under --json. Releases `summary`. */
 MUST_CHECK Status contest_publish(const Contest *contest, json_t *summary, bool print, Error *err);

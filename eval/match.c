@@ -21,7 +21,9 @@ static void print_result(const Pairing *pairing, const MatchResult *result, cons
     printf("\nPairs     LL %" PRId64 ", LD %" PRId64 ", DD or WL %" PRId64 ", WD %" PRId64
            ", WW %" PRId64 "\n",
            pairs[0], pairs[1], pairs[2], pairs[3], pairs[4]);
-    verdict_print(&result->pairs, sprt);
+    const bool is_void = contest_check_forfeits(pairing, result, NULL) != OK;
+    verdict_print(&result->pairs, is_void ? NULL : sprt);
+    if (is_void) puts("Verdict   none: too many forfeits");
     forfeits_print(pairing->first, result->forfeits[0]);
     forfeits_print(pairing->second, result->forfeits[1]);
 }
@@ -39,7 +41,8 @@ static Status play(Contest *contest, Entrant **entrants, Invocation *call, Error
     TRY(contest_publish(contest, summary, call->json, err));
     if (sprt && result.verdict != VERDICT_H1)
         call->exit_code = result.verdict == VERDICT_H0 ? EXIT_H0 : EXIT_UNDECIDED;
-    return check_not_interrupted(err);
+    TRY(check_not_interrupted(err));
+    return contest_check_forfeits(&pairing, &result, err);
 }
 
 static Status run(Invocation *call, Error *err) {
@@ -59,7 +62,7 @@ const Command command_match = {
     .summary = "Play two nets or engines against each other",
     .details = PLAYER_HELP
     "\n\nResults are from the first player's side. With --sprt the exit code is 0 if H1 is\n"
-    "accepted, 3 if H0 is, and 4 if the games run out first.",
+    "accepted, 3 if H0 is, and 4 if the games or the openings run out first.",
     .example =
         "plykiln-eval match run/last.h5 run/best.h5 --nodes 64 --sprt 0,10 --out regression\n"
         "plykiln-eval match net.safetensors uci:stockfish,UCI_LimitStrength=true,UCI_Elo=2000 --tc "

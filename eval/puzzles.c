@@ -27,6 +27,7 @@ static const Option options[] = {
      OPTION_INT(&args.max_puzzles, 1, PUZZLE_MAX_COUNT)},
     {"list-failed", 0, NULL, "Name the puzzles that were not solved",
      OPTION_FLAG(&args.list_failed)},
+    ALLOW_FORFEITS_OPTION,
     {0},
 };
 
@@ -174,7 +175,9 @@ static Status solve(const Entrant *entrant, const PuzzleSet *set, const Invocati
         status = (call->json ? print_json : print_table)(&test, &score, &breakdown, err);
     }
     free(test.marks);
-    return status == OK ? check_not_interrupted(err) : status;
+    TRY(status);
+    TRY(check_not_interrupted(err));
+    return forfeits_check(forfeits_faults(entrant, score.forfeits), score.total, "puzzles", err);
 }
 
 static Status run(Invocation *call, Error *err) {

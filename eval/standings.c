@@ -35,6 +35,19 @@ static Tally total_of(const Standings *s, int player) {
     return total;
 }
 
+Status standings_check_forfeits(const Standings *s, Error *err) {
+    int64_t all_faults = 0, seats = 0;
+    for (int player = 0; player < s->field->count; player++) {
+        const Entrant *entrant = s->field->entrants[player];
+        const int64_t faults = forfeits_faults(entrant, s->forfeits[player]);
+        const int64_t games = total_of(s, player).games;
+        TRY(error_prefix(err, forfeits_check(faults, games, "games", err), "%s", entrant->name));
+        all_faults += faults;
+        seats += games;
+    }
+    return forfeits_check(all_faults, seats / 2, "games", err);
+}
+
 static double score_of(Tally tally) {
     return tally.games ? (double)tally.half_points / (double)(2 * tally.games) : NAN;
 }

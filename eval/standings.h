@@ -21,6 +21,8 @@ typedef struct {
 
 void standings_add(Standings *standings, int first, int second, const MatchResult *result);
 MUST_CHECK Status standings_fit(Standings *standings, Error *err);
+/* Fails if faults ended too many of all the games, or one player's own too many of its games. */
+MUST_CHECK Status standings_check_forfeits(const Standings *standings, Error *err);
 /* The strongest first, with a crosstable if it fits. */
 MUST_CHECK Status standings_print(const Standings *standings, Error *err);
 /* An array, in the field's order. */

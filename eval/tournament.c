@@ -108,10 +108,13 @@ static Status play(RoundRobin *t, const Invocation *call, Error *err) {
     const RatingFit *fit = &t->standings.fit;
     TRY(standings_fit(&t->standings, err));
     if (!call->json) TRY(standings_print(&t->standings, err));
-    json_t *summary = json_pack("{so so sb sO}", "players", standings_json(&t->standings), "anchor",
-                                fit->anchor == NO_ANCHOR ? json_null() : json_integer(fit->anchor),
-                                "assumed_draws", fit->assumed_draws, "matches", t->matches);
-    return contest_publish(&t->contest, summary, call->json, err);
+    json_t *summary =
+        json_pack("{so so sb sb sO}", "players", standings_json(&t->standings), "anchor",
+                  fit->anchor == NO_ANCHOR ? json_null() : json_integer(fit->anchor),
+                  "assumed_draws", fit->assumed_draws, "void",
+                  standings_check_forfeits(&t->standings, NULL) != OK, "matches", t->matches);
+    TRY(contest_publish(&t->contest, summary, call->json, err));
+    return standings_check_forfeits(&t->standings, err);
 }
 
 static Status run(Invocation *call, Error *err) {

@@ -22,14 +22,17 @@ static struct {
     double save_every_s;
 } args = {.settings = {.timeout_s = 600, .fraction = 1}, .save_every_s = 120};
 
+enum { REFUSALS_SHOWN = 10, MAX_REFUSED_PCT = 5 };
+
 static atomic_bool interrupted;
 
 /* Games of one split, as stored. The engine starts each batch afresh, which makes the labels the
  * same for any number of threads and any pattern of stops. */
 typedef struct {
-    Buffer games, labelled;
+    Buffer games;
+    Labelled labelled;
     Split split;
-    uint64_t first_game, game_count, searches;
+    uint64_t first_game, game_count;
 } LabelBatch;
 
 typedef struct {
@@ -38,7 +41,7 @@ typedef struct {
     ShardReader *reader;
     StoredGame next_game; /* Read ahead, to see where the split changes. */
     bool has_next_game;
-    uint64_t games_taken, games_done, searches;
+    uint64_t games_taken, games_done, searches, refused;
     Labeller **labellers;
     json_t *settings;
     ShardWriter *writer;
@@ -87,22 +90,14 @@ static bool next_in(const Buffer *games, size_t *offset, StoredGame *game) {
 static Status work(void *context, int thread, void *job, Error *err) {
     const Labelling *run = context;
     LabelBatch *batch = job;
-    Rng rng = rng_seeded(run->seed, batch->first_game);
-    StoredGame game;
-    buffer_truncate(&batch->labelled, 0);
-    batch->searches = 0;
-    TRY(labeller_reset(run->labellers[thread], err));
-    for (size_t offset = 0; next_in(&batch->games, &offset, &game);) {
-        if (interrupted) return error_set(err, ERR_IO, "interrupted");
-        TRY(labeller_run(run->labellers[thread], &game, &rng, &batch->labelled, &batch->searches,
-                         err));
-    }
-    return OK;
+    return labeller_run(run->labellers[thread], &batch->games,
+                        rng_seeded(run->seed, batch->first_game), &batch->labelled, err);
 }
 
 static Status save(Labelling *run, Error *err) {
-    json_t *origin = json_pack("{s:s, s:O, s:I, s:O*}", "command", "label", "settings",
-                               run->settings, "games_done", (json_int_t)run->games_done, "source",
+    json_t *origin = json_pack("{s:s, s:O, s:I, s:I, s:O*}", "command", "label", "settings",
+                               run->settings, "games_done", (json_int_t)run->games_done,
+                               "positions_refused", (json_int_t)run->refused, "source",
                                json_object_get(dataset_manifest(run->source), "origin"));
     /* An empty result is a failure, and must not replace earlier labels. */
     const bool is_complete = run->games_done == dataset_counts(run->source, SPLIT_ALL).games &&
@@ -119,10 +114,13 @@ static Status commit(void *context, void *job, bool *stop, Error *err) {
     const LabelBatch *batch = job;
     StoredGame game;
     run->writer_failed = true;
-    for (size_t offset = 0; next_in(&batch->labelled, &offset, &game);)
+    for (size_t offset = 0; next_in(&batch->labelled.games, &offset, &game);)
         TRY(shard_writer_add(run->writer, batch->split, &game, err));
     run->games_done += batch->game_count;
-    run->searches += batch->searches;
+    run->searches += batch->labelled.searches;
+    if (batch->labelled.refused > 0 && run->refused < REFUSALS_SHOWN)
+        log_warning("left out %s", batch->labelled.first_refusal.message);
+    run->refused += batch->labelled.refused;
     if (clock_now_s() >= run->next_save_s) TRY(save(run, err));
     run->writer_failed = false;
     char detail[48];
@@ -135,25 +133,36 @@ static Status commit(void *context, void *job, bool *stop, Error *err) {
 
 static void release(void *job) {
     buffer_free(&((LabelBatch *)job)->games);
-    buffer_free(&((LabelBatch *)job)->labelled);
+    buffer_free(&((LabelBatch *)job)->labelled.games);
 }
 
 /* Everything that decides the labels. */
 static json_t *describe(const Labelling *run) {
     const LabelSettings *settings = &args.settings;
+    const EngineIdentity engine = labeller_engine_identity(run->labellers[0]);
     char fingerprint[17];
     snprintf(fingerprint, sizeof fingerprint, "%016" PRIx64, dataset_fingerprint(run->source));
     json_t *options = json_array();
     for (size_t i = 0; i < settings->engine_options.count; i++)
         json_array_append_new(options, json_text(settings->engine_options.items[i]));
     /* As whole millionths, which survive JSON exactly. */
-    return json_pack("{s:s, s:o, s:o, s:I, s:I, s:b, s:I, s:I, s:I, s:I}", "data", fingerprint,
-                     "engine", json_text(labeller_engine_name(run->labellers[0])), "options",
-                     options, "nodes", (json_int_t)settings->nodes, "depth",
-                     (json_int_t)settings->depth, "quiet", settings->quiet, "skip_plies",
-                     (json_int_t)settings->skip_plies, "fraction_ppm",
-                     llround(settings->fraction * 1e6), "random_moves_ppm",
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:b, s:I, s:I, s:I, s:I}", "data",
+                     fingerprint, "engine", json_text(labeller_engine_name(run->labellers[0])),
+                     "engine_command", json_text(settings->engine), "engine_files",
+                     json_sprintf("%016" PRIx64, engine.named), "engine_build_or_net",
+                     json_sprintf("%016" PRIx64, engine.running), "options", options, "nodes",
+                     (json_int_t)settings->nodes, "depth", (json_int_t)settings->depth, "quiet",
+                     settings->quiet, "skip_plies", (json_int_t)settings->skip_plies,
+                     "fraction_ppm", llround(settings->fraction * 1e6), "random_moves_ppm",
                      llround(settings->random_moves * 1e6), "seed", (json_int_t)run->seed);
+}
+
+/* Another command may start the same engine, as when a wrapper script is put around it. What then
+ * runs must still be the same. Labels from before a setting was recorded stay good. */
+static bool must_agree(const char *key, const json_t *before, const json_t *now) {
+    if (!json_object_get(before, key) || strcmp(key, "engine_command") == 0) return false;
+    return strcmp(key, "engine_files") != 0 || json_equal(json_object_get(before, "engine_command"),
+                                                          json_object_get(now, "engine_command"));
 }
 
 static Status check_same_run(Labelling *run, const json_t *origin, Error *err) {
@@ -164,13 +173,15 @@ static Status check_same_run(Labelling *run, const json_t *origin, Error *err) {
     const char *key;
     const json_t *value;
     json_object_foreach(run->settings, key, value) {
-        if (!json_equal(value, json_object_get(before, key)))
+        if (must_agree(key, before, run->settings) &&
+            !json_equal(value, json_object_get(before, key)))
             return error_set(err, ERR_IO,
                              "%s was labelled with another \"%s\" (plykiln-pgn2bin info shows it); "
                              "use the same to resume, or --force to start again",
                              args.out, key);
     }
     run->games_done = (uint64_t)json_integer_value(json_object_get(origin, "games_done"));
+    run->refused = (uint64_t)json_integer_value(json_object_get(origin, "positions_refused"));
     return OK;
 }
 
@@ -229,6 +240,14 @@ static Status report(const Labelling *run, bool as_json, double seconds, Error *
                          "no position of %" PRIu64
                          " games was kept; see --quiet, --fraction and --skip-plies",
                          run->games_done);
+    if (run->refused > REFUSALS_SHOWN &&
+        100 * run->refused > MAX_REFUSED_PCT * (counts.positions + run->refused))
+        return error_set(err, ERR_FORMAT,
+                         "the engine failed on %" PRIu64
+                         " positions, which is over %d%%; %s holds only the other %" PRIu64,
+                         run->refused, MAX_REFUSED_PCT, args.out, counts.positions);
+    if (run->refused > 0)
+        log_warning("left out %" PRIu64 " positions that the engine failed on", run->refused);
     const double rate = (double)run->searches / MAX(seconds, 1e-9);
     if (!as_json) {
         printf("%" PRIu64 " positions labelled, from %" PRIu64 " games; this run made %" PRIu64
@@ -238,10 +257,12 @@ static Status report(const Labelling *run, bool as_json, double seconds, Error *
     }
     return json_print_line(
         stdout,
-        json_pack("{s:I, s:I, s:I, s:I, s:I, s:f, s:I}", "games_read", (json_int_t)run->games_done,
-                  "games_kept", (json_int_t)counts.games, "positions", (json_int_t)counts.positions,
-                  "evals", (json_int_t)counts.evals, "searches", (json_int_t)run->searches,
-                  "searches_per_s", rate, "bytes_out", (json_int_t)shard_writer_bytes(run->writer)),
+        json_pack("{s:I, s:I, s:I, s:I, s:I, s:f, s:I, s:I}", "games_read",
+                  (json_int_t)run->games_done, "games_kept", (json_int_t)counts.games, "positions",
+                  (json_int_t)counts.positions, "evals", (json_int_t)counts.evals, "searches",
+                  (json_int_t)run->searches, "searches_per_s", rate, "bytes_out",
+                  (json_int_t)shard_writer_bytes(run->writer), "positions_refused",
+                  (json_int_t)run->refused),
         err);
 }
 

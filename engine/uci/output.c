@@ -37,6 +37,7 @@ static void put_move(Buffer *text, UciStyle style, Move move) {
 }
 
 static void put_score(Buffer *text, UciStyle style, const SearchLine *line) {
+    if (style.lacks_value && !line->score.is_mate) return;
     buffer_printf(text, " score %s %d", line->score.is_mate ? "mate" : "cp", line->score.value);
     if (!style.show_wdl) return;
     const long wins = lroundf(1000 * line->wdl[0]);

@@ -5,6 +5,7 @@
 
 typedef struct {
     bool chess960, show_wdl;
+    bool lacks_value; /* The net has no value head, so only a mate is a score. */
 } UciStyle;
 
 PRINTF_LIKE(1, 2) void uci_say(const char *format, ...);

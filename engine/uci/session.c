@@ -20,6 +20,7 @@ struct UciSession {
     EnginePlayer player;
     Game game;
     bool position_refused; /* The GUI's board is then not ours, and any move might be illegal. */
+    Error net_failure;     /* Why EvalFile did not load, or "". No other net may play for it. */
     SearchThread *searcher;
     Buffer postponed; /* Commands that wait for the search to end, one a line. */
     UciStyle style;
@@ -104,7 +105,14 @@ static Status on_uci(UciSession *s, char *arguments, Error *err) {
     return OK;
 }
 
+static Status require_net(const UciSession *s, Error *err) {
+    if (!*s->net_failure.message) return OK;
+    return error_set(err, ERR_USAGE, "EvalFile was refused, so set another: %s",
+                     s->net_failure.message);
+}
+
 static Status prepare(UciSession *s, Error *err) {
+    TRY(require_net(s, err));
     if (s->remote) TRY(s->remote->prepare(s->remote->evaluator, err));
     return search_prepare(s->player.search, err);
 }
@@ -128,6 +136,12 @@ static Status load_net(UciSession *s, const char *name, Error *err) {
     return OK;
 }
 
+static Status set_eval_file(UciSession *s, const char *name, Error *err) {
+    const Status status = load_net(s, name, err);
+    s->net_failure = status == OK ? (Error){0} : *err;
+    return status;
+}
+
 static Status set_switch(bool *on, const char *name, const char *value, Error *err) {
     if (parse_bool(value, on)) return OK;
     return error_set(err, ERR_USAGE, "%s takes true or false, not '%s'", name, value);
@@ -139,7 +153,7 @@ static Status on_setoption(UciSession *s, char *arguments, Error *err) {
     char *name = words_until(&arguments, "value");
     const char *value = words_until(&arguments, NULL);
     words_single_space(name);
-    if (strcasecmp(name, "EvalFile") == 0) return load_net(s, value, err);
+    if (strcasecmp(name, "EvalFile") == 0) return set_eval_file(s, value, err);
     if (strcasecmp(name, "Ponder") == 0) return set_switch(&s->may_ponder, name, value, err);
     if (strcasecmp(name, "UCI_ShowWDL") == 0)
         return set_switch(&s->style.show_wdl, name, value, err);
@@ -211,10 +225,12 @@ static Status on_go(UciSession *s, char *arguments, Error *err) {
     GoCommand go;
     go_parse(arguments, game_board(&s->game), &go);
     if (go.perft) return run_perft(s, go.perft_depth, err);
-    const bool has_position = require_position(s, err) == OK;
-    if (!has_position) uci_note("error: go: %s", err->message);
-    search_thread_start(s->searcher, s->player.search, has_position ? &s->game : NULL, &go,
-                        s->style);
+    const bool can_move = require_net(s, err) == OK && require_position(s, err) == OK;
+    if (!can_move) uci_note("error: go: %s", err->message);
+    s->style.lacks_value =
+        !(s->remote ? &s->remote->evaluator->info : model_info(net_model(s->player.net)))
+             ->has_value;
+    search_thread_start(s->searcher, s->player.search, can_move ? &s->game : NULL, &go, s->style);
     return OK;
 }
 

@@ -25,7 +25,8 @@ static void write_row(Buffer *page, const char *name, json_t *match) {
                       result_number(match, "score") > 0.5 ? "above" : "below", bound);
     html_number_cell(page, result_number(match, "los_pct"), NAN, 1);
     html_number_cell(page, result_number(match, "llr"), NAN, 2);
-    html_element(page, "td", *result_text(match, "verdict") ? result_text(match, "verdict") : "-");
+    const char *verdict = result_is_void(match) ? "void" : result_text(match, "verdict");
+    html_element(page, "td", *verdict ? verdict : "-");
     double forfeits = 0;
     const char *cause;
     const json_t *count;

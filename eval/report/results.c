@@ -20,6 +20,8 @@ bool result_is(const json_t *result, const char *kind) {
     return strcmp(result_text(result, "kind"), kind) == 0;
 }
 
+bool result_is_void(const json_t *result) { return json_is_true(json_object_get(result, "void")); }
+
 static Status check(const json_t *result, Error *err) {
     const size_t players = json_array_size(json_object_get(result, "players"));
     if (result_number(result, "version") > RESULT_VERSION)

@@ -18,5 +18,6 @@ MUST_CHECK Status results_write_tournaments(Buffer *page, json_t *results, const
 
 /* For those two. */
 bool result_is(const json_t *result, const char *kind);
+bool result_is_void(const json_t *result);                      /* Through forfeits. */
 double result_number(const json_t *object, const char *key);    /* NAN if there is none. */
 const char *result_text(const json_t *object, const char *key); /* "" if there is none. */

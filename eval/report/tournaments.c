@@ -111,6 +111,8 @@ Status results_write_tournaments(Buffer *page, json_t *results, const TrainingRu
         if (json_is_true(json_object_get(result, "assumed_draws")))
             buffer_puts(page, " Some players won or lost every game against the rest: those gaps "
                               "may be far wider.");
+        if (result_is_void(result))
+            buffer_puts(page, " <b>Void: too many games were forfeited.</b>");
         buffer_puts(page, "</p>\n");
         write_crosstable(page, result, count);
         TRY(write_rating_chart(page, result, count, runs, run_count, err));

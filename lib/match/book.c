@@ -13,12 +13,14 @@
 #include "chess/movegen.h"
 #include "chess/pgn.h"
 #include "match/epd_file.h"
+#include "match/hash_set.h"
 
 EMBED_FILE(built_in_lines, "data/book.txt");
 
 typedef struct {
     PackedBoard start;
     size_t first_move, plies;
+    Hash last_position;
 } Opening;
 
 struct Book {
@@ -43,7 +45,9 @@ static Status add_scratch(Book *book, Error *err) {
     TRY(array_reserve(&book->moves, &book->move_capacity, book->move_count + game->plies + 1,
                       sizeof(Move), err));
     Opening *opening = &book->openings[book->count++];
-    *opening = (Opening){.first_move = book->move_count, .plies = game->plies};
+    *opening = (Opening){.first_move = book->move_count,
+                         .plies = game->plies,
+                         .last_position = game->hashes[game->plies]};
     packed_from_board(&opening->start, game->boards);
     for (size_t i = 0; i < game->plies; i++) book->moves[book->move_count++] = game->moves[i];
     book->chess960 |= board_needs_chess960(game->boards);
@@ -148,15 +152,31 @@ static Status add_chess960_start(Book *book, int number, Error *err) {
     return add_position(book, fen, err);
 }
 
-static Status finish(Book *book, Status status, uint64_t seed, Book **out) {
+/* Keeps the first opening that leads to each position: the others would only repeat its games. */
+static Status drop_duplicates(Book *book, Error *err) {
+    HashSet seen;
+    TRY(hash_set_create(&seen, book->count, err));
+    size_t kept = 0;
+    for (size_t i = 0; i < book->count; i++)
+        if (hash_set_add(&seen, book->openings[i].last_position))
+            book->openings[kept++] = book->openings[i];
+    book->count = kept;
+    hash_set_free(&seen);
+    return OK;
+}
+
+static Status finish(Book *book, Status status, uint64_t seed, Book **out, Error *err) {
     *out = NULL;
+    Rng rng = rng_seeded(seed, 0);
+    if (status == OK) {
+        rng_shuffle(&rng, book->openings, book->count, sizeof(Opening));
+        status = drop_duplicates(book, err);
+    }
     if (status != OK) {
         book_free(book);
         return status;
     }
     game_free(&book->scratch);
-    Rng rng = rng_seeded(seed, 0);
-    rng_shuffle(&rng, book->openings, book->count, sizeof(Opening));
     book->seed = seed;
     book->fingerprint = rng_mix(book->fingerprint + seed);
     *out = book;
@@ -171,7 +191,7 @@ Status book_read(const char *path, size_t max_plies, uint64_t seed, Book **out, 
     Status status = input_open(path, &input, err);
     if (status == OK) status = read_file(book, input, max_plies, skips, err);
     input_close(input);
-    return finish(book, status, seed, out);
+    return finish(book, status, seed, out, err);
 }
 
 Status book_built_in(bool chess960, uint64_t seed, Book **out, Error *err) {
@@ -181,7 +201,7 @@ Status book_built_in(bool chess960, uint64_t seed, Book **out, Error *err) {
     Status status = chess960 ? OK : add_built_in_lines(book, err);
     for (int number = 0; chess960 && number < 960 && status == OK; number++)
         status = add_chess960_start(book, number, err);
-    return finish(book, status, seed, out);
+    return finish(book, status, seed, out, err);
 }
 
 void book_free(Book *book) {

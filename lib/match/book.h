@@ -8,7 +8,8 @@ enum { BOOK_MAX_OPENINGS = 1 << 24, BOOK_MAX_PLIES = 1024 };
 typedef struct Book Book;
 
 /* EPD or PGN, told by content, and packed in any way that base/input.h reads. Games are cut after
- * max_plies. Damaged and finished ones are skipped, and a file with nothing else is an error. */
+ * max_plies. Damaged and finished ones are skipped, and a file with nothing else is an error.
+ * Openings that lead to the same position count as one. */
 MUST_CHECK Status book_read(const char *path, size_t max_plies, uint64_t seed, Book **out,
                             Skips *skips, Error *err);
 /* A thousand short balanced lines, or the 960 starting positions. */

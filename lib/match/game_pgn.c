@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <xxhash.h>
 
 #include "chess/pgn.h"
 
@@ -86,4 +87,15 @@ Status game_pgn_write(Buffer *out, const Scoresheet *sheet, const Entrant *white
     free(texts);
     free(comments);
     return status;
+}
+
+uint64_t game_pgn_hash(const char *pgn) {
+    const char *fen = strstr(pgn, "\n[FEN "), *moves = strstr(pgn, "\n\n");
+    uint64_t hash = fen ? XXH64(fen + 1, strcspn(fen + 1, "\n"), 0) : 0;
+    for (const char *at = moves ? moves : pgn; *(at += strspn(at, " \n}"));) {
+        const size_t length = strcspn(at, *at == '{' ? "}" : " \n");
+        if (*at != '{') hash = XXH64(at, length, hash);
+        at += length;
+    }
+    return hash;
 }

@@ -13,7 +13,7 @@ typedef struct {
     Forfeit forfeit;
     int culprit; /* Of a forfeit: 0 for the first player, 1 for the second. */
     const char *reason;
-    const char *pgn; /* "" if nobody asked for it. */
+    const char *pgn;
 } FinishedGame;
 
 typedef struct MatchJournal MatchJournal;

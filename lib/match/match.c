@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "match/engine_files.h"
 #include "match/game_pgn.h"
+#include "match/hash_set.h"
 
 typedef struct {
     const Match *match;
@@ -18,11 +18,15 @@ typedef struct {
     pthread_mutex_t lock;
     FinishedGame **waiting; /* By number: finished, but not yet counted. */
     int64_t counted;
-    int first_of_pair; /* The half points of the last even game. */
+    FinishedGame *first_of_pair; /* Waits for the second. */
+    HashSet seen;                /* Pairs, and the first game of each. */
+    int repeats_in_a_row;
     int64_t *unplayed;
 } MatchRun;
 
-static bool is_decided(const MatchRun *run) { return run->result->verdict != VERDICT_UNDECIDED; }
+static bool is_over(const MatchRun *run) {
+    return run->result->verdict != VERDICT_UNDECIDED || run->result->exhausted;
+}
 
 /* One allocation, with the texts behind the struct. */
 static FinishedGame *copy_game(const FinishedGame *game) {
@@ -41,10 +45,8 @@ static Status count_game(MatchRun *run, const FinishedGame *game, Error *err) {
     const Sprt *sprt = run->match->sprt;
     result->games.counts[game->half_points]++;
     if (game->forfeit != FORFEIT_NONE) result->forfeits[game->culprit][game->forfeit]++;
-    if (game->number % 2 == 0) {
-        run->first_of_pair = game->half_points;
-    } else {
-        result->pairs.counts[run->first_of_pair + game->half_points]++;
+    if (game->number % 2 == 1) {
+        result->pairs.counts[run->first_of_pair->half_points + game->half_points]++;
         if (sprt) result->llr = sprt_llr(sprt, &result->pairs);
         if (sprt) result->verdict = sprt_verdict(sprt, result->llr);
     }
@@ -52,20 +54,48 @@ static Status count_game(MatchRun *run, const FinishedGame *game, Error *err) {
     return observer->on_game ? observer->on_game(observer->context, game, result, err) : OK;
 }
 
+static Status count_pair(MatchRun *run, const FinishedGame *second, Error *err) {
+    const uint64_t first_hash = game_pgn_hash(run->first_of_pair->pgn);
+    hash_set_add(&run->seen, first_hash);
+    if (!hash_set_add(&run->seen, rng_mix(first_hash) + game_pgn_hash(second->pgn))) {
+        run->result->repeated += 2;
+        run->result->exhausted = ++run->repeats_in_a_row == MATCH_MAX_REPEATS;
+        return OK;
+    }
+    run->repeats_in_a_row = 0;
+    TRY(count_game(run, run->first_of_pair, err));
+    return count_game(run, second, err);
+}
+
+/* The last of an odd number of games, which no second will join. */
+static Status count_lone_game(MatchRun *run, Error *err) {
+    if (!run->first_of_pair) return OK;
+    if (hash_set_add(&run->seen, game_pgn_hash(run->first_of_pair->pgn)))
+        return count_game(run, run->first_of_pair, err);
+    run->result->repeated++;
+    return OK;
+}
+
 /* Takes a game from a board or from the journal, and counts all that then follow without a gap. */
 static Status accept_game(void *context, const FinishedGame *game, Error *err) {
     MatchRun *run = context;
-    if (is_decided(run) || game->number >= run->match->games || game->number < run->counted ||
+    if (is_over(run) || game->number >= run->match->games || game->number < run->counted ||
         run->waiting[game->number])
         return OK;
     if (!(run->waiting[game->number] = copy_game(game))) return error_no_memory(err);
     run->result->finished++;
     Status status = OK;
-    while (status == OK && !is_decided(run) && run->waiting[run->counted]) {
+    while (status == OK && !is_over(run) && run->waiting[run->counted]) {
         FinishedGame *next = run->waiting[run->counted];
         run->waiting[run->counted++] = NULL;
-        status = count_game(run, next, err);
+        if (next->number % 2 == 0) {
+            run->first_of_pair = next;
+            continue;
+        }
+        status = count_pair(run, next, err);
         free(next);
+        free(run->first_of_pair);
+        run->first_of_pair = NULL;
     }
     return status;
 }
@@ -75,7 +105,7 @@ static Status hand_in(MatchRun *run, Arena *arena, const FinishedGame *game, Err
     if (run->journal) TRY(journal_add(run->journal, game, err));
     run->result->plies += game->plies;
     TRY(accept_game(run, game, err));
-    if (is_decided(run)) arena_stop(arena);
+    if (is_over(run)) arena_stop(arena);
     const MatchObserver *observer = &run->match->observer;
     if (observer->on_progress) observer->on_progress(observer->context, run->result);
     return OK;
@@ -87,7 +117,6 @@ static Status play_game(MatchRun *run, int64_t number, Player *const *players, S
     const uint64_t seed = rng_seeded(run->match->seed, (uint64_t)number).state;
     TRY(book_opening(run->book, number / 2, &sheet->game, err));
     TRY(referee_play(&run->rules, by_color, seed, sheet, err));
-    if (!run->journal && !run->match->wants_pgn) return OK;
     return game_pgn_write(pgn, sheet, by_color[WHITE]->entrant, by_color[BLACK]->entrant, number,
                           run->rules.chess960, err);
 }
@@ -126,30 +155,39 @@ static json_t *entrant_json(const Entrant *entrant) {
                      json_sprintf("%016" PRIx64, entrant->fingerprint));
 }
 
-static json_t *engine_files_json(const Entrant *entrant) {
-    return entrant->net ? NULL : json_sprintf("%016" PRIx64, engine_files_fingerprint(entrant));
+static json_t *engine_hash_json(const Entrant *entrant, uint64_t hash) {
+    return entrant->net ? NULL : json_sprintf("%016" PRIx64, hash);
 }
 
 /* The number of games, the SPRT and the concurrency change no game, so they may change. */
-static json_t *settings_json(const MatchRun *run) {
+static json_t *settings_json(const MatchRun *run, const EngineIdentity engines[2]) {
     const Match *match = run->match;
     const Rules *rules = &run->rules;
-    return json_pack("{so so s[ss] so so sb s[IIIIII] sI so* so*}", "first player",
-                     entrant_json(match->first), "second player", entrant_json(match->second),
-                     "limit", limit_describe(&match->first->limit).text,
-                     limit_describe(&match->second->limit).text, "seed",
-                     json_sprintf("%" PRIu64, match->seed), "book",
-                     json_sprintf("%016" PRIx64, book_fingerprint(run->book)), "Chess960 setting",
-                     rules->chess960, "adjudication", (json_int_t)rules->draw_from,
-                     (json_int_t)rules->draw_moves, (json_int_t)rules->draw_cp,
-                     (json_int_t)rules->resign_moves, (json_int_t)rules->resign_cp,
-                     (json_int_t)rules->max_moves, "time margin", (json_int_t)rules->time_margin_ms,
-                     "build or net of the first engine", engine_files_json(match->first),
-                     "build or net of the second engine", engine_files_json(match->second));
+    return json_pack(
+        "{so so s[ss] so so sb s[IIIIII] sI so* so* so* so*}", "first player",
+        entrant_json(match->first), "second player", entrant_json(match->second), "limit",
+        limit_describe(&match->first->limit).text, limit_describe(&match->second->limit).text,
+        "seed", json_sprintf("%" PRIu64, match->seed), "book",
+        json_sprintf("%016" PRIx64, book_fingerprint(run->book)), "Chess960 setting",
+        rules->chess960, "adjudication", (json_int_t)rules->draw_from,
+        (json_int_t)rules->draw_moves, (json_int_t)rules->draw_cp, (json_int_t)rules->resign_moves,
+        (json_int_t)rules->resign_cp, (json_int_t)rules->max_moves, "time margin",
+        (json_int_t)rules->time_margin_ms, "build or net of the first engine",
+        engine_hash_json(match->first, engines[0].named), "build or net of the second engine",
+        engine_hash_json(match->second, engines[1].named), "program or net behind the first engine",
+        engine_hash_json(match->first, engines[0].running),
+        "program or net behind the second engine",
+        engine_hash_json(match->second, engines[1].running));
 }
 
 static Status resume(MatchRun *run, Error *err) {
-    json_t *settings = settings_json(run);
+    const Entrant *const entrants[] = {run->match->first, run->match->second};
+    EngineIdentity engines[2] = {0};
+    for (int i = 0; i < 2; i++)
+        if (!entrants[i]->net)
+            TRY(player_identify_engine(entrants[i], run->match->play_options.timeout_ms,
+                                       &engines[i], err));
+    json_t *settings = settings_json(run, engines);
     if (!settings) return error_no_memory(err);
     const JournalOptions options = {run->match->journal_path, settings, run->match->replace_journal,
                                     accept_game, run};
@@ -161,11 +199,13 @@ static Status resume(MatchRun *run, Error *err) {
 
 static Status play_the_rest(MatchRun *run, Error *err) {
     const Match *match = run->match;
+    TRY(hash_set_create(&run->seen, (size_t)match->games, err));
     if (match->journal_path) TRY(resume(run, err));
     ArenaTasks tasks = {{match->first, match->second}, .run = run_game, .context = run};
-    for (int64_t number = run->counted; number < match->games && !is_decided(run); number++)
+    for (int64_t number = run->counted; number < match->games && !is_over(run); number++)
         if (!run->waiting[number]) run->unplayed[tasks.count++] = number;
-    return arena_run(&match->play_options, &tasks, err);
+    TRY(arena_run(&match->play_options, &tasks, err));
+    return count_lone_game(run, err);
 }
 
 Status match_play(const Match *match, MatchResult *result, Error *err) {
@@ -184,6 +224,8 @@ Status match_play(const Match *match, MatchResult *result, Error *err) {
         run.waiting && run.unplayed ? play_the_rest(&run, err) : error_no_memory(err);
     for (int64_t number = run.counted; run.waiting && number < match->games; number++)
         free(run.waiting[number]);
+    free(run.first_of_pair);
+    hash_set_free(&run.seen);
     free(run.waiting);
     free(run.unplayed);
     journal_close(run.journal);

@@ -1,7 +1,8 @@
 /* match.h: a match between two entrants, in pairs of games with the colours swapped.
  *
  * Games finish in any order but count in the order of their numbers, so that the result, the point
- * at which an SPRT stops and the PGN do not depend on the concurrency. */
+ * at which an SPRT stops and the PGN do not depend on the concurrency. A pair that repeats
+ * an earlier one, move for move, is no new evidence and does not count. */
 #pragma once
 #include "match/arena.h"
 #include "match/book.h"
@@ -9,7 +10,10 @@
 #include "match/referee.h"
 #include "match/stats.h"
 
-enum { MATCH_MAX_GAMES = 10000000 };
+enum {
+    MATCH_MAX_GAMES = 10000000,
+    MATCH_MAX_REPEATS = 16, /* So many repeated pairs in a row end a match. */
+};
 
 /* From the first entrant's side. */
 typedef struct {
@@ -19,6 +23,8 @@ typedef struct {
     int64_t forfeits[2][FORFEIT_COUNT]; /* By the entrant at fault. */
     double llr;                         /* With an SPRT. */
     Verdict verdict;
+    int64_t repeated; /* Games that were left out as repeats. */
+    bool exhausted;   /* It stopped because nothing new came. */
     int64_t finished; /* Games, also those that do not count yet. */
     int64_t resumed;  /* Those of them that came from the journal. */
     int64_t plies;    /* Played by this call. */
@@ -44,7 +50,6 @@ typedef struct {
     PlayOptions play_options;
     const char *journal_path;
     bool replace_journal; /* If it belongs to another match. */
-    bool wants_pgn;
     MatchObserver observer;
 } Match;
 

@@ -5,6 +5,7 @@
 #include "search/evaluator.h"
 #include "search/report.h"
 #include "search/search_limits.h"
+#include "uci/identity.h"
 
 /* The journal stores these by name. */
 typedef enum {
@@ -51,3 +52,6 @@ MUST_CHECK Status player_open_net(const Entrant *entrant, Evaluator *evaluator,
 /* timeout_ms bounds each wait that no time limit bounds. 0 chooses one to suit the limit. */
 MUST_CHECK Status player_open_engine(const Entrant *entrant, int64_t timeout_ms,
                                      SearchSignals *signals, Player **out, Error *err);
+/* Starts the engine once, to see what runs. */
+MUST_CHECK Status player_identify_engine(const Entrant *entrant, int64_t timeout_ms,
+                                         EngineIdentity *identity, Error *err);

@@ -105,3 +105,14 @@ Status player_open_engine(const Entrant *entrant, int64_t timeout_ms, SearchSign
         engine_close(&player->base);
     return status;
 }
+
+Status player_identify_engine(const Entrant *entrant, int64_t timeout_ms, EngineIdentity *identity,
+                              Error *err) {
+    UciClient *client;
+    TRY(uci_open(entrant->source, &(UciSettings){.ready_timeout_ms = timeout_ms}, &client, err));
+    *identity = engine_identity(entrant->source, client);
+    uci_close(client);
+    for (int i = 0; i < entrant->option_count; i++)
+        engine_identity_add_option(identity, entrant->options[i].name, entrant->options[i].value);
+    return OK;
+}

@@ -19,6 +19,7 @@ enum { READY_TIMEOUT_MS = 30000, STOP_GRACE_MS = 1000, EXIT_GRACE_MS = 500, MAX_
 struct UciClient {
     char label[200], name[128];
     char main_line[512]; /* The last `info` with a score. No other is worth parsing. */
+    char reported[256];  /* The first error that the engine has told of, or "". */
     int64_t ready_timeout_ms;
     UciFault fault;
     bool chess960;
@@ -48,10 +49,11 @@ static Status give_up(UciClient *client, ChannelEvent event, const char *word, i
     char fate[32] = "";
     process_end(&channel->process, event == CHANNEL_CLOSED ? EXIT_GRACE_MS : 0, fate, sizeof fate);
     if (event == CHANNEL_CANCELLED) return error_set(err, ERR_IO, "%s: cancelled", client->label);
+    const char *said = *client->reported ? client->reported : channel->complaint;
     if (event == CHANNEL_CLOSED) {
         client->fault = UCI_CRASHED;
         return error_set(err, ERR_IO, "%s: ended (%s) before sending %s%s%s", client->label, fate,
-                         word, *channel->complaint ? ", and said: " : "", channel->complaint);
+                         word, *said ? ", and said: " : "", said);
     }
     if (event == CHANNEL_FLOOD || channel->received > SUSPICIOUS_REPLY_BYTES) {
         client->fault = UCI_FLOODED;
@@ -59,8 +61,24 @@ static Status give_up(UciClient *client, ChannelEvent event, const char *word, i
                          word);
     }
     client->fault = UCI_STALLED;
-    return error_set(err, ERR_TIMEOUT, "%s: sent no %s within %" PRId64 " ms", client->label, word,
-                     timeout_ms);
+    return error_set(err, ERR_TIMEOUT, "%s: sent no %s within %" PRId64 " ms%s%s", client->label,
+                     word, timeout_ms, *client->reported ? ", and said: " : "", client->reported);
+}
+
+static void note_error(UciClient *client, const char *line) {
+    const char *text = uci_error_text(line);
+    if (!text || *client->reported) return;
+    snprintf(client->reported, sizeof client->reported, "%s", text);
+    for (char *c = client->reported; *c; c++)
+        if ((unsigned char)*c < ' ') *c = ' ';
+}
+
+/* An engine that has told of an error is not playing as it was asked to, whatever it answers. */
+static Status check_no_error(UciClient *client, UciFault fault, Error *err) {
+    if (!*client->reported) return OK;
+    client->fault = fault;
+    process_end(&client->channel.process, 0, NULL, 0);
+    return error_set(err, ERR_FORMAT, "%s: reported %s", client->label, client->reported);
 }
 
 static void note_introduction(UciClient *client, const char *line) {
@@ -91,6 +109,7 @@ static ChannelEvent read_until(UciClient *client, const char *word, int64_t time
             client->channel.received = 0;
             return CHANNEL_LINE;
         }
+        note_error(client, line);
         if (!reply)
             note_introduction(client, line);
         else if ((rest = uci_after_word(line, "info")) && uci_is_main_line(rest))
@@ -134,6 +153,7 @@ void uci_close(UciClient *client) {
 
 const char *uci_name(const UciClient *client) { return client->name; }
 UciFault uci_fault(const UciClient *client) { return client->fault; }
+pid_t uci_process_group(const UciClient *client) { return client->channel.process.guard; }
 
 static const UciOption *find_option(const UciClient *client, const char *name) {
     for (size_t i = 0; i < client->option_count; i++)
@@ -161,7 +181,9 @@ static Status check_value(const UciOption *option, const char **value, Error *er
 Status uci_set_option(UciClient *client, const char *name, const char *value, Error *err) {
     const UciOption *option = find_option(client, name);
     if (!option)
-        return error_set(err, ERR_USAGE, "%s: the engine has no option '%s'", client->label, name);
+        return error_set(
+            err, ERR_USAGE, "%s: the engine has no option '%s'%s", client->label, name,
+            strncmp(client->name, "Lc0", 3) == 0 ? "; with --show-hidden, lc0 lists more" : "");
     TRY(error_prefix(err, check_value(option, &value, err), "%s: %s", client->label, option->name));
     if (value && strcasecmp(name, "UCI_Chess960") == 0)
         client->chess960 = strcmp(value, "true") == 0;
@@ -171,7 +193,8 @@ Status uci_set_option(UciClient *client, const char *name, const char *value, Er
 }
 
 Status uci_new_game(UciClient *client, Error *err) {
-    return ask(client, "ucinewgame\nisready", "readyok", err);
+    TRY(ask(client, "ucinewgame\nisready", "readyok", err));
+    return check_no_error(client, UCI_NO_FAULT, err);
 }
 
 Status uci_go(UciClient *client, const UciPosition *position, const UciLimits *limits, Error *err) {
@@ -185,12 +208,13 @@ Status uci_wait(UciClient *client, int64_t timeout_ms, UciReply *reply, Error *e
     *reply = (UciReply){0};
     TRY(send_queued(client, err));
     ChannelEvent event = read_until(client, "bestmove", timeout_ms, reply);
-    if (event == CHANNEL_LINE) return OK;
+    if (event == CHANNEL_LINE) return check_no_error(client, UCI_CRASHED, err);
     if (event == CHANNEL_TIMEOUT) {
         TRY(send_line(client, "stop", err));
         event = read_until(client, "bestmove", STOP_GRACE_MS, reply);
     }
     if (event != CHANNEL_LINE) return give_up(client, event, "bestmove", timeout_ms, err);
+    TRY(check_no_error(client, UCI_CRASHED, err));
     client->fault = UCI_LATE;
     return error_set(err, ERR_TIMEOUT, "%s: took over %" PRId64 " ms for a move", client->label,
                      timeout_ms);

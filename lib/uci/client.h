@@ -3,6 +3,7 @@
 #pragma once
 #include <stdatomic.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 #include "chess/board.h"
@@ -12,7 +13,7 @@ typedef struct UciClient UciClient;
 /* Why the last call failed. After any but UCI_LATE, the engine is gone: close the client. */
 typedef enum {
     UCI_NO_FAULT, /* It did not fail, or not through the engine's doing. */
-    UCI_CRASHED,
+    UCI_CRASHED,  /* It ended, or reported an error during a search. */
     UCI_STALLED,
     UCI_FLOODED, /* A line of 64 KiB, 32 MiB for one reply, or 1 MiB and no reply in time. */
     UCI_LATE,    /* Past its deadline, but it did answer `stop`. */
@@ -31,12 +32,14 @@ void uci_close(UciClient *client); /* Accepts NULL. */
 
 const char *uci_name(const UciClient *client); /* Its `id name`, or "". */
 UciFault uci_fault(const UciClient *client);
+pid_t uci_process_group(const UciClient *client); /* Of the engine and all that it has started. */
 
 /* Names match in any letter case. An option that the engine did not list is an error, and so is a
  * value outside its range, which engines would ignore in silence. `value` is NULL for a button. */
 MUST_CHECK Status uci_set_option(UciClient *client, const char *name, const char *value,
                                  Error *err);
-/* `ucinewgame`, then waits for `readyok`. Call it after setting options. */
+/* `ucinewgame`, then waits for `readyok`. Call it after setting options: it fails, with
+ * UCI_NO_FAULT, if the engine has reported an error, such as a net that it could not load. */
 MUST_CHECK Status uci_new_game(UciClient *client, Error *err);
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/ascii.h"
 #include "chess/fen.h"
@@ -70,6 +71,13 @@ static bool number_after(const char *text, const char *word, int64_t limit, int6
     if (end == digits) return false;
     *value = number > limit ? limit : number < -limit ? -limit : number;
     return true;
+}
+
+const char *uci_error_text(const char *line) {
+    const char *info = uci_after_word(line, "info");
+    const char *text = info ? uci_after_word(info, "string") : skip_blanks(line);
+    if (!text || strncasecmp(text, "error", 5) != 0) return NULL;
+    return text[5] == ':' || is_blank(text[5]) ? text : NULL;
 }
 
 bool uci_is_main_line(const char *text) {

@@ -9,6 +9,10 @@ void uci_write_search(Buffer *out, const UciPosition *position, const UciLimits 
 /* If the line's first word is `word`, returns what follows it, and otherwise NULL. */
 const char *uci_after_word(const char *line, const char *word);
 
+/* If the line reports an error, as `info string error ...` in any letter case or as lc0's
+ * `error ...`, returns it from that word on, and otherwise NULL. */
+const char *uci_error_text(const char *line);
+
 /* Whether what follows `info` has a score, and is not a lesser line of a MultiPV search. */
 bool uci_is_main_line(const char *text);
 /* Takes the score, depth and nodes from it. Whatever makes no sense is passed over. */

@@ -8,6 +8,7 @@
 #include "chess/fen.h"
 #include "chess/move_text.h"
 #include "chess/movegen.h"
+#include "chess/zobrist.h"
 
 /* Stockfish finishes a search before it starts the next, so at shallow depths it can be kept busy
  * while we read. UCI promises no such thing of other engines. */
@@ -21,20 +22,41 @@ typedef struct {
 
 struct Labeller {
     const LabelSettings *settings;
+    const atomic_bool *cancel;
     UciClient *client;
     size_t ahead;
+    size_t sent, answered; /* Of the requests. */
+    bool was_illegal;      /* The last answer. */
+    Hash *refused;         /* In this run of games. */
+    size_t refused_count, refused_capacity;
     LabelRequest *requests;
     size_t request_count, request_capacity;
     GameRecord game, lone;
 };
 
-static Status set_option(UciClient *client, const char *option, Error *err) {
-    char name[128];
+enum { OPTION_NAME_SIZE = 128 };
+
+/* Returns the value, or NULL if this is no NAME=VALUE. */
+static const char *split_option(const char *option, char name[OPTION_NAME_SIZE]) {
     const size_t length = strcspn(option, "=");
-    if (!option[length] || length >= sizeof name)
-        return error_set(err, ERR_USAGE, "--option %s: write it as NAME=VALUE", option);
-    snprintf(name, sizeof name, "%.*s", (int)length, option);
-    return uci_set_option(client, name, option + length + 1, err);
+    snprintf(name, OPTION_NAME_SIZE, "%.*s", (int)length, option);
+    return option[length] && length < OPTION_NAME_SIZE ? option + length + 1 : NULL;
+}
+
+static Status start_engine(Labeller *labeller, Error *err) {
+    const OptionList *options = &labeller->settings->engine_options;
+    uci_close(labeller->client);
+    TRY(uci_open(labeller->settings->engine, &(UciSettings){.cancel = labeller->cancel},
+                 &labeller->client, err));
+    for (size_t i = 0; i < options->count; i++) {
+        char name[OPTION_NAME_SIZE];
+        const char *value = split_option(options->items[i], name);
+        if (!value)
+            return error_set(err, ERR_USAGE, "--option %s: write it as NAME=VALUE",
+                             options->items[i]);
+        TRY(uci_set_option(labeller->client, name, value, err));
+    }
+    return uci_new_game(labeller->client, err);
 }
 
 Status labeller_open(const LabelSettings *settings, const atomic_bool *cancel, Labeller **out,
@@ -43,10 +65,8 @@ Status labeller_open(const LabelSettings *settings, const atomic_bool *cancel, L
     *out = NULL;
     if (!labeller) return error_no_memory(err);
     labeller->settings = settings;
-    Status status =
-        uci_open(settings->engine, &(UciSettings){.cancel = cancel}, &labeller->client, err);
-    for (size_t i = 0; i < settings->engine_options.count && status == OK; i++)
-        status = set_option(labeller->client, settings->engine_options.items[i], err);
+    labeller->cancel = cancel;
+    const Status status = start_engine(labeller, err);
     if (status != OK) {
         labeller_close(labeller);
         return status;
@@ -63,16 +83,27 @@ void labeller_close(Labeller *labeller) {
     if (!labeller) return;
     uci_close(labeller->client);
     free(labeller->requests);
+    free(labeller->refused);
     free(labeller);
 }
 
 const char *labeller_engine_name(const Labeller *labeller) { return uci_name(labeller->client); }
-Status labeller_reset(Labeller *labeller, Error *err) {
-    return uci_new_game(labeller->client, err);
+
+EngineIdentity labeller_engine_identity(const Labeller *labeller) {
+    const OptionList *options = &labeller->settings->engine_options;
+    EngineIdentity identity = engine_identity(labeller->settings->engine, labeller->client);
+    for (size_t i = 0; i < options->count; i++) {
+        char name[OPTION_NAME_SIZE];
+        const char *value = split_option(options->items[i], name);
+        if (value) engine_identity_add_option(&identity, name, value);
+    }
+    return identity;
 }
 
 static void request(Labeller *labeller, const Board *board, size_t ply, bool is_detour) {
     if ((labeller->settings->quiet && board_in_check(board)) || !movegen_has_move(board)) return;
+    for (size_t i = 0; i < labeller->refused_count; i++)
+        if (labeller->refused[i] == zobrist_hash(board)) return;
     labeller->requests[labeller->request_count++] = (LabelRequest){*board, ply, is_detour};
 }
 
@@ -123,10 +154,12 @@ static Status send(Labeller *labeller, const LabelRequest *request, Error *err) 
 static Status receive(Labeller *labeller, const Board *board, WhiteEval *eval, Move *best,
                       Error *err) {
     UciReply reply;
+    labeller->was_illegal = false;
     TRY(uci_wait(labeller->client, (int64_t)(labeller->settings->timeout_s * 1000), &reply, err));
     *best = move_from_uci(board, reply.move, strlen(reply.move));
     if (*best == MOVE_NONE) {
         char fen[FEN_SIZE];
+        labeller->was_illegal = true;
         fen_write(board, fen);
         return error_set(err, ERR_FORMAT, "%s: answered the illegal move '%s' in %s",
                          labeller->settings->engine, reply.move, fen);
@@ -166,21 +199,83 @@ static Status take_answer(Labeller *labeller, const LabelRequest *request, Buffe
     return OK;
 }
 
-Status labeller_run(Labeller *labeller, const StoredGame *stored, Rng *rng, Buffer *out,
-                    uint64_t *searches, Error *err) {
+static Status label_game(Labeller *labeller, const StoredGame *stored, Rng *rng, Labelled *out,
+                         Error *err) {
     GameRecord *game = &labeller->game;
     if (!stored_game_to_record(stored, game))
         return error_set(
             err, ERR_FORMAT,
             "the data set holds an illegal move or position; see plykiln-pgn2bin verify");
     TRY(plan(labeller, rng, err));
-    const size_t count = labeller->request_count, ahead = labeller->ahead;
-    for (size_t sent = 0, answered = 0; answered < count; answered++) {
-        for (; sent < count && sent - answered < ahead; sent++)
-            TRY(send(labeller, &labeller->requests[sent], err));
-        TRY(take_answer(labeller, &labeller->requests[answered], out, err));
+    const size_t count = labeller->request_count;
+    for (labeller->sent = labeller->answered = 0; labeller->answered < count;
+         labeller->answered++) {
+        for (; labeller->sent < MIN(count, labeller->answered + labeller->ahead); labeller->sent++)
+            TRY(send(labeller, &labeller->requests[labeller->sent], err));
+        TRY(take_answer(labeller, &labeller->requests[labeller->answered], &out->games, err));
     }
-    *searches += count;
-    if (memchr(game->hidden, 0, record_positions(game))) stored_game_encode(out, game);
-    return buffer_status(out, err);
+    out->searches += count;
+    if (memchr(game->hidden, 0, record_positions(game))) stored_game_encode(&out->games, game);
+    return buffer_status(&out->games, err);
+}
+
+static Status label_games(Labeller *labeller, const Buffer *games, Rng rng, Labelled *out,
+                          Error *err) {
+    buffer_truncate(&out->games, 0);
+    out->searches = labeller->sent = labeller->answered = 0;
+    TRY(labeller->client ? uci_new_game(labeller->client, err) : start_engine(labeller, err));
+    StoredGame game;
+    for (size_t offset = 0; offset < games->size; offset += game.size) {
+        if (*labeller->cancel) return error_set(err, ERR_IO, "interrupted");
+        stored_game_parse((const uint8_t *)games->data + offset, games->size - offset, &game);
+        TRY(label_game(labeller, &game, &rng, out, err));
+    }
+    return OK;
+}
+
+/* Not an engine that is merely slow: a longer --timeout would get its answer. */
+static bool engine_has_failed(const Labeller *labeller) {
+    const UciFault fault = uci_fault(labeller->client);
+    return labeller->was_illegal || (fault != UCI_NO_FAULT && fault != UCI_LATE);
+}
+
+static Status try_alone(Labeller *labeller, const LabelRequest *request, Error *err) {
+    WhiteEval eval;
+    Move best;
+    TRY(send(labeller, request, err));
+    return receive(labeller, &request->board, &eval, &best, err);
+}
+
+/* After a failure: the unanswered position that a fresh engine fails on too, having just searched
+ * the usual start. NULL if there is none, and the engine itself is at fault. */
+static const Board *find_culprit(Labeller *labeller, Error *cause) {
+    LabelRequest usual = {0};
+    board_start(&usual.board);
+    if (labeller->answered == labeller->sent || !engine_has_failed(labeller) ||
+        start_engine(labeller, cause) != OK || try_alone(labeller, &usual, cause) != OK)
+        return NULL;
+    for (size_t i = labeller->answered; i < labeller->sent; i++)
+        if (try_alone(labeller, &labeller->requests[i], cause) != OK)
+            return engine_has_failed(labeller) ? &labeller->requests[i].board : NULL;
+    return NULL;
+}
+
+/* The games start again without a refused position, so their labels do not depend on how far the
+ * engine had got. */
+Status labeller_run(Labeller *labeller, const Buffer *games, Rng rng, Labelled *out, Error *err) {
+    out->refused = labeller->refused_count = 0;
+    for (Status status; (status = label_games(labeller, games, rng, out, err)) != OK;) {
+        Error cause;
+        const Board *culprit = find_culprit(labeller, &cause);
+        if (!culprit) return status;
+        TRY(array_reserve(&labeller->refused, &labeller->refused_capacity,
+                          labeller->refused_count + 1, sizeof(Hash), err));
+        labeller->refused[labeller->refused_count++] = zobrist_hash(culprit);
+        char fen[FEN_SIZE];
+        fen_write(culprit, fen);
+        if (out->refused++ == 0)
+            error_set(&out->first_refusal, ERR_FORMAT, "%s: %s", fen, cause.message);
+        TRY(start_engine(labeller, err));
+    }
+    return OK;
 }

@@ -4,7 +4,7 @@
 #include "base/options.h"
 #include "base/rng.h"
 #include "shard/game.h"
-#include "uci/client.h"
+#include "uci/identity.h"
 
 typedef struct {
     const char *engine;
@@ -24,10 +24,17 @@ MUST_CHECK Status labeller_open(const LabelSettings *settings, const atomic_bool
                                 Labeller **out, Error *err);
 void labeller_close(Labeller *labeller); /* Accepts NULL. */
 const char *labeller_engine_name(const Labeller *labeller);
+EngineIdentity labeller_engine_identity(const Labeller *labeller);
 
-/* Clears the engine's memory, so that what follows does not depend on what came before. */
-MUST_CHECK Status labeller_reset(Labeller *labeller, Error *err);
-/* Appends to `out`, as stored games, the labelled game (unless all of it is hidden) and the
- * positions a random move away from it. Adds the searches that it took to *searches. */
-MUST_CHECK Status labeller_run(Labeller *labeller, const StoredGame *game, Rng *rng, Buffer *out,
-                               uint64_t *searches, Error *err);
+typedef struct {
+    Buffer games; /* As stored: each labelled game, unless all of it is hidden, and the positions a
+                     random move away from it. */
+    uint64_t searches;
+    uint64_t refused; /* Positions that the engine cannot search, which are left out. */
+    Error first_refusal;
+} Labelled;
+
+/* Replaces *out with the labels of `games`, which are as stored. They depend on nothing that came
+ * before. */
+MUST_CHECK Status labeller_run(Labeller *labeller, const Buffer *games, Rng rng, Labelled *out,
+                               Error *err);

@@ -52,7 +52,7 @@ test_names_bad_input_and_goes_on() {
         "position startpos moves e2e4 e2e4" frobnicate "setoption name Nonsense value 1" \
         "setoption name Hash value lots" "setoption name EvalFile value absent.safetensors" \
         "setoption name SyzygyPath value absent-folder" "$(head -c 1100000 /dev/zero | tr '\0' x)" \
-        "position startpos moves e2e4" "go nodes 2 sideways"
+        "setoption name EvalFile value <empty>" "position startpos moves e2e4" "go nodes 2 sideways"
     for text in "Black has no king" "Black is in check" "illegal move 'e2e4' at ply 2" \
         "unknown command 'frobnicate'" "unknown option 'Nonsense'" "Hash takes a whole number" \
         absent.safetensors absent-folder "skipped a line" "unknown word 'sideways'"; do

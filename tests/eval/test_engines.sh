@@ -55,18 +55,18 @@ test_each_fault_forfeits_under_its_own_cause() {
         IFS='|' read -r fault cause termination <<<"$row"
         # The opponent knows one move, so the faulty engine is asked in both games of a pair.
         expect_exit 0 plykiln-eval match "$FAULTY $fault" "$FAULTY terse" --nodes 1 --games 2 --book book.epd \
-            --threads 2 --pgn games.pgn --force --json
+            --threads 2 --pgn games.pgn --force --json --allow-forfeits
         assert_json stdout ".forfeits == {$cause: 2} and .forfeits_by_player[1] == {} and .wins == 0"
         assert_equal "$(grep -cF "[Termination \"$termination\"]" games.pgn)" 2
     done
 }
 
 test_the_timeout_is_a_duration() {
-    expect_exit 0 plykiln-eval match "$FAULTY crash" "$FAULTY crash" --nodes 1 --games 2 --timeout 2m
+    expect_exit 0 plykiln-eval match "$FAULTY crash" "$FAULTY crash" --nodes 1 --games 2 --timeout 2m --allow-forfeits
 }
 
 test_a_crashed_engine_is_restarted_and_leaves_nothing_behind() {
-    expect_exit 0 plykiln-eval match "$FAULTY crash pids" "$FAULTY crash pids" --nodes 1 --games 6 --threads 1
+    expect_exit 0 plykiln-eval match "$FAULTY crash pids" "$FAULTY crash pids" --nodes 1 --games 6 --threads 1 --allow-forfeits
     assert_contains stdout "3 (crash)"
     assert_contains stdout "not enough data"
     assert_contains stderr "out of luck"
@@ -94,7 +94,7 @@ test_a_player_that_cannot_play_is_an_error() {
     assert_contains stderr "no option 'UCI_Chess960'"
     expect_exit 2 plykiln-eval match "$FAULTY terse,Skil=1" "$FAULTY terse" --nodes 1
     assert_contains stderr "no option 'Skil'"
-    expect_exit 0 plykiln-eval match "$FAULTY illegal >oops; touch oops" "$FAULTY illegal" --nodes 1 --games 2
+    expect_exit 0 plykiln-eval match "$FAULTY illegal >oops; touch oops" "$FAULTY illegal" --nodes 1 --games 2 --allow-forfeits
     [[ ! -e oops ]] || fail "a shell read the command"
 }
 
@@ -112,7 +112,7 @@ test_a_rebuilt_engine_or_a_new_net_does_not_resume() {
     cp "$ROOT/tests/uci/support/faulty-engine" engine
     echo 1 | tee weights.nnue >log.txt
     local file command=(plykiln-eval match "uci:./engine illegal,Log File=weights.nnue"
-        "$FAULTY illegal,Log File=log.txt" --nodes 1 --games 2 --threads 1 --out out)
+        "$FAULTY illegal,Log File=log.txt" --nodes 1 --games 2 --threads 1 --out out --allow-forfeits)
     expect_exit 0 "${command[@]}"
     echo 2 >log.txt
     expect_exit 0 "${command[@]}"
@@ -126,7 +126,7 @@ test_a_rebuilt_engine_or_a_new_net_does_not_resume() {
 }
 
 test_another_result_is_neither_replaced_nor_left_standing() {
-    local players=("$FAULTY illegal" "$FAULTY crash" --nodes 1 --threads 1 --out out)
+    local players=("$FAULTY illegal" "$FAULTY crash" --nodes 1 --threads 1 --out out --allow-forfeits)
     mkdir out && echo '{"mine": 1}' >out/result.json
     expect_error "--force" plykiln-eval tournament "${players[@]}" --games 2
     assert_json out/result.json '.mine == 1'
@@ -142,7 +142,7 @@ test_another_result_is_neither_replaced_nor_left_standing() {
 }
 
 test_games_on_standard_output_come_alone() {
-    expect_exit 0 plykiln-eval match "$FAULTY illegal" "$FAULTY illegal" --nodes 1 --games 2 --pgn - --json
+    expect_exit 0 plykiln-eval match "$FAULTY illegal" "$FAULTY illegal" --nodes 1 --games 2 --pgn - --json --allow-forfeits
     assert_lacks stdout '"wins"'
     assert_contains stderr '"wins"'
     replays stdout 2
@@ -151,10 +151,10 @@ test_games_on_standard_output_come_alone() {
 test_names_stay_text() {
     local name='<script>"it'\''s" & \ }'
     expect_exit 0 plykiln-eval match "$FAULTY illegal,name=$name" "$FAULTY illegal,name=caf"$'\xe9\n' \
-        --nodes 1 --games 2 --out "$name" --pgn games.pgn --json
+        --nodes 1 --games 2 --out "$name" --pgn games.pgn --json --allow-forfeits
     assert_equal "$(jq -r '.players[0]' stdout)" "$name"
     assert_contains games.pgn '[White "<script>\"it'\''s\" & \\ }"]'
-    expect_exit 0 plykiln-eval tournament "$FAULTY illegal,name=$name" "$FAULTY crash" --nodes 1 --games 2 --out t
+    expect_exit 0 plykiln-eval tournament "$FAULTY illegal,name=$name" "$FAULTY crash" --nodes 1 --games 2 --out t --allow-forfeits
     expect_exit 0 plykiln-eval report "$name" t -o report.html
     assert_lacks report.html "<script"
     assert_contains report.html '&#60;script&#62;&#34;it&#39;s&#34; &#38; \ }'
@@ -196,7 +196,7 @@ test_suites_have_best_moves_and_moves_to_avoid() {
     printf "$start %s\n" 'bm d4 e4;' 'bm d4; id "b";' 'am e4; id "c";' 'am f3;' >suite.epd
     expect_exit 0 plykiln-eval puzzles "$FAULTY terse" suite.epd --list-failed --json
     assert_json stdout '.solved == 2 and .total == 4 and .failed == ["b", "c"]'
-    expect_exit 0 plykiln-eval puzzles "$FAULTY crash" suite.epd --json
+    expect_exit 0 plykiln-eval puzzles "$FAULTY crash" suite.epd --json --allow-forfeits
     assert_json stdout '.solved == 0 and .forfeits == {crash: 4}'
 }
 
