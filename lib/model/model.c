@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/model_internal.h"
+#include "model/nnue.h"
 
 static Status add_head(Model *model, const ConfigSection *section, const Symbols *symbols,
                        Error *err) {
@@ -46,6 +47,7 @@ static Status build(Model *model, Symbols *symbols, Error *err) {
     builder->config = model->config;
     TRY(graph_create(&builder->graph, err));
     TRY(encoder_build(&model->encoder, builder, symbols, err));
+    TRY(nnue_read_section(model->config, &(QuantiseSection){0}, err));
     TRY(nodes_build(builder, symbols, err));
     const NodeId last_of_net = graph_node_count(builder->graph);
     model->info.flops_per_position = (int64_t)graph_flops(builder->graph);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "model/net_internal.h"
+#include "model/nnue.h"
 
 enum { NORM_WEIGHT, NORM_BIAS, NORM_MEAN, NORM_VARIANCE };
 enum { EMBEDDING_FACTOR = 2 };
@@ -66,6 +67,7 @@ static Status create(const Config *config, const Weights *weights,
     Status status = model_create(config, (ModelOptions){0}, &net->model, err);
     if (status == OK) status = graph_fold(model_graph(net->model), &net->folded, err);
     if (status == OK) status = fill(net, weights, err);
+    if (status == OK) status = nnue_attach(net, err);
     if (status == OK)
         *out = net;
     else
@@ -168,6 +170,7 @@ void net_free(Net *net) {
     graph_free(net->folded);
     free(net->weights);
     weights_free(&net->norms);
+    quantised_free(net->nnue);
     free(net);
 }
 

@@ -1,6 +1,7 @@
 /* net_internal.h: what a net and its files share. */
 #pragma once
 #include "model/net.h"
+#include "nnue/quantised.h"
 
 typedef struct {
     ParamId id;
@@ -14,8 +15,10 @@ struct Net {
     /* The tensors of the batch norms that were folded away, under their own names. Playing needs
      * none of them, but with them a net can be unfolded and trained further. */
     Weights norms;
-    FixedTensor fixed[3]; /* The tensors that nnue_quantise has rounded. */
+    FixedTensor fixed[NNUE_MAX_LAYERS + 2]; /* What nnue_quantise has left to store as integers. */
     int fixed_count;
+    QuantisedNnue *nnue;
+    Error nnue_warning;
 };
 
 /* From an exported file's tensors, whose norms are named NET_NORM_PREFIX + their own name. */

@@ -1,93 +1,146 @@
 #include "model/nnue.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "model/encoders/encoder.h"
 #include "model/net_internal.h"
-#include "model/sparse.h"
 
-enum { MIN_BITS = 6, MAX_OUTPUT_BITS = 24, MAX_WIDTH = 4096 };
+enum { MIN_FACTOR = 16, MAX_SCALE = 1 << 20 };
 
-const float *nnue_values(const Net *net, ParamId id) {
-    return id ? net_weights(net) + graph_param(net_graph(net), id)->offset : NULL;
+Status nnue_read_section(const Config *config, QuantiseSection *out, Error *err) {
+    ConfigReader r = config_reader(config, "quantise", err);
+    out->bullet.factors.qa = (int)config_int(&r, "qa", 255, MIN_FACTOR, 1 << NNUE_CLIPPED_BITS);
+    out->bullet.factors.qb = (int)config_int(&r, "qb", 64, MIN_FACTOR, INT16_MAX);
+    out->bullet.factors.scale = (int)config_int(&r, "scale", 400, 1, MAX_SCALE);
+    out->bullet.transposed = config_bool(&r, "transposed", true);
+    out->fixes_factors = config_has(&r, "qa") || config_has(&r, "qb") || config_has(&r, "scale");
+    if (r.section && !config_entry(config_section(config, "encoder"), input_sparse.key))
+        config_fail(&r, "", "[quantise] is for an NNUE, whose [encoder] has 'sparse = pieces'");
+    return config_finish(&r);
 }
 
-/* The node before this one, if there is one and it is that op. */
-static const Node *fed_by(const Graph *graph, const Node *node, OpKind op) {
-    const Node *input = node && node->spec.in[0] ? graph_node(graph, node->spec.in[0]) : NULL;
-    return input && input->spec.op == op ? input : NULL;
+/* That node, or the one before whatever merely passes its values on in play. */
+static const Node *source_of(const Graph *graph, NodeId id) {
+    const Node *node = graph_node(graph, id);
+    while (node->spec.op == OP_RESHAPE || node->spec.op == OP_DROPOUT)
+        node = graph_node(graph, node->spec.in[0]);
+    return node;
 }
 
-static bool find_layers(const Net *net, NnueLayout *out) {
-    const Model *model = net_model(net);
-    if (model_head_count(model) != 1 || model_centipawn_unit(model) == 0 ||
-        !model_features(model)->mirrored)
-        return false;
-    const Graph *graph = net_graph(net);
-    const Node *last = graph_node(graph, model_head_input(model, 0));
-    const Node *activation = fed_by(graph, fed_by(graph, last, OP_RESHAPE), OP_ACTIVATION);
-    const Node *first = fed_by(graph, activation, OP_EMBEDDING);
-    if (!first || last->spec.op != OP_LINEAR || first->spec.vocabulary != SPARSE_FEATURES ||
-        activation->spec.activation != ACT_SCRELU || first->shape.c > MAX_WIDTH)
-        return false;
-    *out = (NnueLayout){.width = first->shape.c,
-                        .table = first->params[0],
-                        .bias = first->params[1],
-                        .output = last->params[0],
-                        .output_bias = last->params[1]};
-    return true;
+static float *values_of(const Graph *graph, float *flat, ParamId id) {
+    return id ? flat + graph_param(graph, id)->offset : NULL;
 }
 
-typedef struct {
-    double largest, total;
-} Sizes;
-
-static Sizes sizes_of(const Net *net, ParamId id) {
-    Sizes sizes = {0};
-    const float *values = nnue_values(net, id);
-    for (size_t i = 0; values && i < graph_param(net_graph(net), id)->count; i++) {
-        sizes.largest = MAX(sizes.largest, fabs((double)values[i]));
-        sizes.total += fabs((double)values[i]);
-    }
-    return sizes;
+static Status refuse_node(const Node *node, const char *wanted, Error *err) {
+    const NodeSpec *spec = &node->spec;
+    const bool is_activation = spec->op == OP_ACTIVATION;
+    return error_set(err, ERR_UNSUPPORTED, "'%s' is %s(), where an NNUE has %s", spec->name,
+                     is_activation ? activation_name(spec->activation) : op_name(spec->op), wanted);
 }
 
-/* The most bits after the point, up to `bits`, that keep `size` within `room`; else below MIN_BITS.
- */
-static int bits_that_fit(double size, double room, int bits) {
-    while (bits >= MIN_BITS && ldexp(size, bits) > room) bits--;
-    return bits;
+/* Moves *node from a linear layer to what comes before that layer's activation. */
+static Status find_layer(const Graph *graph, float *flat, const Node **node, NnueFloatLayer *out,
+                         Error *err) {
+    const Node *linear = *node;
+    const NodeSpec *spec = &linear->spec;
+    if (spec->op != OP_LINEAR && spec->op != OP_BUCKET_LINEAR)
+        return refuse_node(linear, "linear() or bucket_linear()", err);
+    if (shape_positions(linear->shape) != 1)
+        return error_set(err, ERR_UNSUPPORTED, "'%s' takes each side by itself; flatten() first",
+                         spec->name);
+    if (spec->channels > NNUE_MAX_HIDDEN)
+        return error_set(err, ERR_LIMIT, "'%s' has over %d channels", spec->name, NNUE_MAX_HIDDEN);
+    const Node *before = source_of(graph, spec->in[0]);
+    const Activation kind = before->spec.op == OP_ACTIVATION ? before->spec.activation : ACT_NONE;
+    if (kind != ACT_CLIPPED_RELU && kind != ACT_SCRELU)
+        return refuse_node(before, "crelu() or screlu()", err);
+    *out = (NnueFloatLayer){
+        .name = spec->name,
+        .activation = kind == ACT_SCRELU ? NNUE_SCRELU : NNUE_CRELU,
+        .inputs = (int)shape_count(before->shape),
+        .outputs = spec->channels,
+        .buckets = spec->op == OP_BUCKET_LINEAR ? spec->buckets : 1,
+        .weights = values_of(graph, flat, linear->params[0]),
+        .bias = values_of(graph, flat, linear->params[1]),
+    };
+    *node = source_of(graph, before->spec.in[0]);
+    return OK;
 }
 
-/* Rounding may add up to 1 for each term of a sum. */
-bool nnue_layout(const Net *net, NnueLayout *out) {
-    if (!find_layers(net, out)) return false;
-    const double reach =
-        SPARSE_MAX_ACTIVE * sizes_of(net, out->table).largest + sizes_of(net, out->bias).largest;
-    out->bits = bits_that_fit(reach, INT16_MAX - SPARSE_MAX_ACTIVE - 1, NNUE_CLIPPED_BITS);
-    /* Each output weight must fit 16 bits, and its products with the squares add up within 32. */
-    const Sizes output = sizes_of(net, out->output);
-    out->output_bits =
-        bits_that_fit(output.total, (INT32_MAX >> NNUE_SQUARE_BITS) - COLOR_COUNT * out->width,
-                      bits_that_fit(output.largest, INT16_MAX, MAX_OUTPUT_BITS));
-    return out->bits >= MIN_BITS && out->output_bits >= MIN_BITS;
+static Status find_transformer(const Graph *graph, float *flat, const Node *node, NnueWeights *out,
+                               Error *err) {
+    if (strcmp(graph_node(graph, node->spec.in[0])->spec.name, input_sparse.key) != 0)
+        return error_set(err, ERR_UNSUPPORTED, "'%s' is not of the sparse input", node->spec.name);
+    if (node->shape.c > NNUE_MAX_WIDTH)
+        return error_set(err, ERR_LIMIT, "'%s' has over %d channels", node->spec.name,
+                         NNUE_MAX_WIDTH);
+    out->name = node->spec.name;
+    out->width = node->shape.c;
+    out->table = values_of(graph, flat, node->params[0]);
+    out->bias = values_of(graph, flat, node->params[1]);
+    return OK;
 }
 
-static void round_tensor(Net *net, ParamId id, int bits) {
-    if (!id) return;
-    const Param *param = graph_param(net->folded, id);
-    float *values = net->weights + param->offset;
-    /* Through an integer, which has no negative zero, so that the file gives back the same bits. */
-    for (size_t i = 0; i < param->count; i++)
-        values[i] = ldexpf((float)lrintf(ldexpf(values[i], bits)), -bits);
-    net->fixed[net->fixed_count++] = (FixedTensor){id, bits};
+Status nnue_find_weights(const Model *model, const Graph *folded, float *flat, NnueWeights *out,
+                         Error *err) {
+    *out = (NnueWeights){*model_features(model), .centipawns = model_centipawn_unit(model)};
+    if (model_head_count(model) != 1 || out->centipawns == 0)
+        return error_set(err, ERR_UNSUPPORTED,
+                         "an NNUE has one head, of type value, and takes the mover's view");
+    const Node *node = source_of(folded, model_head_input(model, 0));
+    do {
+        if (out->layer_count == NNUE_MAX_LAYERS)
+            return error_set(err, ERR_LIMIT, "an NNUE has at most %d layers", NNUE_MAX_LAYERS);
+        memmove(out->layers + 1, out->layers, (size_t)out->layer_count++ * sizeof *out->layers);
+        TRY(find_layer(folded, flat, &node, &out->layers[0], err));
+    } while (node->spec.op != OP_EMBEDDING);
+    return find_transformer(folded, flat, node, out, err);
+}
+
+static Status choose_scales(const Net *net, NnueWeights *weights, NnueScales *scales, Error *err) {
+    QuantiseSection section;
+    TRY(nnue_read_section(net_config(net), &section, err));
+    TRY(nnue_find_weights(net->model, net->folded, net->weights, weights, err));
+    if (!section.fixes_factors) return nnue_finest_scales(weights, scales, err);
+    *scales = nnue_fixed_scales(weights, section.bullet.factors);
+    return nnue_check_scales(weights, scales, err);
+}
+
+Status nnue_attach(Net *net, Error *err) {
+    if (!config_entry(config_section(net_config(net), "encoder"), input_sparse.key)) return OK;
+    NnueWeights weights;
+    NnueScales scales;
+    const Status status = choose_scales(net, &weights, &scales, &net->nnue_warning);
+    if (status == OK) return quantised_create(&weights, &scales, &net->nnue, err);
+    error_prefix(&net->nnue_warning, status,
+                 "this net cannot be quantised, so it searches in floats, several times slower");
+    return OK;
+}
+
+const QuantisedNnue *net_nnue(const Net *net) { return net->nnue; }
+
+const char *net_nnue_warning(const Net *net) {
+    return net->nnue_warning.message[0] ? net->nnue_warning.message : NULL;
+}
+
+static void store_as_integers(Net *net, const float *values, double scale) {
+    int exponent = 0;
+    if (!values || frexp(scale, &exponent) != 0.5 || scale < 1 || scale > 1 << 24) return;
+    ParamId id = 1;
+    while (net->weights + graph_param(net->folded, id)->offset != values) id++;
+    net->fixed[net->fixed_count++] = (FixedTensor){id, exponent - 1};
 }
 
 bool nnue_quantise(Net *net) {
-    NnueLayout layout;
-    if (!nnue_layout(net, &layout)) return false;
+    NnueWeights weights;
+    NnueScales scales;
+    if (!net->nnue || choose_scales(net, &weights, &scales, NULL) != OK) return false;
+    nnue_round_weights(&weights, &scales);
     net->fixed_count = 0;
-    round_tensor(net, layout.table, layout.bits);
-    round_tensor(net, layout.bias, layout.bits);
-    round_tensor(net, layout.output, layout.output_bits);
+    store_as_integers(net, weights.table, scales.accumulator);
+    store_as_integers(net, weights.bias, scales.accumulator);
+    for (int i = 0; i < weights.layer_count; i++)
+        store_as_integers(net, weights.layers[i].weights, scales.layers[i].weights);
     return true;
 }

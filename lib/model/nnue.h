@@ -1,25 +1,30 @@
-/* nnue.h: nets of the form of configs/nnue.ini, at any width, and the 16-bit fixed point that holds
- * them. The scales are the finest at which no position can overflow, and depend on the weights
- * alone. */
+/* nnue.h: a net as an NNUE (docs/nnue.md): an embedding of the sparse input, and then linear
+ * layers, each after a CReLU or an SCReLU, down to a value head. */
 #pragma once
 #include "model/net.h"
+#include "nnue/bullet.h"
+#include "nnue/quantised.h"
 
-enum {
-    NNUE_CLIPPED_BITS = 14, /* A clipped sum is shifted until 1.0 is 2^14, */
-    NNUE_SQUARE_BITS = 13,  /* so that a rounding 15-bit multiply leaves its square's at 2^13. */
-};
+/* The net's integers, which last as long as it does; NULL if it must run in floats. */
+const QuantisedNnue *net_nnue(const Net *net);
+/* For a net of the sparse input that must run in floats, a warning that says why; else NULL. */
+const char *net_nnue_warning(const Net *net);
+
+/* Rounds an NNUE's weights to what its integers stand for, after which net_write stores those with
+ * a power of two for a factor as integers. Other nets stay as they are. Call it before the net is
+ * shared. Returns whether it rounded. */
+bool nnue_quantise(Net *net);
+
+/* ---- For the rest of lib/model ---- */
 
 typedef struct {
-    int width;
-    ParamId table, bias, output, output_bias; /* Of net_graph(). The biases may be 0 for none. */
-    int bits;                                 /* 1.0 is 2^bits in the table, its bias and sums, */
-    int output_bits;                          /* and 2^output_bits in the output weights. */
-} NnueLayout;
+    BulletLayout bullet; /* bullet's usual factors where the config gives none. */
+    bool fixes_factors;  /* Otherwise the engine takes the finest that fit. */
+} QuantiseSection;
 
-/* False if the net has another form, or weights too large to quantise well. */
-bool nnue_layout(const Net *net, NnueLayout *out);
-const float *nnue_values(const Net *net, ParamId id); /* NULL for 0. */
-
-/* Rounds an nnue's weights to its fixed point, after which net_write stores them as integers. Other
- * nets stay as they are. Call it before the net is shared. Returns whether it rounded. */
-bool nnue_quantise(Net *net);
+MUST_CHECK Status nnue_read_section(const Config *config, QuantiseSection *out, Error *err);
+/* Finds an NNUE's tensors in the flat weights of a model's folded graph, or says why it is none. */
+MUST_CHECK Status nnue_find_weights(const Model *model, const Graph *folded, float *flat,
+                                    NnueWeights *out, Error *err);
+/* Gives a new net its integers, or its warning. */
+MUST_CHECK Status nnue_attach(Net *net, Error *err);

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "chess/zobrist.h"
-#include "search/nnue/stack.h"
+#include "model/nnue.h"
+#include "search/nnue_stack.h"
 
 enum { CACHED_VALUES = 1 << 16 };
 
@@ -92,8 +93,8 @@ static Status plain_open(const Net *net, Evaluator *evaluator, const char *devic
 Status value_stack_open(const Net *net, Evaluator *evaluator, const char *device, ValueStack **out,
                         Error *err) {
     *out = NULL;
-    if (net) TRY(nnue_stack_open(net, cpu_level(), out, err));
-    return *out ? OK : plain_open(net, evaluator, device, out, err);
+    if (net && net_nnue(net)) return nnue_stack_open(net_nnue(net), cpu_level(), out, err);
+    return plain_open(net, evaluator, device, out, err);
 }
 
 void value_stack_close(ValueStack *stack) {

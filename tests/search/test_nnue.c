@@ -1,16 +1,19 @@
 /* The integer, incremental value against the trainer's own forward pass, over random games. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "model/nnue.h"
-#include "search/nnue/stack.h"
+#include "search/nnue_stack.h"
 #include "tests/chess/support/positions.h"
 #include "tests/model/support/rig.h"
 #include "tests/support/test.h"
 
-/* In centipawns; docs/nets.md promises these. */
+/* In centipawns; docs/nnue.md promises these. */
 static const double WORST_ERROR = 12, MEAN_ERROR = 2;
+
+#define DEEP_CONFIG "tests/nnue/deep.ini"
 
 enum { GAMES_PER_START = 8, MOVE_KINDS = 4 };
 
@@ -23,7 +26,8 @@ static const char *const starts[] = {
 };
 
 typedef struct {
-    ValueStack *stack, *portable, *fresh;
+    const Net *net;
+    ValueStack *stack, *portable;
     Backend *backend;
     Predictor *predictor;
     double unit, worst, total;
@@ -31,13 +35,24 @@ typedef struct {
     Board line[VALUE_STACK_DEPTH + 1];
 } Trial;
 
+/* From a new stack, whose refresh cache is empty, and on the kernels between the other two. */
+static int fresh_value(const Net *net, const Board *board, const Sample *sample) {
+    ValueStack *stack;
+    Error err;
+    ASSERT_OK(nnue_stack_open(net_nnue(net), MIN(cpu_hardware_level(), CPU_AVX2), &stack, &err),
+              err);
+    stack->reset(stack, board, sample);
+    const int value = stack->evaluate(stack);
+    value_stack_close(stack);
+    return value;
+}
+
 static void check_top(Trial *t, const Board *board) {
     Sample sample;
     sample_from_board(&sample, board);
     const int got = t->stack->evaluate(t->stack);
     assert_int_equal(got, t->portable->evaluate(t->portable));
-    t->fresh->reset(t->fresh, board, &sample);
-    assert_int_equal(got, t->fresh->evaluate(t->fresh));
+    assert_int_equal(got, fresh_value(t->net, board, &sample));
     t->values++;
 
     Prediction prediction;
@@ -109,7 +124,8 @@ static Net *quantised_export(const Net *floats) {
     ASSERT_OK(net_write(net, path, &err), err);
     net_free(net);
     assert_int_equal(stat(path, &after), 0);
-    assert_true(after.st_size < before.st_size * 6 / 10);
+    if (!config_section(net_config(floats), "quantise"))
+        assert_true(after.st_size < before.st_size * 6 / 10);
     ASSERT_OK(net_read(path, &net, &err), err);
     return net;
 }
@@ -117,11 +133,10 @@ static Net *quantised_export(const Net *floats) {
 /* The exported integers against the floats, which must also round to the same. Frees the net. */
 static void check_net(Net *net) {
     Net *exported = quantised_export(net);
-    Trial t = {.unit = (double)model_centipawn_unit(net_model(net))};
+    Trial t = {net, .unit = (double)model_centipawn_unit(net_model(net))};
     Error err;
     ASSERT_OK(value_stack_open(exported, NULL, "cpu", &t.stack, &err), err);
-    ASSERT_OK(value_stack_open(net, NULL, "cpu", &t.fresh, &err), err);
-    ASSERT_OK(nnue_stack_open(net, CPU_PORTABLE, &t.portable, &err), err);
+    ASSERT_OK(nnue_stack_open(net_nnue(net), CPU_PORTABLE, &t.portable, &err), err);
     assert_true(t.stack->is_incremental);
     ASSERT_OK(backend_open(&(BackendOptions){.device = "cpu", .threads = 1}, &t.backend, &err),
               err);
@@ -139,7 +154,6 @@ static void check_net(Net *net) {
     predictor_free(t.predictor);
     backend_close(t.backend);
     value_stack_close(t.stack);
-    value_stack_close(t.fresh);
     value_stack_close(t.portable);
     net_free(exported);
     net_free(net);
@@ -149,6 +163,34 @@ static Net *untrained_net(const char *override) {
     Rig rig = rig_open(rig_config("configs/nnue.ini", (const char *[]){override, NULL}), "cpu", 1);
     Net *net = rig_net(&rig);
     rig_close(&rig);
+    return net;
+}
+
+/* Every weight is random, since a factorised net's buckets start out alike. */
+static Net *random_net(const char *name, const char *const *overrides) {
+    Config *config = rig_config(name, overrides);
+    Model *model;
+    Error err;
+    ASSERT_OK(model_create(config, (ModelOptions){0}, &model, &err), err);
+    const Graph *graph = model_graph(model);
+    float *flat = calloc(graph_weight_count(graph), sizeof(float));
+    assert_non_null(flat);
+    Rng rng = rng_seeded(7, 0);
+    for (ParamId id = 1; id <= graph_param_count(graph); id++) {
+        const Param *param = graph_param(graph, id);
+        const bool is_table = graph_node(graph, param->node)->spec.op == OP_EMBEDDING;
+        const double deviation = is_table || param->rank == 1 ? 0.1 : 1.2 / sqrt(param->dims[1]);
+        for (size_t i = 0; i < param->count; i++)
+            flat[param->offset + i] = (float)(deviation * rng_normal(&rng));
+    }
+    Weights weights = {0};
+    Net *net;
+    ASSERT_OK(weights_from_flat(graph, flat, &weights, &err), err);
+    ASSERT_OK(net_create(config, &weights, &net, &err), err);
+    weights_free(&weights);
+    free(flat);
+    model_free(model);
+    config_free(config);
     return net;
 }
 
@@ -167,20 +209,60 @@ static void other_widths_and_missing_biases_match_too(void **state) {
     check_net(untrained_net("net.evaluation=linear(channels=1, bias=no)"));
 }
 
-static void nets_that_integers_cannot_hold_run_whole(void **state) {
+static void buckets_and_hidden_layers_match_too(void **state) {
     (void)state;
-    static const char *const changes[] = {
-        "net.active=relu()",
-        "net.sums=embedding(sparse, channels=8, deviation=50)",
-        "encoder.view=white",
-        "head.value.side=white",
+    static const struct {
+        const char *config, *overrides[4];
+    } nets[] = {
+        {"configs/nnue-buckets.ini", {"define.width=72"}},
+        {"configs/nnue-buckets.ini",
+         {"define.width=32", "net.active=crelu()", "encoder.output_buckets=5"}},
+        {DEEP_CONFIG, {NULL}},
+        {DEEP_CONFIG, {"net.active=crelu()", "net.hidden_active=screlu()", "define.hidden=70"}},
+        {DEEP_CONFIG, {"quantise.qa=1000", "quantise.qb=1500", "quantise.scale=300"}},
     };
-    for (size_t i = 0; i < COUNT_OF(changes); i++) {
-        Net *net = untrained_net(changes[i]);
+    for (size_t i = 0; i < COUNT_OF(nets); i++)
+        check_net(random_net(nets[i].config, nets[i].overrides));
+}
+
+/* No factor is stored, so training takes one back out, which must leave the net as it was. */
+static void an_export_unfolds_into_the_same_net(void **state) {
+    (void)state;
+    Net *net = random_net(DEEP_CONFIG, NULL), *again;
+    const Path path = test_path("folded.safetensors");
+    Weights weights;
+    Error err;
+    ASSERT_OK(net_write(net, path.text, &err), err);
+    ASSERT_OK(net_read_training_weights(path.text, &weights, &err), err);
+    assert_int_equal(graph_find_param(net_graph(net), "accumulator.factor"), 0);
+    assert_non_null(weights_find(&weights, "accumulator.factor"));
+    ASSERT_OK(net_create(net_config(net), &weights, &again, &err), err);
+    for (size_t i = 0; i < graph_weight_count(net_graph(net)); i++)
+        assert_float_equal(net_weights(net)[i], net_weights(again)[i], 1e-6);
+    weights_free(&weights);
+    net_free(again);
+    net_free(net);
+}
+
+static void nets_that_integers_cannot_hold_say_why(void **state) {
+    (void)state;
+    static const struct {
+        const char *change, *reason;
+    } cases[] = {
+        {"net.active=relu()", "'active' is relu(), where an NNUE has crelu() or screlu()"},
+        {"net.sums=embedding(sparse, channels=8, deviation=50)", "the weights of 'sums' are"},
+        {"quantise.qa=16384", "too large for 16-bit integers at a factor of 16384"},
+        {"encoder.view=white", "the mover's view"},
+        {"head.value.side=white", "the mover's view"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Net *net = untrained_net(cases[i].change);
         ValueStack *stack;
         Error err;
         ASSERT_OK(value_stack_open(net, NULL, "cpu", &stack, &err), err);
-        if (stack->is_incremental) fail_msg("%s", changes[i]);
+        const char *warning = net_nnue_warning(net) ? net_nnue_warning(net) : "no warning";
+        if (stack->is_incremental || !strstr(warning, cases[i].reason))
+            fail_msg("%s: %s", cases[i].change, warning);
         value_stack_close(stack);
         net_free(net);
     }
@@ -219,7 +301,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_shipped_net_matches_the_trainer),
         cmocka_unit_test(other_widths_and_missing_biases_match_too),
-        cmocka_unit_test(nets_that_integers_cannot_hold_run_whole),
+        cmocka_unit_test(buckets_and_hidden_layers_match_too),
+        cmocka_unit_test(an_export_unfolds_into_the_same_net),
+        cmocka_unit_test(nets_that_integers_cannot_hold_say_why),
         cmocka_unit_test(only_quiet_positions_are_learned),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
