@@ -57,10 +57,16 @@ static Status work(Job *job, bool json, Error *err) {
     return cluster_leads(job->cluster) ? summary_report(job, reason, json, err) : OK;
 }
 
-static Status run_job(const Cluster *cluster, bool json, Error *err) {
+typedef struct {
+    bool is_unfinished;
+    int stop_signal;
+} JobEnd;
+
+static Status run_job(const Cluster *cluster, bool json, JobEnd *end, Error *err) {
     Job job;
     Status status = job_open(&job, &args, cluster, err);
     if (status == OK) status = work(&job, json, err);
+    *end = (JobEnd){status == OK && !job_finished(&job), job.stop_signal};
     job_close(&job);
     return status;
 }
@@ -90,9 +96,11 @@ static Status run(Invocation *call, Error *err) {
     TRY(watchdog_start(stall_timeout_s, err));
 
     Cluster cluster;
+    JobEnd end = {0};
     Status status = cluster_join(&cluster, err);
-    if (status == OK) status = run_job(&cluster, call->json, err);
+    if (status == OK) status = run_job(&cluster, call->json, &end, err);
     cluster_leave(&cluster);
+    if (end.is_unfinished && cluster_leads(&cluster)) stop_signal_obey(end.stop_signal);
     /* The leader has the same failure. It alone reports it and exits with an error, since a
      * launcher kills every rank as soon as one does, perhaps before the message is out. */
     return cluster_leads(&cluster) ? status : OK;
@@ -104,9 +112,9 @@ const Command command_train = {
     .details =
         "RUN gets last.h5, best.h5, first.h5, metrics.jsonl and TensorBoard events. The same\n"
         "command again resumes it; --force discards it and starts over. SIGTERM, SIGINT and\n"
-        "SIGUSR1 finish the step, save and exit with 0. Under mpirun or srun the ranks share\n"
-        "each batch. CONFIG is a file or a shipped config's name. A checkpoint or a net\n"
-        "stands for the config inside it.",
+        "SIGHUP finish the step, save, and then end the process; after SIGUSR1 it exits with 0.\n"
+        "Under mpirun or srun the ranks share each batch. CONFIG is a file or a shipped config's\n"
+        "name. A checkpoint or a net stands for the config inside it.",
     .example =
         "plykiln-train resnet-6x64 --data shards --out run --steps 2000\n"
         "plykiln-train run/best.h5 --init-from run/best.h5 --data me --out tuned --steps 200",

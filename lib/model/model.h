@@ -74,6 +74,7 @@ MUST_CHECK Status weights_overlay(const Graph *graph, const Weights *weights, fl
 
 /* Whether the sample has a target for at least one head. */
 bool model_accepts(const Model *model, const Sample *sample);
+bool model_head_accepts(const Model *model, int head, const Sample *sample);
 
 typedef struct {
     bool augment; /* Mirror, and hide history and ratings, as [encoder] says. */

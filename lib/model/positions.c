@@ -14,6 +14,10 @@ bool model_accepts(const Model *model, const Sample *sample) {
     return false;
 }
 
+bool model_head_accepts(const Model *model, int head, const Sample *sample) {
+    return head_has_target(&model->heads[head], sample);
+}
+
 void model_encode(const Model *model, const Sample *sample, EncodeOptions options, Batch *batch,
                   int row) {
     View view;

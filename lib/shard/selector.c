@@ -1,9 +1,9 @@
 #include "shard/selector.h"
 
 size_t selector_stride(const Selector *selector, const Dataset *dataset, Split split) {
-    if (!selector->drops_context || dataset_counts(dataset, split).visits > 0)
-        return sizeof(Sample);
-    return offsetof(Sample, visits);
+    if (!selector->drops_context) return sizeof(Sample);
+    return dataset_counts(dataset, split).visits > 0 ? offsetof(Sample, context)
+                                                     : offsetof(Sample, visits);
 }
 
 uint32_t selector_candidates(const Selector *selector, const BlockPlace *place) {

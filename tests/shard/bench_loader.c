@@ -10,9 +10,9 @@ static Status measure(const Dataset *dataset, Error *err) {
     static Sample batch[BATCH];
     Loader *loader;
     const double start_s = clock_cpu_s();
-    Status status =
-        loader_open(dataset, &(LoaderOptions){.split = SPLIT_ALL, .seed = 1, .drops_context = true},
-                    &loader, err);
+    Status status = loader_open(
+        dataset, &(LoaderOptions){.split = SPLIT_ALL, .seed = 1, .selector.drops_context = true},
+        &loader, err);
     for (int done = 0; done < SAMPLES && status == OK; done += BATCH)
         status = loader_next(loader, batch, BATCH, err);
     if (status == OK) printf("%.0f\n", SAMPLES / (clock_cpu_s() - start_s));

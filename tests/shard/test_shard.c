@@ -169,8 +169,9 @@ static void samples_are_the_positions_of_the_games(void **state) {
 
 static Loader *open_loader(uint64_t seed, bool (*keep)(const Sample *, void *)) {
     Loader *loader;
-    ASSERT_OK(loader_open(dataset, &(LoaderOptions){SPLIT_TRAIN, seed, POOL, keep}, &loader, &err),
-              err);
+    ASSERT_OK(
+        loader_open(dataset, &(LoaderOptions){SPLIT_TRAIN, seed, POOL, {keep}}, &loader, &err),
+        err);
     return loader;
 }
 

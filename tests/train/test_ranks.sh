@@ -64,7 +64,7 @@ test_mpirun_passes_on_sigusr1() {
 test_a_signal_to_one_rank_stops_all_after_saving() {
     start_endless
     kill -TERM "$RANK_1"
-    wait "$JOB"
+    ! wait "$JOB" || fail "the job succeeded"
     assert_json out.json ".ended_by == \"signal\" and .steps == $(step_of run/last.h5)"
 }
 

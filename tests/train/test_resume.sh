@@ -28,23 +28,35 @@ assert_same_as_reference() {
 start_endless() {
     local before=0
     [[ ! -e run/metrics.jsonl ]] || before=$(wc -l <run/metrics.jsonl)
-    "${TRAIN[@]}" --steps 1000000000 --out run --json "$@" >out.json &
+    env --default-signal=HUP "${TRAIN[@]}" --steps 1000000000 --out run --json "$@" >out.json &
     JOB=$!
     trap 'kill -KILL "$JOB" 2>/dev/null || true' EXIT
     wait_for has_lines run/metrics.jsonl $((before + 2))
 }
 
 test_each_signal_saves_the_step_that_it_finishes() {
-    local signal steady=(--set train.schedule=constant --set train.warmup=0 --set train.validate_positions=0)
-    for signal in TERM INT USR1; do
+    local signal status want steady=(--set train.schedule=constant --set train.warmup=0 --set train.validate_positions=0)
+    for signal in TERM INT HUP USR1; do
         start_endless "${steady[@]}"
         kill -$signal "$JOB"
-        wait "$JOB"
+        status=0 want=$((128 + $(kill -l $signal)))
+        wait "$JOB" 2>/dev/null || status=$?
+        [[ $signal != USR1 ]] || want=0
+        assert_equal $status $want "the exit status after SIG$signal"
         assert_json out.json ".ended_by == \"signal\" and (.finished | not) and .steps == $(step_of run/last.h5)"
         assert_json out.json ".steps == $(column run train .step | jq max)"
     done
     "${TRAIN[@]}" "${steady[@]}" --steps "$(step_of run/last.h5)" --out unbroken
     assert_same_net run/last.h5 unbroken/last.h5
+}
+
+test_a_hangup_stays_ignored_under_nohup() {
+    TRAIN=(nohup "${TRAIN[@]}")
+    start_endless
+    kill -HUP "$JOB"
+    wait_for has_lines run/metrics.jsonl $(($(wc -l <run/metrics.jsonl) + 20))
+    kill -USR1 "$JOB"
+    wait "$JOB"
 }
 
 # A run that reaches its end is checked and begun again, until 50 kills have hit one under way.
@@ -60,7 +72,7 @@ test_fifty_kills_among_other_signals_change_nothing() {
         kill "-${signals[RANDOM % ${#signals[@]}]}" $! 2>/dev/null || true
         status=0
         wait $! 2>/dev/null || status=$?
-        ((status == 0 || status == 137)) || fail "exit $status: $(cat log)"
+        ((status == 0 || status == 137 || status == 143)) || fail "exit $status: $(cat log)"
         assert_lacks log damaged
         rm log
         if ((status == 137)); then

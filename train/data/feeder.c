@@ -2,18 +2,24 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { STREAM_AUGMENT = 0x4147, SPARE_SLOTS = 3 };
+#include "base/memory.h"
+
+enum { STREAM_AUGMENT = 0x4147, SPARE_SLOTS = 3, MAX_DEFAULT_THREADS = 8 };
 
 typedef struct {
     StepInput input;
     Sample *samples;
-    uint64_t first_place; /* Of samples[0] in the stream. */
+    int lanes_read;
     bool ready;
     Status status;
     Error error;
 } BatchSlot;
+
+typedef struct {
+    uint64_t next_step;
+    bool is_busy; /* For good, once it has failed. */
+} Lane;
 
 typedef struct {
     Feeder *feeder;
@@ -21,99 +27,135 @@ typedef struct {
     pthread_t thread;
 } LoaderThread;
 
-/* Step n since the start goes through slot n % slot_count. A worker reads the samples of a whole
- * step in its turn, and encodes them while others read. */
+/* Step n since the start goes through slot n % slot_count. Each lane reads its rows into the slot,
+ * and then one worker encodes them all. A worker does whichever of these is free to be done. */
 struct Feeder {
     Mix *mix;
     const Model *model;
     FeederOptions options;
+    uint64_t first_place;
+    MixRange rows, own_lanes;
     BatchSlot *slots;
     int slot_count;
     LoaderThread *workers;
     int worker_count;
 
-    pthread_mutex_t reading; /* Guards the mix and `failed`. Taken before `lock`. */
-    bool failed;
-
-    pthread_mutex_t lock; /* Guards the rest, and each slot's `ready`. */
-    pthread_cond_t slot_ready, slot_free;
-    uint64_t claimed, taken;
+    pthread_mutex_t lock; /* Guards the rest, and each slot's lanes_read, ready and status. */
+    pthread_cond_t slot_ready, work_to_do;
+    Lane lanes[MIX_LANES];
+    uint64_t next_to_encode, taken;
     bool stopping;
 };
 
-/* NULL when the feeder is stopping. */
-static BatchSlot *claim_slot(Feeder *f) {
-    pthread_mutex_lock(&f->lock);
-    /* The slot taken last is still in use. */
-    while (!f->stopping && f->claimed + 1 >= f->taken + (uint64_t)f->slot_count)
-        pthread_cond_wait(&f->slot_free, &f->lock);
-    BatchSlot *slot = f->stopping ? NULL : &f->slots[f->claimed++ % (uint64_t)f->slot_count];
-    pthread_mutex_unlock(&f->lock);
-    return slot;
+static BatchSlot *slot_of(const Feeder *f, uint64_t step) {
+    return &f->slots[step % (uint64_t)f->slot_count];
 }
 
-static Status read_share(Feeder *f, BatchSlot *slot) {
-    const FeederOptions *o = &f->options;
-    const size_t share = (size_t)o->passes * (size_t)o->rows;
-    const size_t before = share * (size_t)o->rank, after = share * (size_t)(o->ranks - 1 - o->rank);
-    slot->first_place = mix_tell(f->mix).samples + before;
-    TRY(mix_next(f->mix, NULL, before, &slot->error));
-    TRY(mix_next(f->mix, slot->samples, share, &slot->error));
-    TRY(mix_next(f->mix, NULL, after, &slot->error));
-    slot->input.cursor = mix_tell(f->mix);
-    return OK;
+static uint64_t place_of(const Feeder *f, uint64_t step) {
+    return f->first_place + step * (uint64_t)f->options.mix.batch;
 }
 
-static BatchSlot *read_next_step(Feeder *f) {
-    pthread_mutex_lock(&f->reading);
-    BatchSlot *slot = f->failed ? NULL : claim_slot(f);
-    if (slot) {
-        slot->status = read_share(f, slot);
-        f->failed = slot->status != OK;
+static int share_rows(const Feeder *f) { return f->rows.end - f->rows.first; }
+
+static bool can_encode(const Feeder *f) {
+    return slot_of(f, f->next_to_encode)->lanes_read == f->own_lanes.end - f->own_lanes.first;
+}
+
+/* The one furthest behind, or NULL. The slot taken last is still in use. */
+static Lane *lane_to_read(Feeder *f) {
+    Lane *best = NULL;
+    uint64_t bound = f->taken + (uint64_t)f->slot_count - 1;
+    for (Lane *lane = f->lanes + f->own_lanes.first; lane < f->lanes + f->own_lanes.end; lane++) {
+        if (lane->is_busy || lane->next_step >= bound) continue;
+        best = lane;
+        bound = lane->next_step;
     }
-    pthread_mutex_unlock(&f->reading);
-    return slot;
+    return best;
 }
 
-static void encode_slot(const Feeder *f, BatchSlot *slot) {
+static void begin_task(Feeder *f) {
+    const bool has_more = can_encode(f) || lane_to_read(f);
+    pthread_mutex_unlock(&f->lock);
+    if (has_more) pthread_cond_signal(&f->work_to_do);
+}
+
+static void read_lane(Feeder *f, Lane *lane) {
+    const int index = (int)(lane - f->lanes);
+    const uint64_t step = lane->next_step++;
+    BatchSlot *slot = slot_of(f, step);
+    const bool gives_cursor = index * f->options.ranks / f->options.mix.lanes == f->options.rank;
+    LaneCursor unused, *after = gives_cursor ? &slot->input.cursor.lanes[index] : &unused;
+    Error error;
+    lane->is_busy = true;
+    begin_task(f);
+    const Status status =
+        mix_read(f->mix, index, place_of(f, step), f->rows, slot->samples, after, &error);
+    pthread_mutex_lock(&f->lock);
+    slot->lanes_read++;
+    lane->is_busy = status != OK;
+    if (status == OK) return;
+    slot->status = status;
+    slot->error = error;
+}
+
+static void encode_rows(const Feeder *f, BatchSlot *slot, uint64_t place) {
     const FeederOptions *o = &f->options;
-    const uint64_t base = rng_seeded(o->seed, STREAM_AUGMENT).state + slot->first_place;
+    const int rows = share_rows(f) / o->passes;
+    const uint64_t base =
+        rng_seeded(o->mix.seed, STREAM_AUGMENT).state + place + (uint64_t)f->rows.first;
     for (int pass = 0, i = 0; pass < o->passes; pass++) {
-        for (int row = 0; row < o->rows; row++, i++) {
+        for (int row = 0; row < rows; row++, i++) {
             const EncodeOptions options = {.augment = true, .key = rng_mix(base + (uint64_t)i)};
             model_encode(f->model, &slot->samples[i], options, slot->input.passes[pass], row);
         }
     }
 }
 
+static void encode_step(Feeder *f, Teacher *teacher) {
+    const uint64_t step = f->next_to_encode++;
+    BatchSlot *slot = slot_of(f, step);
+    slot->lanes_read = 0;
+    begin_task(f);
+    if (slot->status == OK && teacher)
+        slot->status = teacher_label(teacher, slot->samples, (size_t)share_rows(f), &slot->error);
+    if (slot->status == OK) encode_rows(f, slot, place_of(f, step));
+    slot->input.cursor.samples = place_of(f, step + 1);
+    pthread_mutex_lock(&f->lock);
+    slot->ready = true;
+    if (step == f->taken) pthread_cond_signal(&f->slot_ready);
+}
+
 static void *work(void *context) {
     const LoaderThread *worker = context;
     Feeder *f = worker->feeder;
-    const size_t share = (size_t)f->options.passes * (size_t)f->options.rows;
-    for (BatchSlot *slot; (slot = read_next_step(f));) {
-        if (slot->status == OK && worker->teacher)
-            slot->status = teacher_label(worker->teacher, slot->samples, share, &slot->error);
-        if (slot->status == OK) encode_slot(f, slot);
-        pthread_mutex_lock(&f->lock);
-        slot->ready = true;
-        pthread_cond_signal(&f->slot_ready);
-        pthread_mutex_unlock(&f->lock);
+    pthread_mutex_lock(&f->lock);
+    while (!f->stopping) {
+        Lane *lane = lane_to_read(f);
+        if (can_encode(f))
+            encode_step(f, worker->teacher);
+        else if (lane)
+            read_lane(f, lane);
+        else
+            pthread_cond_wait(&f->work_to_do, &f->lock);
     }
+    pthread_mutex_unlock(&f->lock);
     return NULL;
 }
 
 static Status allocate_slot(const Feeder *f, BatchSlot *slot, Error *err) {
-    const FeederOptions *o = &f->options;
-    slot->samples = calloc((size_t)o->passes * (size_t)o->rows, sizeof(Sample));
-    slot->input.passes = calloc((size_t)o->passes, sizeof(Batch *));
+    const int passes = f->options.passes;
+    slot->samples = memory_aligned((size_t)share_rows(f), sizeof(Sample));
+    slot->input.passes = calloc((size_t)passes, sizeof(Batch *));
     if (!slot->samples || !slot->input.passes) return error_no_memory(err);
-    for (int pass = 0; pass < o->passes; pass++)
-        TRY(batch_create(model_graph(f->model), o->rows, &slot->input.passes[pass], err));
+    for (int pass = 0; pass < passes; pass++)
+        TRY(batch_create(model_graph(f->model), share_rows(f) / passes, &slot->input.passes[pass],
+                         err));
     return OK;
 }
 
 static Status start_workers(Feeder *f, Error *err) {
     const int slot_count = f->options.threads + SPARE_SLOTS;
+    f->own_lanes = mix_lanes_of(f->mix, f->rows);
     f->slots = calloc((size_t)slot_count, sizeof(BatchSlot));
     f->workers = calloc((size_t)f->options.threads, sizeof(LoaderThread));
     if (!f->slots || !f->workers) return error_no_memory(err);
@@ -130,19 +172,27 @@ static Status start_workers(Feeder *f, Error *err) {
     return OK;
 }
 
-Status feeder_start(Mix *mix, const Model *model, const FeederOptions *options, Feeder **out,
-                    Error *err) {
+/* A CPU's cores are busy with the step, and one loader thread keeps up with eight of them. */
+int feeder_default_threads(const Backend *backend, int cores) {
+    if (backend->host_memory) return DIV_UP(backend->threads, 8);
+    return CLAMP(cores - 1, 1, MAX_DEFAULT_THREADS);
+}
+
+Status feeder_start(const DataMix *sources, const Model *model, const FeederOptions *options,
+                    const MixCursor *start, Feeder **out, Error *err) {
     *out = NULL;
     Feeder *f = malloc(sizeof *f);
     if (!f) return error_no_memory(err);
-    *f = (Feeder){.mix = mix,
-                  .model = model,
+    const int share = options->mix.batch / options->ranks;
+    *f = (Feeder){.model = model,
                   .options = *options,
-                  .reading = PTHREAD_MUTEX_INITIALIZER,
+                  .first_place = start->samples,
+                  .rows = {options->rank * share, (options->rank + 1) * share},
                   .lock = PTHREAD_MUTEX_INITIALIZER,
                   .slot_ready = PTHREAD_COND_INITIALIZER,
-                  .slot_free = PTHREAD_COND_INITIALIZER};
-    const Status status = start_workers(f, err);
+                  .work_to_do = PTHREAD_COND_INITIALIZER};
+    Status status = mix_open(sources, &options->mix, start, &f->mix, err);
+    if (status == OK) status = start_workers(f, err);
     if (status == OK)
         *out = f;
     else
@@ -154,7 +204,7 @@ void feeder_stop(Feeder *f) {
     if (!f) return;
     pthread_mutex_lock(&f->lock);
     f->stopping = true;
-    pthread_cond_broadcast(&f->slot_free);
+    pthread_cond_broadcast(&f->work_to_do);
     pthread_mutex_unlock(&f->lock);
     for (int i = 0; i < f->worker_count; i++) pthread_join(f->workers[i].thread, NULL);
     for (int i = 0; i < f->slot_count; i++) {
@@ -163,6 +213,7 @@ void feeder_stop(Feeder *f) {
         free(passes);
         free(f->slots[i].samples);
     }
+    mix_close(f->mix);
     free(f->slots);
     free(f->workers);
     free(f);
@@ -170,7 +221,7 @@ void feeder_stop(Feeder *f) {
 
 Status feeder_wait(Feeder *f, Error *err) {
     pthread_mutex_lock(&f->lock);
-    const BatchSlot *slot = &f->slots[f->taken % (uint64_t)f->slot_count];
+    const BatchSlot *slot = slot_of(f, f->taken);
     while (!slot->ready) pthread_cond_wait(&f->slot_ready, &f->lock);
     pthread_mutex_unlock(&f->lock);
     return slot->status == OK ? OK : error_set(err, slot->status, "%s", slot->error.message);
@@ -179,10 +230,10 @@ Status feeder_wait(Feeder *f, Error *err) {
 Status feeder_take(Feeder *f, const StepInput **input, Error *err) {
     TRY(feeder_wait(f, err));
     pthread_mutex_lock(&f->lock);
-    BatchSlot *slot = &f->slots[f->taken++ % (uint64_t)f->slot_count];
+    BatchSlot *slot = slot_of(f, f->taken++);
     slot->ready = false;
-    pthread_cond_signal(&f->slot_free);
     pthread_mutex_unlock(&f->lock);
+    pthread_cond_signal(&f->work_to_do);
     *input = &slot->input;
     return OK;
 }

@@ -1,118 +1,53 @@
 #include "train/data/mix.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/file.h"
-#include "base/parse.h"
+#include "base/rng.h"
 
-enum { DRAW_POOL_SAMPLES = 1 << 18, STREAM_MIX = 0x4D49 };
-
-/* *weight stays 0 when the spec has none. A folder that exists keeps a colon in its name. */
-static Status open_spec(const char *spec, Dataset **dataset, double *weight, Error *err) {
-    const char *colon = strrchr(spec, ':');
-    if (!colon || path_exists(spec) || strchr(colon, '/')) return dataset_open(spec, dataset, err);
-    if (!parse_double(colon + 1, weight) || *weight <= 0 || *weight > 1e15)
-        return error_set(err, ERR_USAGE, "%s: the weight after ':' must be a number above 0", spec);
-    Path path;
-    TRY(path_format(&path, err, "%.*s", (int)(colon - spec), spec));
-    return dataset_open(path.text, dataset, err);
-}
-
-Status data_mix_open(const char *const *specs, size_t count, Split split, DataMix *sources,
-                     Error *err) {
-    *sources = (DataMix){0};
-    if (count > SOURCES_MAX)
-        return error_set(err, ERR_USAGE, "at most %d data sets mix; merge some first", SOURCES_MAX);
-    sources->count = (int)count;
-    bool weighted = false;
-    for (size_t i = 0; i < count; i++) {
-        TRY(open_spec(specs[i], &sources->datasets[i], &sources->shares[i], err));
-        weighted |= sources->shares[i] > 0;
-    }
-    double total = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t positions = dataset_counts(sources->datasets[i], split).positions;
-        if (positions == 0)
-            return error_set(err, ERR_FORMAT, "%s holds no %spositions",
-                             dataset_path(sources->datasets[i]),
-                             split == SPLIT_TRAIN ? "training " : "");
-        if (sources->shares[i] == 0) sources->shares[i] = weighted ? 1 : (double)positions;
-        total += sources->shares[i];
-    }
-    for (size_t i = 0; i < count; i++) sources->shares[i] /= total;
-    return OK;
-}
-
-void data_mix_close(DataMix *sources) {
-    for (int i = 0; i < sources->count; i++) dataset_close(sources->datasets[i]);
-    *sources = (DataMix){0};
-}
-
-uint64_t data_mix_positions(const DataMix *sources, Split split) {
-    uint64_t positions = 0;
-    for (int i = 0; i < sources->count; i++)
-        positions += dataset_counts(sources->datasets[i], split).positions;
-    return positions;
-}
-
-/* Appends to samples until *count reaches `end` or one epoch is over. */
-static Status draw_from(const Dataset *dataset, Split split, const Model *model, int end,
-                        Sample *samples, int *count, Error *err) {
-    uint64_t unseen = dataset_counts(dataset, split).positions;
-    if (unseen == 0 || *count >= end) return OK;
-    const LoaderOptions options = {.split = split, .pool_samples = DRAW_POOL_SAMPLES};
-    Loader *loader;
-    Status status = loader_open(dataset, &options, &loader, err);
-    if (status != OK) return status;
-    for (; status == OK && unseen > 0 && *count < end; unseen--) {
-        status = loader_next(loader, &samples[*count], 1, err);
-        if (status == OK && model_accepts(model, &samples[*count])) ++*count;
-    }
-    loader_close(loader);
-    return status;
-}
-
-Status data_mix_draw(const DataMix *sources, Split split, const Model *model, int limit,
-                     Sample **samples, int *count, Error *err) {
-    *count = 0;
-    *samples = calloc((size_t)limit + 1, sizeof(Sample));
-    if (!*samples) return error_no_memory(err);
-    for (int i = 0; i < sources->count; i++) {
-        const int end = *count + (int)ceil(sources->shares[i] * limit);
-        TRY(draw_from(sources->datasets[i], split, model, MIN(end, limit), *samples, count, err));
-    }
-    return OK;
-}
+enum { STREAM_MIX = 0x4D49, MIN_RESIDENT = 1 << 16 };
 
 struct Mix {
     const DataMix *sources;
-    Loader *loaders[SOURCES_MAX];
-    uint64_t seed, samples;
+    MixOptions options;
+    SamplePool resident[SOURCES_MAX];
+    Loader *loaders[MIX_LANES][SOURCES_MAX];
 };
 
-static bool has_target(const Sample *sample, void *model) { return model_accepts(model, sample); }
-
-Status mix_open(const DataMix *sources, const Model *model, uint64_t seed, size_t pool_samples,
-                const MixCursor *start, Mix **out, Error *err) {
-    *out = NULL;
-    Mix *mix = calloc(1, sizeof *mix);
-    if (!mix) return error_no_memory(err);
-    *mix = (Mix){.sources = sources, .seed = seed, .samples = start->samples};
-    Status status = OK;
-    for (int i = 0; status == OK && i < sources->count; i++) {
-        const LoaderOptions options = {
-            .split = SPLIT_TRAIN,
-            .seed = seed + rng_mix((uint64_t)i),
-            .pool_samples = DIV_UP(pool_samples, (size_t)sources->count),
-            .keep = has_target,
-            .keep_context = (void *)model,
-            .drops_context = !model_info(model)->uses_context && !sources->needs_context,
-        };
-        status = loader_open(sources->datasets[i], &options, &mix->loaders[i], err);
-        if (status == OK) status = loader_seek(mix->loaders[i], start->loaders[i], err);
+static Status open_source(Mix *mix, int i, const MixCursor *start, Error *err) {
+    const DataMix *sources = mix->sources;
+    const Dataset *dataset = sources->datasets[i];
+    LoaderOptions options = {
+        .split = SPLIT_TRAIN,
+        .seed = mix->options.seed + rng_mix((uint64_t)i),
+        .pool_samples = DIV_UP(mix->options.pool_samples, (size_t)sources->count),
+        .selector = sources->selector,
+        .lanes = mix->options.lanes,
+    };
+    /* Data that fits the pool is replayed just once. Lanes then share out positions, not games. */
+    if (options.lanes > 1 && sources->usable[i] <= MAX(options.pool_samples, MIN_RESIDENT)) {
+        SamplePool *pool = &mix->resident[i];
+        pool->stride = selector_stride(&options.selector, dataset, SPLIT_TRAIN);
+        TRY(pool_reserve(pool, sources->usable[i], err));
+        TRY(pool_add_split(pool, &options.selector, dataset, SPLIT_TRAIN, err));
+        options.resident = pool;
     }
+    for (; options.lane < options.lanes; options.lane++) {
+        options.start = start->lanes[options.lane].sources[i];
+        TRY(loader_open(dataset, &options, &mix->loaders[options.lane][i], err));
+    }
+    return OK;
+}
+
+Status mix_open(const DataMix *sources, const MixOptions *options, const MixCursor *start,
+                Mix **out, Error *err) {
+    Mix *mix = calloc(1, sizeof *mix);
+    *out = NULL;
+    if (!mix) return error_no_memory(err);
+    mix->sources = sources;
+    mix->options = *options;
+    Status status = OK;
+    for (int i = 0; status == OK && i < sources->count; i++)
+        status = open_source(mix, i, start, err);
     if (status == OK)
         *out = mix;
     else
@@ -121,32 +56,57 @@ Status mix_open(const DataMix *sources, const Model *model, uint64_t seed, size_
 }
 
 void mix_close(Mix *mix) {
-    if (!mix) return;
-    for (int i = 0; i < SOURCES_MAX; i++) loader_close(mix->loaders[i]);
+    for (int i = 0; mix && i < SOURCES_MAX; i++) {
+        for (int lane = 0; lane < MIX_LANES; lane++) loader_close(mix->loaders[lane][i]);
+        pool_free(&mix->resident[i]);
+    }
     free(mix);
 }
 
+/* Row r is of lane (r * lanes + phase) / batch. The phase goes round with the steps, so that each
+ * lane gives as many rows as the others even if the batch does not divide evenly. */
+static int first_row_of(const Mix *mix, int lane, uint64_t place) {
+    const int64_t lanes = mix->options.lanes, batch = mix->options.batch;
+    const int64_t phase = (int64_t)(place / (uint64_t)batch % (uint64_t)lanes);
+    return (int)((lane * batch - phase + lanes - 1) / lanes);
+}
+
+MixRange mix_lanes_of(const Mix *mix, MixRange rows) {
+    const int64_t lanes = mix->options.lanes, batch = mix->options.batch;
+    return (MixRange){(int)(rows.first * lanes / batch), (int)DIV_UP(rows.end * lanes, batch)};
+}
+
 /* A function of the sample's place in the stream, so that it needs no state of its own. */
-static Loader *pick_loader(const Mix *mix, uint64_t place) {
-    Rng rng = rng_seeded(mix->seed ^ STREAM_MIX, place);
+static int pick_source(const Mix *mix, uint64_t place) {
+    Rng rng = rng_seeded(mix->options.seed ^ STREAM_MIX, place);
     double draw = rng_uniform(&rng);
     int i = 0;
     for (; i < mix->sources->count - 1 && draw >= mix->sources->shares[i]; i++)
         draw -= mix->sources->shares[i];
-    return mix->loaders[i];
+    return i;
 }
 
-Status mix_next(Mix *mix, Sample *samples, size_t count, Error *err) {
-    const uint64_t first = mix->samples;
-    mix->samples += count;
-    if (mix->sources->count == 1) return loader_next(mix->loaders[0], samples, count, err);
-    for (size_t i = 0; i < count; i++)
-        TRY(loader_next(pick_loader(mix, first + i), samples ? &samples[i] : NULL, 1, err));
+/* Passes over them if `samples` is NULL. */
+static Status read_rows(Mix *mix, int lane, uint64_t place, int count, Sample *samples,
+                        Error *err) {
+    Loader *const *loaders = mix->loaders[lane];
+    if (mix->sources->count == 1) return loader_next(loaders[0], samples, (size_t)count, err);
+    for (int i = 0; i < count; i++)
+        TRY(loader_next(loaders[pick_source(mix, place + (uint64_t)i)],
+                        samples ? &samples[i] : NULL, 1, err));
     return OK;
 }
 
-MixCursor mix_tell(const Mix *mix) {
-    MixCursor cursor = {.samples = mix->samples};
-    for (int i = 0; i < mix->sources->count; i++) cursor.loaders[i] = loader_tell(mix->loaders[i]);
-    return cursor;
+Status mix_read(Mix *mix, int lane, uint64_t place, MixRange rows, Sample *samples,
+                LaneCursor *after, Error *err) {
+    const int first = first_row_of(mix, lane, place), end = first_row_of(mix, lane + 1, place);
+    const int from = CLAMP(rows.first, first, end), to = CLAMP(rows.end, first, end);
+    TRY(read_rows(mix, lane, place + (uint64_t)first, from - first, NULL, err));
+    if (from < to)
+        TRY(read_rows(mix, lane, place + (uint64_t)from, to - from, samples + (from - rows.first),
+                      err));
+    TRY(read_rows(mix, lane, place + (uint64_t)to, end - to, NULL, err));
+    for (int i = 0; i < mix->sources->count; i++)
+        after->sources[i] = loader_tell(mix->loaders[lane][i]);
+    return OK;
 }

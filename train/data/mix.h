@@ -1,43 +1,46 @@
-/* mix.h: the data sets of a run, and their mix as one stream of samples.
- * The stream knows nothing of ranks: each reads all of it and keeps its own rows. */
+/* mix.h: the training data as one shuffled stream of batches.
+ *
+ * Each batch is made of a run of rows from every lane. Lanes share no state, so threads read them
+ * side by side, and a rank reads only those that hold its rows. Their number is fixed for a run, so
+ * the stream does not depend on the threads or the ranks. */
 #pragma once
-#include "model/model.h"
 #include "shard/loader.h"
+#include "train/data/sources.h"
 
-enum { SOURCES_MAX = 16 };
+enum { MIX_LANES = 16 }; /* A run whose state has version 1 keeps its single lane. */
 
 typedef struct {
-    int count;
-    Dataset *datasets[SOURCES_MAX];
-    double shares[SOURCES_MAX]; /* They sum to 1. */
-    bool needs_context;         /* Even if the model reads no SampleContext: its teacher does. */
-} DataMix;
-
-/* Each spec is DIR or DIR:WEIGHT. With no weight at all, data sets mix in proportion to their
- * positions in `split`; otherwise a missing weight is 1. Call data_mix_close even after a failure.
- */
-MUST_CHECK Status data_mix_open(const char *const *specs, size_t count, Split split,
-                                DataMix *sources, Error *err);
-void data_mix_close(DataMix *sources);
-uint64_t data_mix_positions(const DataMix *sources, Split split);
-
-/* Up to `limit` positions of the split that the model has targets for, none twice, and the same
- * ones whatever the run's seed. The caller frees *samples. */
-MUST_CHECK Status data_mix_draw(const DataMix *sources, Split split, const Model *model, int limit,
-                                Sample **samples, int *count, Error *err);
+    LoaderCursor sources[SOURCES_MAX];
+} LaneCursor;
 
 /* The whole state of a Mix. All zeros is the start. */
 typedef struct {
     uint64_t samples;
-    LoaderCursor loaders[SOURCES_MAX];
+    LaneCursor lanes[MIX_LANES];
 } MixCursor;
+
+typedef struct {
+    int lanes, batch;
+    uint64_t seed;
+    size_t pool_samples;
+} MixOptions;
+
+/* Rows of a batch, or lanes. */
+typedef struct {
+    int first, end;
+} MixRange;
 
 typedef struct Mix Mix;
 
-/* The training split, shuffled. The sources and the model must outlive it. */
-MUST_CHECK Status mix_open(const DataMix *sources, const Model *model, uint64_t seed,
-                           size_t pool_samples, const MixCursor *start, Mix **out, Error *err);
+/* The sources have been weighed, and must outlive it. */
+MUST_CHECK Status mix_open(const DataMix *sources, const MixOptions *options,
+                           const MixCursor *start, Mix **out, Error *err);
 void mix_close(Mix *mix); /* Accepts NULL. */
-/* Fills exactly `count` samples, or passes over them if `samples` is NULL. */
-MUST_CHECK Status mix_next(Mix *mix, Sample *samples, size_t count, Error *err);
-MixCursor mix_tell(const Mix *mix);
+
+/* The lanes that hold these rows, in one batch or another. */
+MixRange mix_lanes_of(const Mix *mix, MixRange rows);
+/* Takes a lane through the batch that starts at sample `place` of the stream, and puts what it has
+ * of `rows` into `samples`, which starts at rows.first. A lane must be taken through every batch in
+ * turn; different lanes may be on different threads. */
+MUST_CHECK Status mix_read(Mix *mix, int lane, uint64_t place, MixRange rows, Sample *samples,
+                           LaneCursor *after, Error *err);

@@ -105,6 +105,10 @@ Status check_same_data(const DataIdentity *before, const DataMix *now, const cha
             return error_set(err, ERR_FORMAT,
                              "the data changed: %s %s is not the data set that the run had there",
                              option, dataset_path(now->datasets[i]));
+    return OK;
+}
+
+Status check_same_shares(const DataIdentity *before, const DataMix *now, Error *err) {
     for (int i = 0; i < now->count; i++)
         if (fabs(before->shares[i] - now->shares[i]) > 1e-12)
             return error_set(err, ERR_FORMAT,

@@ -9,3 +9,5 @@ MUST_CHECK Status check_same_config(const Config *before, const Config *now, boo
 /* option is the flag that gave the data sets. */
 MUST_CHECK Status check_same_data(const DataIdentity *before, const DataMix *now,
                                   const char *option, Error *err);
+/* Of the same data sets, once they have been weighed. */
+MUST_CHECK Status check_same_shares(const DataIdentity *before, const DataMix *now, Error *err);

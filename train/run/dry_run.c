@@ -50,7 +50,7 @@ static Status estimate_run(Job *job, RunEstimate *estimate, Error *err) {
     *estimate = (RunEstimate){
         .step_s = seconds / count,
         .total_s = steps * seconds / count,
-        .epochs = steps * recipe->batch / (double)data_mix_positions(&job->data, SPLIT_TRAIN),
+        .epochs = steps * recipe->batch / (double)data_mix_usable(&job->data.train),
         .checkpoint_bytes = checkpoint_bytes(job),
     };
     return OK;
@@ -60,14 +60,14 @@ static Status print_json(const Job *job, const RunEstimate *e, Error *err) {
     const Setup *s = &job->setup;
     return json_print_line(
         stdout,
-        json_pack("{s:I, s:I, s:o, s:i, s:I, s:I, s:I, s:i, s:I, s:f, s:f, s:f}", "parameters",
+        json_pack("{s:I, s:I, s:o, s:i, s:I, s:I, s:I, s:i, s:i, s:I, s:f, s:f, s:f}", "parameters",
                   (json_int_t)graph_trainable_count(model_graph(s->model)), "flops_per_position",
                   (json_int_t)model_info(s->model)->flops_per_position, "device",
                   json_text(s->backend->description), "ranks", job->cluster->place.ranks,
                   "memory_bytes", (json_int_t)job->learner.memory_bytes, "checkpoint_bytes",
                   (json_int_t)e->checkpoint_bytes, "steps", (json_int_t)s->recipe.schedule.steps,
-                  "batch", s->recipe.batch, "positions",
-                  (json_int_t)data_mix_positions(&job->data, SPLIT_TRAIN), "epochs", e->epochs,
+                  "batch", s->recipe.batch, "accumulate", s->recipe.accumulate, "positions",
+                  (json_int_t)data_mix_usable(&job->data.train), "epochs", e->epochs,
                   "samples_per_s", s->recipe.batch / e->step_s, "estimated_s", e->total_s),
         err);
 }
@@ -85,7 +85,12 @@ static Status print_table(const Job *job, const RunEstimate *e, Error *err) {
            format_bytes((double)e->checkpoint_bytes).text);
     printf("steps       %" PRId64 " of %d positions: %.3g passes over %s\n",
            s->recipe.schedule.steps, s->recipe.batch, e->epochs,
-           format_count((double)data_mix_positions(&job->data, SPLIT_TRAIN)).text);
+           format_count((double)data_mix_usable(&job->data.train)).text);
+    const DataMix *train = &job->data.train;
+    for (int i = 0; i < train->count && train->count > 1; i++)
+        printf("data        %.3g%% from %s: %.3g passes over %s\n", 100 * train->shares[i],
+               dataset_path(train->datasets[i]), job_epochs_of(job, i),
+               format_count((double)train->usable[i]).text);
     if (job->validate_every > 0)
         printf("validation  %d positions every %" PRId64 " steps\n", job->validator.count,
                job->validate_every);

@@ -1,6 +1,7 @@
 /* job.h: one rank's part in a training run: everything that the loop works on. */
 #pragma once
 #include "train/data/feeder.h"
+#include "train/data/run_data.h"
 #include "train/run/gate.h"
 #include "train/run/metrics.h"
 #include "train/run/state.h"
@@ -27,14 +28,14 @@ typedef struct {
     const Cluster *cluster;
     double opened_s, saved_s; /* When it was opened, and last saved. */
     Setup setup;
-    DataMix data, validation_data;
+    RunData data;
     Net *teacher;       /* Or NULL. */
     Teacher **teachers; /* That net for each loader thread, and then NULL. */
     Learner learner;
-    Mix *mix;
     Feeder *feeder;
     RunState state;
     LossHistory history;
+    int stop_signal;        /* The most pressing that any rank has had, or 0. */
     int64_t validate_every; /* 0 when there is nothing to validate on. */
 
     /* The leader's alone. */
@@ -50,5 +51,7 @@ typedef struct {
 MUST_CHECK Status job_open(Job *job, const JobOptions *options, const Cluster *cluster, Error *err);
 void job_close(Job *job);
 
+/* How often the whole run passes over one of its data sets. */
+double job_epochs_of(const Job *job, int source);
 bool job_stopped_early(const Job *job);
 bool job_finished(const Job *job);

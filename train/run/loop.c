@@ -1,6 +1,7 @@
 #include "train/run/loop.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/format.h"
@@ -22,7 +23,7 @@ typedef struct {
     double gradient_norm;
     int64_t first_step;  /* Where this start began, */
     double first_step_s; /* and when. */
-    bool signalled, out_of_time;
+    bool out_of_time;
     Progress progress;
     char status_text[96];
 } Loop;
@@ -38,22 +39,39 @@ static bool is_multiple(int64_t step, int64_t every) { return every > 0 && step 
 /* Signals and clocks differ between ranks, so one rank's word goes for all. Returns whether a
  * checkpoint is due by time. */
 static bool poll_ranks(Loop *loop) {
-    const Job *job = loop->job;
+    Job *job = loop->job;
     const double now_s = clock_now_s();
     const double limit_s = job->options->max_time_s,
                  period_s = job->setup.recipe.checkpoint_seconds;
-    double votes[] = {
-        stop_signal_received(),
-        limit_s > 0 && now_s - job->opened_s >= limit_s,
-        cluster_leads(job->cluster) && period_s > 0 && now_s - job->saved_s >= period_s,
-    };
-    cluster_sum(job->cluster, votes, COUNT_OF(votes));
-    loop->signalled = votes[0] > 0;
-    loop->out_of_time = votes[1] > 0;
-    return votes[2] > 0;
+    struct {
+        double out_of_time, save, signals[STOP_SIGNAL_COUNT];
+    } votes = {limit_s > 0 && now_s - job->opened_s >= limit_s,
+               cluster_leads(job->cluster) && period_s > 0 && now_s - job->saved_s >= period_s};
+    for (int i = 0; i < STOP_SIGNAL_COUNT; i++)
+        votes.signals[i] = stop_signal_received(STOP_SIGNALS[i]);
+    cluster_sum(job->cluster, (double *)&votes, sizeof votes / sizeof(double));
+    for (int i = 0; i < STOP_SIGNAL_COUNT; i++)
+        if (votes.signals[i] > 0) job->stop_signal = STOP_SIGNALS[i];
+    loop->out_of_time = votes.out_of_time > 0;
+    return votes.save > 0;
 }
 
-static bool must_stop(const Loop *loop) { return loop->signalled || loop->out_of_time; }
+/* Each lane's cursor is known to one rank. They are small enough for doubles to carry. */
+static void gather_cursors(Job *job) {
+    enum { COUNT = MIX_LANES * SOURCES_MAX };
+    double sums[COUNT][3];
+    for (int i = 0; i < COUNT; i++) {
+        const LoaderCursor *c = &job->state.cursor.lanes[i / SOURCES_MAX].sources[i % SOURCES_MAX];
+        memcpy(sums[i], (double[]){(double)c->epoch, (double)c->window, (double)c->offset},
+               sizeof sums[i]);
+    }
+    cluster_sum(job->cluster, sums[0], sizeof sums / sizeof(double));
+    for (int i = 0; i < COUNT; i++)
+        job->state.cursor.lanes[i / SOURCES_MAX].sources[i % SOURCES_MAX] =
+            (LoaderCursor){(uint64_t)sums[i][0], (uint64_t)sums[i][1], (uint64_t)sums[i][2]};
+}
+
+static bool must_stop(const Loop *loop) { return loop->job->stop_signal || loop->out_of_time; }
 
 static Agenda plan(Loop *loop) {
     const Job *job = loop->job;
@@ -139,6 +157,7 @@ static Status advance(Loop *loop, Error *err) {
     job->state.train_s += spent_s;
     watchdog_beat();
 
+    if (due.tasks.save || due.tasks.validate) gather_cursors(job);
     if (status == OK && cluster_leads(job->cluster)) status = lead(loop, due, err);
     TRY(cluster_agree(job->cluster, status, err));
     if (due.tasks.validate) cluster_share(job->cluster, &job->state, sizeof job->state);
@@ -147,8 +166,9 @@ static Status advance(Loop *loop, Error *err) {
 }
 
 static void announce(const Job *job) {
+    const DataMix *train = &job->data.train;
     const Setup *s = &job->setup;
-    const double positions = (double)data_mix_positions(&job->data, SPLIT_TRAIN);
+    const double positions = (double)data_mix_usable(train);
     const int ranks = job->cluster->place.ranks;
     log_info("training %s (%s parameters) on %s, %d rank%s: %" PRId64
              " steps of %d, %.3g passes over "
@@ -157,6 +177,10 @@ static void announce(const Job *job) {
              s->backend->description, ranks, ranks == 1 ? "" : "s", s->recipe.schedule.steps,
              s->recipe.batch, (double)s->recipe.schedule.steps * s->recipe.batch / positions,
              format_count(positions).text);
+    for (int i = 0; i < train->count && train->count > 1; i++)
+        log_info("%.3g%% from %s: %.3g passes over %s", 100 * train->shares[i],
+                 dataset_path(train->datasets[i]), job_epochs_of(job, i),
+                 format_count((double)train->usable[i]).text);
 }
 
 static Status run_steps(Loop *loop, Error *err) {
@@ -188,6 +212,6 @@ Status loop_run(Job *job, EndReason *reason, Error *err) {
     if (job_finished(job))
         *reason = job_stopped_early(job) ? END_EARLY_STOP : END_STEPS;
     else
-        *reason = loop.signalled ? END_SIGNAL : END_MAX_TIME;
+        *reason = job->stop_signal ? END_SIGNAL : END_MAX_TIME;
     return OK;
 }

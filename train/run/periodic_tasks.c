@@ -60,6 +60,26 @@ static Status validate(Job *job, Error *err) {
     return metrics_write(&job->metrics, state->step, "validation", fields, err);
 }
 
+/* A loss on other positions is no score to beat. Without best.h5, the next validation is the best.
+ */
+static Status rescore_best(Job *job, Error *err) {
+    Path path;
+    Weights tensors;
+    TRY(run_folder_path(&job->folder, RUN_BEST, &path, err));
+    const bool is_read =
+        checkpoint_or_net_read_weights(path.text, &tensors, err) == OK &&
+        weights_to_flat(model_graph(job->setup.model), &tensors, job->learner.host, err) == OK;
+    weights_free(&tensors);
+    if (!is_read || job->validator.count == 0) {
+        job->state.best_step = -1;
+        return OK;
+    }
+    Losses losses;
+    TRY(validator_run(&job->validator, job->learner.host, watchdog_beat, &losses, err));
+    job->state.best_loss = losses_total(job->setup.model, &losses);
+    return OK;
+}
+
 static Status play_gate(Job *job, json_t *fields, Buffer *text, Error *err) {
     Path best;
     TRY(run_folder_path(&job->folder, RUN_BEST, &best, err));
@@ -108,6 +128,7 @@ Status periodic_tasks_begin(Job *job, Error *err) {
     Path summary;
     TRY(run_folder_path(&job->folder, RUN_SUMMARY, &summary, err));
     unlink(summary.text); /* It tells how the previous start ended. */
+    if (state->version == 1 && state->best_step >= 0) TRY(rescore_best(job, err));
     if (state->step > 0) return job->fell_back ? save(job, err) : OK;
     TRY(save(job, err));
     /* Fine-tuning has a score to beat. */

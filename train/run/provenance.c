@@ -36,10 +36,11 @@ static json_t *describe_sources(const DataMix *sources) {
         const bool named =
             path_format(&manifest, NULL, "%s/manifest.json", dataset_path(dataset)) == OK;
         json_array_append_new(
-            list, json_pack("{s:o, s:f, s:o, s:o?}", "path", json_text(dataset_path(dataset)),
-                            "share", sources->shares[i], "fingerprint",
-                            json_sprintf("%016" PRIx64, dataset_fingerprint(dataset)), "manifest",
-                            named ? read_json_or_null(manifest.text) : NULL));
+            list,
+            json_pack("{s:o, s:f, s:I, s:o, s:o?}", "path", json_text(dataset_path(dataset)),
+                      "share", sources->shares[i], "positions", (json_int_t)sources->usable[i],
+                      "fingerprint", json_sprintf("%016" PRIx64, dataset_fingerprint(dataset)),
+                      "manifest", named ? read_json_or_null(manifest.text) : NULL));
     }
     return list;
 }
@@ -98,7 +99,7 @@ Status provenance_write(const Job *job, Error *err) {
     json_t *root =
         json_pack("{s:i, s:s, s:o, s:o, s:o, s:o}", "format_version", RUN_FORMAT_VERSION, "version",
                   PLYKILN_VERSION, "seed", json_sprintf("%" PRIu64, job->setup.recipe.seed), "data",
-                  describe_sources(&job->data), "validation_data",
-                  describe_sources(&job->validation_data), "starts", starts);
+                  describe_sources(&job->data.train), "validation_data",
+                  describe_sources(&job->data.apart), "starts", starts);
     return json_write_file(path.text, root, err);
 }

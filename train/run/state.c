@@ -33,20 +33,26 @@ static double mean_of_tenth(const LossHistory *history, bool last) {
 double history_first_loss(const LossHistory *history) { return mean_of_tenth(history, false); }
 double history_last_loss(const LossHistory *history) { return mean_of_tenth(history, true); }
 
-/* cursors is NULL for validation data, which is drawn afresh at each start. */
-static json_t *identity_to_json(const DataIdentity *identity, const LoaderCursor *cursors) {
+static json_t *cursors_to_json(const RunState *state, int source) {
     json_t *list = json_array();
-    for (int i = 0; i < identity->count; i++) {
-        json_t *entry = json_pack("{s:o, s:f}", "fingerprint",
-                                  json_sprintf("%016" PRIx64, identity->fingerprints[i]), "share",
-                                  identity->shares[i]);
-        if (cursors)
-            json_object_set_new(entry, "cursor",
-                                json_pack("[III]", (json_int_t)cursors[i].epoch,
-                                          (json_int_t)cursors[i].window,
-                                          (json_int_t)cursors[i].offset));
-        json_array_append_new(list, entry);
+    for (int lane = 0; lane < state->lanes; lane++) {
+        const LoaderCursor *cursor = &state->cursor.lanes[lane].sources[source];
+        json_array_append_new(list,
+                              json_pack("[III]", (json_int_t)cursor->epoch,
+                                        (json_int_t)cursor->window, (json_int_t)cursor->offset));
     }
+    return list;
+}
+
+/* `state` has the cursors. It is NULL for validation data, which is drawn afresh at each start. */
+static json_t *identity_to_json(const DataIdentity *identity, const RunState *state) {
+    json_t *list = json_array();
+    for (int i = 0; i < identity->count; i++)
+        json_array_append_new(list,
+                              json_pack("{s:o, s:f, s:o*}", "fingerprint",
+                                        json_sprintf("%016" PRIx64, identity->fingerprints[i]),
+                                        "share", identity->shares[i], "cursors",
+                                        state ? cursors_to_json(state, i) : NULL));
     return list;
 }
 
@@ -57,7 +63,17 @@ static bool cursor_from_json(json_t *value, LoaderCursor *cursor) {
     return epoch >= 0 && window >= 0 && offset >= 0;
 }
 
-static bool identity_from_json(json_t *list, DataIdentity *identity, LoaderCursor *cursors) {
+static bool cursors_from_json(json_t *entry, int source, RunState *state) {
+    for (int lane = 0; lane < state->lanes; lane++) {
+        json_t *value = state->version == 1
+                            ? json_object_get(entry, "cursor")
+                            : json_array_get(json_object_get(entry, "cursors"), (size_t)lane);
+        if (!cursor_from_json(value, &state->cursor.lanes[lane].sources[source])) return false;
+    }
+    return true;
+}
+
+static bool identity_from_json(json_t *list, DataIdentity *identity, RunState *state) {
     if (!json_is_array(list) || json_array_size(list) > SOURCES_MAX) return false;
     identity->count = (int)json_array_size(list);
     for (int i = 0; i < identity->count; i++) {
@@ -67,8 +83,7 @@ static bool identity_from_json(json_t *list, DataIdentity *identity, LoaderCurso
                         &identity->shares[i]) != 0)
             return false;
         identity->fingerprints[i] = strtoull(fingerprint, NULL, 16);
-        if (cursors && !cursor_from_json(json_object_get(entry, "cursor"), &cursors[i]))
-            return false;
+        if (state && !cursors_from_json(entry, i, state)) return false;
     }
     return true;
 }
@@ -76,11 +91,13 @@ static bool identity_from_json(json_t *list, DataIdentity *identity, LoaderCurso
 Status run_state_save(const RunState *state, const LossHistory *history, Checkpoint *checkpoint,
                       Error *err) {
     json_t *root = json_pack(
-        "{s:I, s:o, s:o, s:f, s:I, s:f, s:I, s:I}", "samples", (json_int_t)state->cursor.samples,
-        "data", identity_to_json(&state->data, state->cursor.loaders), "validation_data",
-        identity_to_json(&state->validation_data, NULL), "train_s", state->train_s, "best_step",
-        (json_int_t)state->best_step, "best_loss", state->best_loss, "stale_validations",
-        (json_int_t)state->stale_validations, "metrics_bytes", (json_int_t)state->metrics_bytes);
+        "{s:i, s:i, s:i, s:I, s:o, s:o, s:f, s:I, s:f, s:I, s:I}", "version", RUN_STATE_VERSION,
+        "lanes", state->lanes, "pass_rows", state->pass_rows, "samples",
+        (json_int_t)state->cursor.samples, "data", identity_to_json(&state->data, state),
+        "validation_data", identity_to_json(&state->validation_data, NULL), "train_s",
+        state->train_s, "best_step", (json_int_t)state->best_step, "best_loss", state->best_loss,
+        "stale_validations", (json_int_t)state->stale_validations, "metrics_bytes",
+        (json_int_t)state->metrics_bytes);
     if (state->teacher)
         json_object_set_new(root, "teacher", json_sprintf("%016" PRIx64, state->teacher));
     checkpoint->step = state->step;
@@ -98,10 +115,12 @@ Status run_state_save(const RunState *state, const LossHistory *history, Checkpo
 static bool state_from_json(json_t *root, RunState *state) {
     json_int_t samples, best_step, stale_validations, metrics_bytes;
     json_t *data, *validation_data;
-    if (json_unpack(root, "{s:I, s:o, s:o, s:F, s:I, s:F, s:I, s:I}", "samples", &samples, "data",
-                    &data, "validation_data", &validation_data, "train_s", &state->train_s,
-                    "best_step", &best_step, "best_loss", &state->best_loss, "stale_validations",
-                    &stale_validations, "metrics_bytes", &metrics_bytes) != 0)
+    if (json_unpack(root, "{s?i, s?i, s?i, s:I, s:o, s:o, s:F, s:I, s:F, s:I, s:I}", "version",
+                    &state->version, "lanes", &state->lanes, "pass_rows", &state->pass_rows,
+                    "samples", &samples, "data", &data, "validation_data", &validation_data,
+                    "train_s", &state->train_s, "best_step", &best_step, "best_loss",
+                    &state->best_loss, "stale_validations", &stale_validations, "metrics_bytes",
+                    &metrics_bytes) != 0)
         return false;
     const char *teacher = json_string_value(json_object_get(root, "teacher"));
     state->teacher = teacher ? strtoull(teacher, NULL, 16) : 0;
@@ -109,17 +128,22 @@ static bool state_from_json(json_t *root, RunState *state) {
     state->best_step = best_step;
     state->stale_validations = stale_validations;
     state->metrics_bytes = metrics_bytes;
-    return samples >= 0 && stale_validations >= 0 && metrics_bytes >= 0 &&
-           identity_from_json(data, &state->data, state->cursor.loaders) &&
+    return (state->lanes == 1 || state->lanes == MIX_LANES) && state->pass_rows >= 0 &&
+           samples >= 0 && stale_validations >= 0 && metrics_bytes >= 0 &&
+           identity_from_json(data, &state->data, state) &&
            identity_from_json(validation_data, &state->validation_data, NULL);
 }
 
 Status run_state_restore(const Checkpoint *checkpoint, RunState *state, LossHistory *history,
                          Error *err) {
-    *state = (RunState){.step = checkpoint->step};
+    *state = (RunState){.version = 1, .step = checkpoint->step, .lanes = 1};
     json_t *root = json_loads(checkpoint->state, 0, NULL);
     const bool understood = state_from_json(root, state);
     json_decref(root);
+    if (state->version > RUN_STATE_VERSION)
+        return error_set(err, ERR_UNSUPPORTED,
+                         "run state %d is newer than this program's %d; upgrade plykiln",
+                         state->version, RUN_STATE_VERSION);
     const Weight *losses = weights_find(&checkpoint->groups[CHECKPOINT_HISTORY], "loss");
     if (!understood || (losses ? losses->count : 0) != (size_t)state->step)
         return error_set(err, ERR_FORMAT, "it holds no state to resume from; try --init-from");

@@ -12,9 +12,14 @@ typedef struct {
 
 DataIdentity data_identity(const DataMix *sources);
 
+enum { RUN_STATE_VERSION = 2 };
+
 /* Plain data, so that it can be sent to other ranks. */
 typedef struct {
+    int version; /* As it was read. Under version 1, validation scored other positions. */
     int64_t step;
+    int lanes;
+    int pass_rows; /* If the batch had to be split to fit; else 0. */
     MixCursor cursor;
     DataIdentity data, validation_data;
     uint64_t teacher;          /* Its fingerprint, or 0 for none. */

@@ -99,13 +99,15 @@ void learner_step(Learner *l, Batch *const *passes, int64_t step) {
         const bool all_reduce = place->ranks > 1 && pass == count - 1;
         network_backprop(l->network, passes[pass], l->rows, noise, all_reduce);
     }
+    l->unobserved_rows += (int64_t)count * l->rows;
     const double rate = schedule_rate(&l->recipe->schedule, step);
     optimizer_step(l->optimizer, (uint64_t)step, (float)rate, count * place->ranks);
 }
 
 static Status observe_locally(Learner *l, Losses *losses, double *gradient_norm, Error *err) {
     UpdateStatus update;
-    TRY(losses_take(l->model, l->network, losses, err));
+    TRY(losses_take(l->model, l->network, l->unobserved_rows, losses, err));
+    l->unobserved_rows = 0;
     TRY(optimizer_status(l->optimizer, &update, err));
     *gradient_norm = update.gradient_norm;
     if (update.refused == 0 && isfinite(losses_total(l->model, losses))) return OK;

@@ -12,7 +12,8 @@ typedef struct {
     Backend *backend;
     Network *network;
     Optimizer *optimizer;
-    int rows;            /* In one pass. */
+    int rows; /* In one pass. */
+    int64_t unobserved_rows;
     size_t memory_bytes; /* On the device. */
     float *host;         /* Room for one of the graph's flat arrays. */
 } Learner;

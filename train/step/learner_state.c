@@ -87,15 +87,31 @@ Status learner_restore(Learner *l, const Checkpoint *checkpoint, Error *err) {
     return OK;
 }
 
-Status learner_init_from(Learner *l, const char *path, LoadReport *report, Error *err) {
+/* What the tensors leave alone stays NaN, and so shows. */
+static Status find_taken(Learner *l, const Weights *tensors, bool *is_taken, Error *err) {
+    const Graph *graph = model_graph(l->model);
+    for (size_t i = 0; i < graph_weight_count(graph); i++) l->host[i] = NAN;
+    TRY(weights_overlay(graph, tensors, l->host, &(LoadReport){0}, err));
+    for (ParamId id = 1; id <= graph_param_count(graph); id++)
+        is_taken[id] = !isnan(l->host[graph_param(graph, id)->offset]);
+    return OK;
+}
+
+static Status take_tensors(Learner *l, const Weights *tensors, LoadReport *report, bool *is_taken,
+                           Error *err) {
+    TRY(find_taken(l, tensors, is_taken, err));
     TRY(fetch_array(l, WEIGHTS, err));
+    TRY(weights_overlay(model_graph(l->model), tensors, l->host, report, err));
+    store_array(l, WEIGHTS);
+    return OK;
+}
+
+Status learner_init_from(Learner *l, const char *path, LoadReport *report, bool *is_taken,
+                         Error *err) {
     Weights tensors;
     Status status = checkpoint_or_net_read_weights(path, &tensors, err);
-    if (status == OK) {
-        status = weights_overlay(model_graph(l->model), &tensors, l->host, report, err);
-        status = error_prefix(err, status, "%s", path);
-    }
-    if (status == OK) store_array(l, WEIGHTS);
+    if (status == OK)
+        status = error_prefix(err, take_tensors(l, &tensors, report, is_taken, err), "%s", path);
     weights_free(&tensors);
     return status;
 }

@@ -8,9 +8,10 @@
  */
 MUST_CHECK Status learner_save(Learner *learner, int64_t step, Checkpoint *checkpoint, Error *err);
 MUST_CHECK Status learner_restore(Learner *learner, const Checkpoint *checkpoint, Error *err);
-/* Takes over those tensors of a checkpoint or a safetensors file whose names and shapes match. */
+/* Takes over those tensors of a checkpoint or a safetensors file whose names and shapes match.
+ * Sets is_taken[id] for each ParamId. */
 MUST_CHECK Status learner_init_from(Learner *learner, const char *path, LoadReport *report,
-                                    Error *err);
+                                    bool *is_taken, Error *err);
 /* On all ranks together: gives each the leader's state. */
 MUST_CHECK Status learner_share(Learner *learner, int64_t step, Error *err);
 /* Leaves in learner->host the weights to play with: the EMA where one is kept. */

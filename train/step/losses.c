@@ -2,14 +2,15 @@
 
 #include <math.h>
 
-Status losses_take(const Model *model, Network *network, Losses *losses, Error *err) {
-    *losses = (Losses){0};
+Status losses_take(const Model *model, Network *network, int64_t rows, Losses *losses, Error *err) {
+    *losses = (Losses){.rows = (double)rows};
     for (int i = 0; i < model_loss_count(model); i++)
         TRY(network_take_loss(network, model_loss(model, i)->node, &losses->parts[i], err));
     return OK;
 }
 
 void losses_add(Losses *sum, const Losses *more) {
+    sum->rows += more->rows;
     for (int i = 0; i < MODEL_MAX_LOSSES; i++) {
         sum->parts[i].loss += more->parts[i].loss;
         sum->parts[i].weight += more->parts[i].weight;
@@ -23,12 +24,10 @@ void losses_sum_over_ranks(const Cluster *cluster, Losses *losses) {
 }
 
 double losses_total(const Model *model, const Losses *losses) {
-    double total = 0, positions = 0;
-    for (int i = 0; i < model_loss_count(model); i++) {
+    double total = 0;
+    for (int i = 0; i < model_loss_count(model); i++)
         total += model_loss(model, i)->scale * losses->parts[i].loss;
-        positions = fmax(positions, losses->parts[i].weight);
-    }
-    return positions > 0 ? total / positions : total;
+    return losses->rows > 0 ? total / losses->rows : total;
 }
 
 double losses_top1(const Model *model, const Losses *losses) {

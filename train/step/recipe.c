@@ -58,6 +58,19 @@ static OptimizerConfig read_optimizer(ConfigReader *r) {
     return config;
 }
 
+static PositionFilter read_filter(ConfigReader *r) {
+    PositionFilter filter = {.has_max_eval = config_has(r, "max_eval"),
+                             .has_min_elo = config_has(r, "min_elo"),
+                             .has_max_elo = config_has(r, "max_elo")};
+    filter.skip_plies = config_int(r, "skip_plies", 0, 0, RECORD_MAX_PLIES);
+    filter.min_clock_s = config_int(r, "min_clock", 0, 0, CLOCK_UNKNOWN - 1);
+    filter.max_eval_cp = config_int(r, "max_eval", 0, 0, EVAL_MAX_CP);
+    filter.quiet = config_bool(r, "quiet", false);
+    filter.min_elo = config_int(r, "min_elo", 0, 0, UINT16_MAX);
+    filter.max_elo = config_int(r, "max_elo", 0, 0, UINT16_MAX);
+    return filter;
+}
+
 static void read_bookkeeping(ConfigReader *r, Recipe *recipe) {
     recipe->validate_every = config_int(r, "validate_every", 0, 0, MAX_STEPS);
     recipe->validate_positions = (int)config_int(r, "validate_positions", 8192, 0, 1 << 20);
@@ -81,10 +94,12 @@ Status recipe_read(const Config *config, Recipe *recipe, Error *err) {
         config_fail(&r, "seed", "seed must be a whole number from 0 to 2^64 - 1");
     recipe->batch = (int)config_int(&r, "batch", 256, 1, RECIPE_MAX_BATCH);
     recipe->accumulate = (int)config_int(&r, "accumulate", 1, 1, 4096);
+    recipe->splits_to_fit = !config_has(&r, "accumulate");
     recipe->label_smoothing = config_double(&r, "label_smoothing", 0, 0, 0.99);
     recipe->pair_prior = config_double(&r, "pair_prior", 0, 0, 20);
     recipe->freeze = config_string(&r, "freeze", "");
     recipe->shuffle_pool = (size_t)config_int(&r, "shuffle_pool", LOADER_DEFAULT_POOL, 1, 1 << 28);
+    recipe->filter = read_filter(&r);
     read_bookkeeping(&r, recipe);
     return config_finish(&r);
 }

@@ -3,6 +3,7 @@
 #include "model/config.h"
 #include "nn/backend.h"
 #include "nn/formulas.h"
+#include "shard/position_filter.h"
 
 enum { RECIPE_MAX_BATCH = 1 << 22 };
 
@@ -23,12 +24,14 @@ typedef struct {
     OptimizerConfig optimizer;
     Precision precision;
     uint64_t seed;
-    int batch;      /* Positions to an update, over all ranks and accumulated parts. */
-    int accumulate; /* Passes that each rank makes for one update. */
+    int batch;          /* Positions to an update, over all ranks and accumulated parts. */
+    int accumulate;     /* Passes that each rank makes for one update. */
+    bool splits_to_fit; /* The config leaves that to passes_choose(). */
     float label_smoothing;
     float pair_prior;   /* See pair_prior.h. 0: the biases start at zero. */
     const char *freeze; /* Node patterns; lives as long as the config. */
     size_t shuffle_pool;
+    PositionFilter filter; /* Of training and validation alike. */
 
     int64_t validate_every; /* 0: chosen from the run's length and the cost of validating. */
     int validate_positions;

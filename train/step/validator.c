@@ -1,12 +1,10 @@
 #include "train/step/validator.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-Status validator_open(Validator *v, const Model *model, Backend *backend, const DataMix *sources,
-                      Split split, int max_positions, int max_rows, Error *err) {
-    *v = (Validator){.model = model};
-    TRY(data_mix_draw(sources, split, model, max_positions, &v->samples, &v->count, err));
+Status validator_open(Validator *v, const Model *model, Backend *backend, const Draw *positions,
+                      int max_rows, Error *err) {
+    *v = (Validator){.model = model, .samples = positions->samples, .count = (int)positions->count};
     if (v->count == 0) return OK;
     const NetworkOptions options = {.mode = NETWORK_VALIDATE, .max_batch = MIN(max_rows, v->count)};
     TRY(network_create(backend, model_graph(model), &options, &v->network, err));
@@ -16,7 +14,6 @@ Status validator_open(Validator *v, const Model *model, Backend *backend, const 
 void validator_close(Validator *v) {
     batch_free(v->batch);
     network_free(v->network);
-    free(v->samples);
     *v = (Validator){0};
 }
 
@@ -31,7 +28,7 @@ Status validator_run(Validator *v, const float *weights, void (*on_batch)(void),
         network_forward(v->network, v->batch, rows);
         on_batch();
     }
-    TRY(losses_take(v->model, v->network, losses, err));
+    TRY(losses_take(v->model, v->network, v->count, losses, err));
     if (isfinite(losses_total(v->model, losses))) return OK;
     return error_set(err, ERR_NUMERIC, "the validation loss became NaN or infinite");
 }

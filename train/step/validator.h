@@ -1,6 +1,6 @@
 /* validator.h: the losses on a fixed set of held-out positions. */
 #pragma once
-#include "train/data/mix.h"
+#include "shard/draw.h"
 #include "train/step/losses.h"
 
 /* Start from {0}. With no positions it holds nothing, and must not be run. */
@@ -8,13 +8,13 @@ typedef struct {
     const Model *model;
     Network *network;
     Batch *batch;
-    Sample *samples;
+    const Sample *samples;
     int count;
 } Validator;
 
+/* The positions must outlive it. */
 MUST_CHECK Status validator_open(Validator *validator, const Model *model, Backend *backend,
-                                 const DataMix *sources, Split split, int max_positions,
-                                 int max_rows, Error *err);
+                                 const Draw *positions, int max_rows, Error *err);
 void validator_close(Validator *validator);
 /* weights is one of the graph's flat arrays. on_batch is called after each batch. */
 MUST_CHECK Status validator_run(Validator *validator, const float *weights, void (*on_batch)(void),
