@@ -5,7 +5,8 @@ info:
   description: >-
     Moves, evaluations and the rules of chess. The server keeps nothing between requests but the
     evaluation keys of `/fhe/keys`. A parameter that a route does not list is refused. Scores are
-    from White's side.
+    from White's side. Any route gives 403 to a `Host` or `Origin` that is not the server's own,
+    unless `--allow-host` names it.
   license: { name: MIT }
 servers:
   - url: http://127.0.0.1:8080

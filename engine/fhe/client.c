@@ -138,13 +138,32 @@ static Status decrypt_payload(const FheClient *client, const FheQuestion *questi
     return status;
 }
 
+static Status open_reply(const FheClient *client, const FheQuestion *question, const void *reply,
+                         size_t size, Envelope *envelope, ByteReader *payload, Error *err) {
+    TRY(envelope_open(reply, size, FHE_REPLY, envelope, payload, err));
+    TRY(envelope_match(envelope, client->description, &client->key_id, err));
+    return check_tag(client, question, envelope->tag, err);
+}
+
+Status fhe_client_check_reply(const FheClient *client, const FheQuestion *question,
+                              const Buffer *query, const Buffer *reply, bool *is_tied, Error *err) {
+    Envelope asked, answered;
+    ByteReader payload;
+    TRY(open_reply(client, question, reply->data, reply->size, &answered, &payload, err));
+    *is_tied = query || !sodium_is_zero(answered.tag, FHE_TAG_BYTES);
+    if (!query) return OK;
+    Status status = envelope_open(query->data, query->size, FHE_QUERY, &asked, &payload, err);
+    if (status == OK) status = envelope_match(&asked, client->description, &client->key_id, err);
+    TRY(error_prefix(err, status, "its query"));
+    if (memcmp(asked.tag, answered.tag, FHE_TAG_BYTES) == 0) return OK;
+    return error_set(err, ERR_FORMAT, "it does not have the position tag of the query");
+}
+
 Status fhe_client_decrypt(const FheClient *client, const FheQuestion *question, const void *reply,
                           size_t size, Prediction *predictions, Error *err) {
     Envelope envelope;
     ByteReader payload;
-    TRY(envelope_open(reply, size, FHE_REPLY, &envelope, &payload, err));
-    TRY(envelope_match(&envelope, client->description, &client->key_id, err));
-    TRY(check_tag(client, question, envelope.tag, err));
+    TRY(open_reply(client, question, reply, size, &envelope, &payload, err));
     Ciphertext result;
     TRY(ciphertext_create(client->description->context, 0, &result, err));
     const Status status = decrypt_payload(client, question, &payload, &result, predictions, err);

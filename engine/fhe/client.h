@@ -18,8 +18,13 @@ void fhe_client_free(FheClient *client); /* Wipes the secret. Accepts one that i
 
 MUST_CHECK Status fhe_client_encrypt(const FheClient *client, const FheQuestion *question,
                                      Buffer *query, Error *err);
+/* The checks that need no decryption, and so tell nothing of the key. If `query` is given, the
+ * reply must have its tag. *is_tied is false for a reply that might be about any position. */
+MUST_CHECK Status fhe_client_check_reply(const FheClient *client, const FheQuestion *question,
+                                         const Buffer *query, const Buffer *reply, bool *is_tied,
+                                         Error *err);
 /* Fills one prediction for each of the question's boards. They are exact, so keep them private.
- * Messages do not name the reply's file. */
+ * Messages do not name the reply's file. For another party's reply, keep to fhe_budget. */
 MUST_CHECK Status fhe_client_decrypt(const FheClient *client, const FheQuestion *question,
                                      const void *reply, size_t size, Prediction *predictions,
                                      Error *err);

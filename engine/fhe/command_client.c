@@ -5,17 +5,19 @@
 #include "base/file.h"
 #include "chess/fen.h"
 #include "chess/move_text.h"
+#include "engine/fhe/budget.h"
 #include "engine/fhe/commands.h"
 #include "engine/fhe/eval_key.h"
 #include "engine/fhe/flags.h"
 #include "engine/fhe/key_folder.h"
+#include "engine/fhe/key_use.h"
 #include "engine/fhe/ranges.h"
 #include "engine/fhe/server.h"
 #include "engine/uci/converse.h"
 
 static KeyFolder folder;
 static struct {
-    const char *fen, *moves, *out;
+    const char *fen, *moves, *out, *query;
     double temperature;
 } args = {.moves = ""};
 
@@ -31,15 +33,18 @@ static Status print_keys(const Invocation *call, const FheDescription *descripti
                          Error *err) {
     char set[CKKS_PARAMETERS_NAME_SIZE];
     ckks_parameters_name(&description->context->parameters, set);
+    const uint32_t budget = fhe_budget(&description->context->parameters);
     if (call->json)
-        return json_print_line(stdout,
-                               json_pack("{s:s,s:s,s:s,s:I}", "key_id", fhe_id_text(key_id).text,
-                                         "net_id", fhe_id_text(description->net_id).text,
-                                         "parameters", set, "eval_key_bytes",
-                                         (json_int_t)eval_key_file_bytes(description)),
-                               err);
-    printf("Key %.8s for %s, parameters %s.\nGive %s/eval.key to the server, and keep the rest.\n",
-           fhe_id_text(key_id).text, config_name(model_config(description->model)), set,
+        return json_print_line(
+            stdout,
+            json_pack("{s:s,s:s,s:s,s:I,s:I}", "key_id", fhe_id_text(key_id).text, "net_id",
+                      fhe_id_text(description->net_id).text, "parameters", set, "eval_key_bytes",
+                      (json_int_t)eval_key_file_bytes(description), "decryptions",
+                      (json_int_t)budget),
+            err);
+    printf("Key %.8s for %s, parameters %s, good for %u replies.\n"
+           "Give %s/eval.key to the server, and keep the rest.\n",
+           fhe_id_text(key_id).text, config_name(model_config(description->model)), set, budget,
            folder.dir);
     return OK;
 }
@@ -105,7 +110,7 @@ typedef struct {
     FheClient client;
     Game game;
     FheQuestion question;
-    Buffer file;
+    Buffer file, query;
 } Asking;
 
 static Status asking_open(Asking *a, bool needs_secret, Error *err) {
@@ -116,6 +121,7 @@ static Status asking_open(Asking *a, bool needs_secret, Error *err) {
 
 static void asking_close(Asking *a) {
     buffer_free(&a->file);
+    buffer_free(&a->query);
     game_free(&a->game);
     fhe_client_free(&a->client);
     fhe_description_free(a->description);
@@ -125,6 +131,8 @@ static Status run_encrypt(Invocation *call, Error *err) {
     TRY(file_refuse_overwrite(args.out, call->force, err));
     Asking a = {0};
     Status status = asking_open(&a, false, err);
+    if (status == OK && a.client.secret)
+        status = key_use_record(folder.dir, &a.client, KEY_ASKS, err);
     if (status == OK) status = fhe_client_encrypt(&a.client, &a.question, &a.file, err);
     if (status == OK) status = file_write_atomic(args.out, a.file.data, a.file.size, err);
     if (status == OK && call->json)
@@ -164,19 +172,30 @@ static Status print_answer(const Invocation *call, const Game *game, Answer answ
     return OK;
 }
 
+static Status decrypt(Asking *a, const char *path, Rng *rng, Answer *answer, Error *err) {
+    TRY(asking_open(a, true, err));
+    /* Room for a query, so that one given by mistake is named as such. */
+    TRY(file_read_all(path, fhe_query_bytes(a->description), &a->file, err));
+    if (args.query) TRY(file_read_all(args.query, fhe_query_bytes(a->description), &a->query, err));
+    bool is_tied = false;
+    Status status = fhe_client_check_reply(&a->client, &a->question, args.query ? &a->query : NULL,
+                                           &a->file, &is_tied, err);
+    TRY(error_prefix(err, status, "%s", path));
+    /* Counted first, so that no failure or kill makes a decryption free. */
+    TRY(key_use_record(folder.dir, &a->client, is_tied ? KEY_DECRYPTS : KEY_DECRYPTS_UNTAGGED,
+                       err));
+    status = fhe_client_answer(&a->client, &a->question, &a->file, (float)args.temperature, rng,
+                               answer, err);
+    if (status != OK && status != ERR_MEMORY)
+        TRY(key_use_record(folder.dir, &a->client, KEY_REFUSED_A_REPLY, err));
+    return error_prefix(err, status, "%s", path);
+}
+
 static Status run_decrypt(Invocation *call, Error *err) {
-    const char *path = call->operands[0];
     Asking a = {0};
     Answer answer;
     Rng rng = rng_seeded(uci_seed(call), 0);
-    Status status = asking_open(&a, true, err);
-    /* Room for a query, so that one given by mistake is named as such. */
-    if (status == OK) status = file_read_all(path, fhe_query_bytes(a.description), &a.file, err);
-    if (status == OK) {
-        status = fhe_client_answer(&a.client, &a.question, &a.file, (float)args.temperature, &rng,
-                                   &answer, err);
-        status = error_prefix(err, status, "%s", path);
-    }
+    Status status = decrypt(&a, call->operands[0], &rng, &answer, err);
     if (status == OK) status = print_answer(call, &a.game, answer, err);
     asking_close(&a);
     return status;
@@ -186,10 +205,13 @@ const Command command_fhe_decrypt = {
     .name = "fhe decrypt",
     .synopsis = "--keys DIR --fen FEN REPLY",
     .summary = "Read the server's reply, and choose a move",
-    .details = "The value is the mover's probability of a win less that of a loss.",
+    .details = "The value is the mover's probability of a win less that of a loss. Each run takes\n"
+               "one of the key's decryptions, and a reply that decrypts to nonsense ends its use.",
     .example = "plykiln-engine fhe decrypt --keys keys --fen '4k3/8/8/8/8/8/4P3/4K3 w - -' reply",
     .options = (const Option[]){{"temperature", 0, "T", "Above 0, sample the move (default 0)",
                                  OPTION_REAL(&args.temperature, 0, 10)},
+                                {"query", 0, "FILE", "The query that REPLY must answer",
+                                 OPTION_TEXT(&args.query)},
                                 {0}},
     .shared_options = position_options,
     .min_operands = 1,

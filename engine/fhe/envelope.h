@@ -22,7 +22,7 @@ typedef struct {
     FheKind kind;
     CkksParameters parameters;
     FheId net_id, key_id;
-    uint8_t tag[FHE_TAG_BYTES]; /* A query's, which its reply repeats; otherwise zeros. */
+    uint8_t tag[FHE_TAG_BYTES]; /* A query's, which its reply repeats, or a secret key's uses. */
 } Envelope;
 
 Envelope envelope_for(const FheDescription *description, FheKind kind, FheId key_id);

@@ -22,7 +22,8 @@ const Command command_fhe_client = {
     .name = "fhe client",
     .synopsis = "--server URL",
     .summary = "Speak UCI, getting each move from a server that cannot see the position",
-    .details = "It makes a fresh key for each game, and keeps it in memory only.",
+    .details = "It makes a fresh key for each game, and whenever one has used its budget of\n"
+               "decryptions. Keys stay in memory. A reply that it refuses ends the session.",
     .example = "plykiln-eval match 'uci:plykiln-engine fhe client --server http://127.0.0.1:8080' "
                "uci:stockfish --games 2 --nodes 1",
     .options = (const Option[]){{"server", 0, "URL", "Where `plykiln-engine serve --fhe` listens",

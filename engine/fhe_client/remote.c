@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "engine/fhe/budget.h"
 #include "engine/fhe/client.h"
 #include "engine/fhe/server.h"
 #include "engine/http/client.h"
@@ -16,6 +17,8 @@ typedef struct {
     FheDescription *description;
     FheClient client;
     bool key_was_used;
+    uint32_t decryptions; /* With this key. */
+    Error refusal;        /* Of a reply, or "". It ends the session. */
     FheQuestion question;
     Prediction predictions[CELLS];
     Buffer query, reply;
@@ -25,10 +28,12 @@ void fhe_remote_forget_key(Evaluator *remote) {
     Remote *r = (Remote *)remote;
     if (r->key_was_used) fhe_client_free(&r->client);
     r->key_was_used = false;
+    r->decryptions = 0;
 }
 
 Status fhe_remote_prepare(Evaluator *remote, Error *err) {
     Remote *r = (Remote *)remote;
+    if (*r->refusal.message) return error_set(err, ERR_FORMAT, "%s", r->refusal.message);
     if (r->client.secret) return OK;
     Buffer file = {0};
     long code = 0;
@@ -43,16 +48,31 @@ Status fhe_remote_prepare(Evaluator *remote, Error *err) {
     return status;
 }
 
+/* Whether a reply passes can be made to depend on the key or on the position. So after one that
+ * does not, the server hears nothing more: a new key or a second try would let it ask again. */
+static Status read_reply(Remote *r, Error *err) {
+    bool is_tied;
+    Status status =
+        fhe_client_check_reply(&r->client, &r->question, &r->query, &r->reply, &is_tied, err);
+    if (status == OK)
+        status = fhe_client_decrypt(&r->client, &r->question, r->reply.data, r->reply.size,
+                                    r->predictions, err);
+    if (status != OK || ++r->decryptions == fhe_budget(&r->description->context->parameters))
+        fhe_remote_forget_key(&r->evaluator);
+    if (status == OK) return OK;
+    error_set(&r->refusal, status, "the server's reply was refused, which ends the session: %s",
+              err->message);
+    *err = r->refusal;
+    return status;
+}
+
 static Status ask(Remote *r, long *code, Error *err) {
     const HttpCall call = {"/fhe/infer", &r->query, fhe_reply_bytes(r->description), TIMEOUT_S};
     TRY(fhe_remote_prepare(&r->evaluator, err));
     r->key_was_used = true;
     TRY(fhe_client_encrypt(&r->client, &r->question, &r->query, err));
     TRY(http_client_call(r->http, &call, &r->reply, code, err));
-    return error_prefix(err,
-                        fhe_client_decrypt(&r->client, &r->question, r->reply.data, r->reply.size,
-                                           r->predictions, err),
-                        "the server's reply");
+    return read_reply(r, err);
 }
 
 /* A search prints the value and the probabilities, so it gets them rounded. */
@@ -82,10 +102,7 @@ static Status evaluate(Evaluator *self, const Sample *positions, size_t count, P
         }
         if (status == OK) predict(r, &out[i]);
         sodium_memzero(r->predictions, sizeof r->predictions);
-        if (status != OK) {
-            fhe_remote_forget_key(self); /* That a reply was refused says something of the key. */
-            return status;
-        }
+        TRY(status);
     }
     return OK;
 }

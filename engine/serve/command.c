@@ -15,7 +15,7 @@ enum { SERVER_HASH_MB = 16, PATROL_INTERVAL_NS = 50 * 1000 * 1000 };
 static struct {
     const char *host, *fhe_net, *fhe_parameters;
     bool fhe;
-    OptionList nets, settings;
+    OptionList nets, settings, allowed_hosts;
     int64_t port, queue, connections;
     double max_time_s, max_wait_s, timeout_s;
 } flags = {.host = "127.0.0.1",
@@ -45,8 +45,9 @@ static Status serve(Service *service, FheRoutes *fhe, const sigset_t *stop_signa
         {page_routes, NULL},
         fhe_routes_table(fhe),
     };
-    const HttpOptions options = {flags.host,      (int)flags.port, (int)flags.connections,
-                                 flags.timeout_s, tables,          COUNT_OF(tables)};
+    const HttpOptions options = {flags.host,          (int)flags.port, (int)flags.connections,
+                                 flags.timeout_s,     tables,          COUNT_OF(tables),
+                                 &flags.allowed_hosts};
     HttpServer *server;
     TRY(http_start(&options, &server, err));
     const Status status = announce(http_port(server), as_json, err);
@@ -90,6 +91,8 @@ static Status run_serve(Invocation *call, Error *err) {
 static const Option options[] = {
     {"host", 0, "ADDRESS", "Where to listen (default 127.0.0.1: this machine only)",
      OPTION_TEXT(&flags.host)},
+    {"allow-host", 0, "NAME", "Answer to this host name too, and to its pages; may be repeated",
+     OPTION_LIST(&flags.allowed_hosts)},
     {"port", 0, "N", "The port; 0 picks a free one (default 8080)",
      OPTION_INT(&flags.port, 0, 65535)},
     {"net", 0, "[NAME=]NET", "Serve this net too; may be repeated, and the first is the default",

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "engine/serve/origin.h"
 #include "engine/serve/request.h"
 
 enum { HEAD_BYTES = 16384, JOINED_BODY_BYTES = 1 << 16 };
@@ -156,6 +157,19 @@ static bool keeps_connection(HttpServer *server, const struct mg_connection *con
     return strcmp(mg_get_request_info(connection)->http_version, "1.1") == 0;
 }
 
+static bool refuses_source(const HttpServer *server, const struct mg_connection *connection,
+                           Response *response) {
+    const RequestSource source = {mg_get_header(connection, "Host"),
+                                  mg_get_header(connection, "Origin"),
+                                  mg_get_header(connection, "Sec-Fetch-Site"),
+                                  strcmp(mg_get_request_info(connection)->local_uri, "/") == 0};
+    Error err;
+    if (origin_check(&source, server->options.host, server->options.allowed_hosts, &err) == OK)
+        return false;
+    set_refusal(response, 403, err.message);
+    return true;
+}
+
 /* Takes every request, so CivetWeb never looks for a file or a script. */
 static int on_request(struct mg_connection *connection) {
     HttpServer *server = server_of(connection);
@@ -168,7 +182,7 @@ static int on_request(struct mg_connection *connection) {
     server->requests++;
     if (server->stopping)
         set_refusal(&response, 503, "the server is stopping");
-    else
+    else if (!refuses_source(server, connection, &response))
         dispatch(server, is_head ? "GET" : info->request_method, info->local_uri, &request,
                  &response);
     request_free(&request);

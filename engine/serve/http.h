@@ -1,5 +1,6 @@
 /* http.h: an HTTP server over CivetWeb that answers from route tables, and never from files. */
 #pragma once
+#include "base/options.h"
 #include "engine/serve/route.h"
 
 typedef struct HttpServer HttpServer;
@@ -11,6 +12,7 @@ typedef struct {
     double timeout_s; /* For a request's head, and for an idle connection. */
     const RouteTable *tables;
     size_t table_count;
+    const OptionList *allowed_hosts; /* Beyond its own address: see origin.h. */
 } HttpOptions;
 
 /* Serves on threads of its own until http_stop. The tables must last as long. */

@@ -44,6 +44,12 @@ bool ckks_resists_quantum(const CkksParameters *parameters) {
     return ckks_modulus_bits(parameters) <= find_limit(parameters->degree)->quantum_bits;
 }
 
+/* The limit on the modulus is in proportion to the dimension. */
+int ckks_spare_dimensions(const CkksParameters *parameters) {
+    const int limit_bits = find_limit(parameters->degree)->classical_bits;
+    return parameters->degree * (limit_bits - ckks_modulus_bits(parameters)) / limit_bits;
+}
+
 Status ckks_parameters_check(const CkksParameters *parameters, Error *err) {
     const SecurityLimit *limit = find_limit(parameters->degree);
     if (!limit)

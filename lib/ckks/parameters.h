@@ -26,3 +26,6 @@ MUST_CHECK Status ckks_parameters_check(const CkksParameters *parameters, Error 
 int ckks_modulus_bits(const CkksParameters *parameters);
 /* Whether a checked set also reaches 128 bits against known quantum attacks. */
 bool ckks_resists_quantum(const CkksParameters *parameters);
+/* How many of the secret's coefficients could be known, and the rest still give a checked set's
+ * modulus 128 bits of classical security. */
+int ckks_spare_dimensions(const CkksParameters *parameters);

@@ -166,4 +166,35 @@ test_rude_clients_hold_nobody_up() {
     wait "$SERVER"
 }
 
+test_other_sites_are_refused_unless_allowed() {
+    start_server --allow-host Chess.Example
+    local want path headers header flags
+    while IFS='|' read -r want path headers; do
+        IFS='|' read -ra headers <<<"$headers"
+        flags=()
+        for header in "${headers[@]}"; do flags+=(-H "$header"); done
+        assert_equal "$(curl -s --noproxy '*' -o body -w '%{http_code}' "${flags[@]}" "$URL$path")" "$want" "${headers[*]}"
+    done <<END
+403|/health|Host: other.example:$PORT
+403|/|Host: localhost.other.example
+403|/health|Host: other.example|Origin: http://other.example
+403|/health|Origin: http://other.example
+403|/health|Origin: http://127.0.0.1:1
+403|/health|Origin: null
+403|/eval?position=startpos|Sec-Fetch-Site: cross-site
+200|/|Sec-Fetch-Site: cross-site
+200|/health|Origin: $URL|Sec-Fetch-Site: same-origin
+200|/health|Host: localhost:9000|Origin: http://localhost:9000
+200|/health|Host: [::1]:$PORT
+200|/health|Host: chess.example
+200|/health|Origin: https://chess.example|Sec-Fetch-Site: cross-site
+END
+}
+
+test_a_foreign_host_is_refused_by_default() {
+    start_server
+    assert_equal "$(curl -s --noproxy '*' -o body -w '%{http_code}' -H 'Host: other.example' "$URL/health")" 403
+    assert_json body '.error | contains("--allow-host")'
+}
+
 run_tests
