@@ -20,7 +20,7 @@ sanitized-tests:
 test: all test-programs sanitized-tests
 	@tests/run $(SHELL_TESTS) $(EXTRA_TESTS) $(C_TESTS) $(TEST_SOURCES:%.c=build/asan/%)
 
-check-peers: programs $(BUILD)/tests/twin/test_recorded
+check-peers: programs $(BUILD)/tests/twin/test_recorded $(BUILD)/tests/train/test_lc0
 	@scripts/install-peers
 	@tests/run $(PEER_TESTS)
 

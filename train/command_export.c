@@ -1,38 +1,22 @@
 #include <string.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/format.h"
-#include "base/json.h"
 #include "base/log.h"
 #include "model/checkpoint.h"
 #include "model/nnue.h"
 #include "train/commands.h"
+#include "train/convert/formats.h"
 
-static const char *out_path;
+static const char *out_path, *format_name;
 static bool keeps_floats;
 
 static const Option options[] = {
-    {"out", 'o', "FILE", "Where to write: .safetensors, .onnx, or - for safetensors",
+    {"out", 'o', "FILE", "Where to write: .safetensors, .onnx, .pb.gz, or - for safetensors",
      OPTION_TEXT(&out_path), .required = true},
+    {"format", 0, "NAME", "Where the name does not tell: safetensors, onnx or lc0",
+     OPTION_TEXT(&format_name)},
     {"float", 0, NULL, "Do not round an nnue to 16-bit integers", OPTION_FLAG(&keeps_floats)},
     {0},
 };
-
-static Status report(const Net *net, int64_t step, bool json, Error *err) {
-    struct stat info;
-    if (stat(out_path, &info) != 0) return error_errno(err, "%s", out_path);
-    if (json)
-        return json_print_line(stdout,
-                               json_pack("{s:o, s:o, s:o?, s:I}", "path", json_text(out_path),
-                                         "name", json_text(config_name(net_config(net))), "step",
-                                         step >= 0 ? json_integer(step) : NULL, "bytes",
-                                         (json_int_t)info.st_size),
-                               err);
-    printf("%s: %s, %s\n", out_path, config_name(net_config(net)),
-           format_bytes((double)info.st_size).text);
-    return OK;
-}
 
 static bool has_polynomial(const Graph *graph) {
     for (NodeId id = 1; id <= graph_node_count(graph); id++)
@@ -41,17 +25,16 @@ static bool has_polynomial(const Graph *graph) {
 }
 
 static Status run(Invocation *call, Error *err) {
-    const bool piped = strcmp(out_path, "-") == 0, onnx = path_has_suffix(out_path, ".onnx");
-    if (piped && call->json)
-        return error_set(err, ERR_USAGE, "--json and -o - cannot share standard output");
-    TRY(file_refuse_overwrite(out_path, call->force, err));
+    const NetFormat *format;
+    TRY(format_to_write(format_name, out_path, &format, err));
+    TRY(format_check_output(out_path, call, err));
     Net *net;
     int64_t step;
     TRY(checkpoint_or_net_read(call->operands[0], &net, &step, err));
-    if (!keeps_floats && !onnx) nnue_quantise(net);
-    Status status = net_write(net, out_path, err);
-    if (status == OK && !piped) status = report(net, step, call->json, err);
-    if (status == OK && !piped && !onnx && has_polynomial(net_graph(net)))
+    if (!keeps_floats && format->quantises_nnue) nnue_quantise(net);
+    const Status status = format_write_and_report(format, net, step, out_path, call->json, err);
+    if (status == OK && format == &format_safetensors && strcmp(out_path, "-") != 0 &&
+        has_polynomial(net_graph(net)))
         log_info(
             "To check that its values fit under encryption: plykiln-engine fhe describe --net %s",
             out_path);
@@ -61,11 +44,11 @@ static Status run(Invocation *call, Error *err) {
 
 const Command command_export = {
     .name = "export",
-    .synopsis = "CHECKPOINT -o OUT.safetensors|OUT.onnx",
-    .summary = "Write a checkpoint's net for the engine, or for ONNX runtimes",
+    .synopsis = "CHECKPOINT|NET -o OUT.safetensors|OUT.onnx|OUT.pb.gz",
+    .summary = "Write a checkpoint's net for the engine, for ONNX runtimes or for lc0",
     .details =
         "Batch norm is folded in, and an nnue is quantised for the engine. A run that keeps\n"
-        "an average of its weights exports that.",
+        "an average of its weights exports that. lc0 takes nets built like lc0-6x64.",
     .example = "plykiln-train export run/best.h5 -o net.safetensors",
     .options = options,
     .min_operands = 1,

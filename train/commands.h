@@ -2,4 +2,4 @@
 #pragma once
 #include "base/options.h"
 
-extern const Command command_train, command_export, command_info, command_bench;
+extern const Command command_train, command_export, command_import, command_info, command_bench;

@@ -40,6 +40,7 @@ static SearchLimits limits_for(const Numbers *numbers, Color side) {
         .movetime_ms = limit_of(numbers, MOVETIME, INT64_MAX),
         .has_clock = numbers->given[WTIME] || numbers->given[BTIME],
         .clock_ms = numbers->values[side == WHITE ? WTIME : BTIME],
+        .opponent_clock_ms = numbers->values[side == WHITE ? BTIME : WTIME],
         .increment_ms = numbers->values[side == WHITE ? WINC : BINC],
         .moves_to_go = (int)CLAMP(numbers->values[MOVESTOGO], 0, 1000),
     };

@@ -35,6 +35,7 @@ static Status net_choose(Player *self, const Turn *turn, Choice *choice, Error *
         .movetime_ms = limit->movetime_ms,
         .has_clock = limit_has_clock(limit),
         .clock_ms = turn->time_ms[side],
+        .opponent_clock_ms = turn->time_ms[color_other(side)],
         .increment_ms = turn->increment_ms[side],
         .moves_to_go = (int)MIN(turn->moves_to_go, INT32_MAX),
         .signals = player->signals,

@@ -7,15 +7,11 @@
 
 static Status add_head(Model *model, const ConfigSection *section, const Symbols *symbols,
                        Error *err) {
-    Head head;
-    TRY(head_build(&head, section, &model->built, symbols, err));
-    const HeadRole role = head.type->role;
-    if (model->by_role[role])
-        return error_set(err, ERR_FORMAT, "%s: the net already has a %s head, at %s",
-                         section->place, role == HEAD_POLICY ? "policy" : "value",
-                         model->by_role[role]->place);
-    model->heads[model->head_count] = head;
-    model->by_role[role] = &model->heads[model->head_count++];
+    Head *head = &model->heads[model->head_count++];
+    TRY(head_build(head, section, &model->built, symbols, model->by_role, err));
+    model->info.uses_context |= head->uses_context;
+    if (head->role != HEAD_TRAINING)
+        model->order[model->playing_count++] = model->by_role[head->role] = head;
     return OK;
 }
 
@@ -24,8 +20,11 @@ static Status add_heads(Model *model, const Symbols *symbols, Error *err) {
         const ConfigSection *section = config_section_at(model->config, i);
         if (config_section_label(section, "head")) TRY(add_head(model, section, symbols, err));
     }
-    if (model->head_count > 0) return OK;
-    return error_set(err, ERR_FORMAT, "%s: the net needs a head, such as [head policy]",
+    for (int i = 0, next = model->playing_count; i < model->head_count; i++)
+        if (model->heads[i].role == HEAD_TRAINING) model->order[next++] = &model->heads[i];
+    if (model->playing_count > 0) return OK;
+    return error_set(err, ERR_FORMAT,
+                     "%s: the net needs a head to play with, such as [head policy]",
                      config_origin(model->config));
 }
 
@@ -59,7 +58,9 @@ static Status build(Model *model, Symbols *symbols, Error *err) {
     model->info.prefers_visits =
         policy && policy->source_count > 1 && policy->sources[0] == TARGET_VISITS;
     model->info.has_value = model->by_role[HEAD_VALUE] != NULL;
-    model->info.uses_ratings = model->encoder.uses_ratings;
+    model->info.uses_ratings = model->encoder.needs & NEEDS_RATINGS;
+    model->info.uses_clocks = model->encoder.needs & NEEDS_CLOCKS;
+    model->info.uses_context |= model->encoder.needs & (NEEDS_HISTORY | NEEDS_CLOCKS);
     return OK;
 }
 
@@ -94,6 +95,7 @@ const FeatureSet *model_features(const Model *model) { return &model->encoder.fe
 Graph *model_graph_to_freeze(Model *model) { return model->built.graph; }
 int model_loss_count(const Model *model) { return model->built.loss_count; }
 const ModelLoss *model_loss(const Model *model, int index) { return &model->built.losses[index]; }
-int model_head_count(const Model *model) { return model->head_count; }
-const char *model_head_name(const Model *model, int head) { return model->heads[head].name; }
-NodeId model_head_input(const Model *model, int head) { return model->heads[head].input; }
+int model_head_count(const Model *model) { return model->playing_count; }
+int model_all_head_count(const Model *model) { return model->head_count; }
+const char *model_head_name(const Model *model, int head) { return model->order[head]->name; }
+NodeId model_head_input(const Model *model, int head) { return model->order[head]->input; }

@@ -14,7 +14,8 @@
 
 typedef struct Model Model;
 
-enum { MODEL_MAX_BATCH = 1 << 16, MODEL_MAX_LOSSES = 16, MODEL_MAX_MOVES = MAX_MOVES };
+enum { MODEL_MAX_BATCH = 1 << 16, MODEL_MAX_LOSSES = 128, MODEL_MAX_MOVES = MAX_MOVES };
+enum { MODEL_PLIES_LEFT_UNIT = 100 }; /* The plies that 1 stands for in a plies_left head. */
 
 /* ---- Building ---- */
 
@@ -32,7 +33,7 @@ typedef struct {
     int64_t flops_per_position; /* One forward pass, direct method, two to a multiply-add. */
     bool has_policy;            /* Without one, every legal move is predicted alike. */
     bool has_value;             /* Without one, every position is predicted level. */
-    bool uses_ratings;
+    bool uses_ratings, uses_clocks;
     bool uses_context;   /* Its inputs or targets read a Sample's `context`. */
     bool prefers_visits; /* Its policy learns visits first, and a move where there are none. */
 } ModelInfo;
@@ -45,6 +46,10 @@ Graph *model_graph_to_freeze(Model *model);
 /* A table of the nodes with their shapes and parameter counts. The caller frees *text. */
 MUST_CHECK Status model_summary(const Model *model, char **text, Error *err);
 
+/* Fails, naming the first difference, unless `model` has all the inputs, nodes and heads of
+ * `pattern`, under the same names. With the same weights, the two then play alike. */
+MUST_CHECK Status model_check_contains(const Model *model, const Model *pattern, Error *err);
+
 /* Refuses, with the line of the largest node, a network that would not fit the device beside
  * extra_bytes (the optimiser's, say). *bytes is the two together; bytes may be NULL. */
 MUST_CHECK Status model_check_memory(const Model *model, Backend *backend,
@@ -53,6 +58,9 @@ MUST_CHECK Status model_check_memory(const Model *model, Backend *backend,
 
 /* ---- Weights: the graph's flat arrays (moments too) as named tensors in PyTorch's layouts ---- */
 
+/* As weights_add, with a parameter's name and shape. */
+MUST_CHECK Status weights_add_param(Weights *weights, const Param *param, float **values,
+                                    Error *err);
 /* Appends every parameter and running statistic to out. */
 MUST_CHECK Status weights_from_flat(const Graph *graph, const float *flat, Weights *out,
                                     Error *err);
@@ -106,8 +114,10 @@ typedef struct {
     float value;                          /* wdl[0] - wdl[2] */
 } Prediction;
 
-/* Each head reads one node, which is an output of the graph. */
+/* Each head reads one node, which is an output of the graph. The first model_head_count() play: a
+ * policy, a value or both. The others are for training only. */
 int model_head_count(const Model *model);
+int model_all_head_count(const Model *model);
 const char *model_head_name(const Model *model, int head);
 NodeId model_head_input(const Model *model, int head);
 /* outputs[head] holds that node's values for this sample. False if they are not finite. */

@@ -7,8 +7,9 @@ struct Model {
     Config *config;
     Builder built;
     Encoder encoder;
-    Head heads[HEAD_ROLE_COUNT];
-    int head_count;
-    const Head *by_role[HEAD_ROLE_COUNT]; /* NULL where there is none. */
+    Head heads[CONFIG_MAX_SECTIONS];
+    int head_count, playing_count;
+    const Head *order[CONFIG_MAX_SECTIONS];  /* Those that play come first. */
+    const Head *by_role[HEAD_PLAYING_ROLES]; /* NULL where there is none. */
     ModelInfo info;
 };

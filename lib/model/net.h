@@ -25,9 +25,8 @@ const Model *net_model(const Net *net);
 const Graph *net_graph(const Net *net);
 const float *net_weights(const Net *net);
 
-/* Writes .safetensors or .onnx, by the path's ending, under a temporary name and then over path.
- * "-" is safetensors on standard output. Whether an existing file may be replaced is the caller's
- * to check. */
+/* Writes safetensors, under a temporary name and then over path. "-" is standard output. Whether an
+ * existing file may be replaced is the caller's to check. */
 MUST_CHECK Status net_write(const Net *net, const char *path, Error *err);
 
 /* Tensors to start training from, for weights_overlay: those of an exported net with its batch

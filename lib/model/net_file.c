@@ -6,7 +6,6 @@
 #include "base/parse.h"
 #include "base/shipped.h"
 #include "model/net_internal.h"
-#include "model/onnx/onnx.h"
 #include "model/safetensors.h"
 
 #define FORMAT_NAME "plykiln-net"
@@ -39,7 +38,7 @@ static Status collect_tensors(const Net *net, Weights *out, Error *err) {
     return OK;
 }
 
-static Status write_safetensors(const Net *net, const char *path, Error *err) {
+Status net_write(const Net *net, const char *path, Error *err) {
     Weights weights = {0};
     Status status = collect_tensors(net, &weights, err);
     if (status == OK) {
@@ -55,14 +54,6 @@ static Status write_safetensors(const Net *net, const char *path, Error *err) {
     }
     weights_free(&weights);
     return status;
-}
-
-Status net_write(const Net *net, const char *path, Error *err) {
-    if (path_has_suffix(path, ".onnx")) return onnx_write(net, path, err);
-    if (path_has_suffix(path, ".safetensors") || strcmp(path, "-") == 0)
-        return write_safetensors(net, path, err);
-    return error_set(err, ERR_USAGE, "%s: an exported net's name ends in .safetensors or .onnx",
-                     path);
 }
 
 static const char *field(const json_t *metadata, const char *key) {

@@ -15,7 +15,7 @@ bool model_accepts(const Model *model, const Sample *sample) {
 }
 
 bool model_head_accepts(const Model *model, int head, const Sample *sample) {
-    return head_has_target(&model->heads[head], sample);
+    return head_has_target(model->order[head], sample);
 }
 
 void model_encode(const Model *model, const Sample *sample, EncodeOptions options, Batch *batch,
@@ -38,9 +38,9 @@ bool model_decode(const Model *model, const Sample *sample, const float *const *
     memset(prediction->probabilities, 0, (size_t)legal.count * sizeof(float));
     wdl_from_value(0, prediction->wdl);
 
-    for (int i = 0; i < model->head_count; i++) {
-        const Head *head = &model->heads[i];
-        if (head->type->role == HEAD_POLICY)
+    for (int i = 0; i < model->playing_count; i++) {
+        const Head *head = model->order[i];
+        if (head->role == HEAD_POLICY)
             head->type->score(head, &view, &legal, outputs[i], prediction->probabilities);
         else
             head->type->read_wdl(head, outputs[i], board_side(&view.board) == WHITE,

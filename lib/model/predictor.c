@@ -10,15 +10,24 @@ struct Predictor {
     Network *network;
     Batch *batch;
     int max_batch;
-    float *outputs[HEAD_ROLE_COUNT]; /* By head: [max_batch, sizes[head]] */
-    size_t sizes[HEAD_ROLE_COUNT];
+    float *outputs[HEAD_PLAYING_ROLES]; /* By head: [max_batch, sizes[head]] */
+    size_t sizes[HEAD_PLAYING_ROLES];
 };
+
+/* So that what only they need is never computed. */
+static void drop_training_heads(const Model *model, Graph *graph) {
+    for (int h = model_head_count(model); h < model_all_head_count(model); h++)
+        graph_unmark_output(graph, model_head_input(model, h));
+    for (int h = 0; h < model_head_count(model); h++)
+        graph_mark_output(graph, model_head_input(model, h));
+}
 
 static Status build(Predictor *p, const Net *net, Backend *backend, Error *err) {
     const NetworkOptions options = {.mode = NETWORK_INFER, .max_batch = p->max_batch};
     TRY(model_create(net_config(net), (ModelOptions){0}, &p->model, err));
     TRY(model_check_memory(p->model, backend, &options, 0, NULL, err));
     TRY(graph_fold(model_graph(p->model), &p->graph, err));
+    drop_training_heads(p->model, p->graph);
     TRY(network_create(backend, p->graph, &options, &p->network, err));
     TRY(batch_create(p->graph, p->max_batch, &p->batch, err));
     for (int h = 0; h < model_head_count(p->model); h++) {
@@ -49,7 +58,7 @@ Status predictor_create(const Net *net, Backend *backend, int max_batch, Predict
 
 void predictor_free(Predictor *predictor) {
     if (!predictor) return;
-    for (int h = 0; h < HEAD_ROLE_COUNT; h++) free(predictor->outputs[h]);
+    for (int h = 0; h < HEAD_PLAYING_ROLES; h++) free(predictor->outputs[h]);
     batch_free(predictor->batch);
     network_free(predictor->network);
     graph_free(predictor->graph);
@@ -68,7 +77,7 @@ static Status evaluate_batch(Predictor *p, const Sample *samples, int count,
     for (int h = 0; h < heads; h++)
         TRY(network_read(p->network, model_head_input(p->model, h), p->outputs[h], err));
     for (int row = 0; row < count; row++) {
-        const float *outputs[HEAD_ROLE_COUNT] = {NULL};
+        const float *outputs[HEAD_PLAYING_ROLES] = {NULL};
         for (int h = 0; h < heads; h++) outputs[h] = p->outputs[h] + (size_t)row * p->sizes[h];
         if (!model_decode(p->model, &samples[row], outputs, &predictions[row]))
             return error_set(err, ERR_NUMERIC, "net '%s' gave an output that is not finite",

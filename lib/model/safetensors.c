@@ -59,20 +59,18 @@ static float read_f16(const uint8_t *bytes) {
     return bytes[1] & 0x80 ? -size : size;
 }
 
-typedef struct {
-    const char *name;
-    size_t bytes;
-    float (*read)(const uint8_t *bytes);
-} NumberType;
-
-static const NumberType *find_number_type(const char *name, bool is_fixed) {
-    static const NumberType fixed = {"I16", 2, read_i16};
-    if (is_fixed) return strcmp(fixed.name, name) == 0 ? &fixed : NULL;
+const NumberType *safetensors_float_type(const char *name) {
     static const NumberType types[] = {
         {"F32", 4, read_f32}, {"F16", 2, read_f16}, {"BF16", 2, read_bf16}, {"F64", 8, read_f64}};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (strcmp(types[i].name, name) == 0) return &types[i];
     return NULL;
+}
+
+static const NumberType *find_number_type(const char *name, bool is_fixed) {
+    static const NumberType fixed = {"I16", 2, read_i16};
+    if (!is_fixed) return safetensors_float_type(name);
+    return strcmp(fixed.name, name) == 0 ? &fixed : NULL;
 }
 
 typedef struct {

@@ -5,6 +5,15 @@
 
 #include "model/weights.h"
 
+typedef struct {
+    const char *name;
+    size_t bytes;
+    float (*read)(const uint8_t *bytes);
+} NumberType;
+
+/* "F32", "F16", "BF16" or "F64"; NULL for another name. */
+const NumberType *safetensors_float_type(const char *name);
+
 /* Has the tensor of that name written as I16 in fixed point. Its values must be exact in that form.
  */
 void safetensors_mark_fixed(json_t *metadata, const char *name, int fraction_bits);

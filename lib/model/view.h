@@ -5,14 +5,15 @@
 #include "chess/sample.h"
 #include "nnue/features.h"
 
-enum { VIEW_MIRROR_FILES = 7, VIEW_FLIP_RANKS = 56 };
+enum { VIEW_MIRROR_FILES = 7, VIEW_FLIP_RANKS = 56, VIEW_FIFTY_MOVES_UNIT = 99 };
 
 typedef struct {
     const Sample *sample;
     Board board; /* The real one. */
     Color us;    /* Who plays up the board: the mover, or always White. */
     int flip;    /* What squares are XORed with. */
-    bool hide_history, hide_ratings;
+    int history_boards;
+    bool hide_history, hide_ratings, hide_clocks;
     const FeatureSet *features;
 } View;
 
@@ -36,6 +37,11 @@ static inline int view_square_state(const View *view, Square s) {
     const Piece p = view->board.squares[s];
     if (p == NO_PIECE) return 0;
     return 1 + (int)piece_type(p) + (piece_color(p) == view->us ? 0 : PIECE_TYPE_COUNT);
+}
+
+/* The fifty-move count on the scale that lc0 trains with. */
+static inline float view_fifty_moves(const View *view) {
+    return (float)view->board.halfmove_clock / VIEW_FIFTY_MOVES_UNIT;
 }
 
 enum { SQUARE_STATES = 1 + 2 * PIECE_TYPE_COUNT };

@@ -31,12 +31,16 @@ static void copy_values(const Param *param, bool to_flat, const float *from, flo
                 to[filter + c * rows + r] = from[filter + r * columns + c];
 }
 
+Status weights_add_param(Weights *weights, const Param *param, float **values, Error *err) {
+    const Weight shape = named_shape(param);
+    return weights_add(weights, param->name, shape.rank, shape.dims, values, err);
+}
+
 Status weights_from_flat(const Graph *graph, const float *flat, Weights *out, Error *err) {
     for (ParamId id = 1; id <= graph_param_count(graph); id++) {
         const Param *param = graph_param(graph, id);
-        const Weight shape = named_shape(param);
         float *values = NULL;
-        TRY(weights_add(out, param->name, shape.rank, shape.dims, &values, err));
+        TRY(weights_add_param(out, param, &values, err));
         copy_values(param, false, flat + param->offset, values);
     }
     return OK;

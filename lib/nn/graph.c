@@ -157,6 +157,8 @@ void graph_mark_output(Graph *graph, NodeId id) {
     graph->nodes[id].output = true;
 }
 
+void graph_unmark_output(Graph *graph, NodeId id) { graph->nodes[id].output = false; }
+
 void graph_freeze(Graph *graph, NodeId id) {
     const Node *node = graph_node(graph, id);
     for (int slot = 0; slot < NODE_MAX_PARAMS; slot++)

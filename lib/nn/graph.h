@@ -102,6 +102,7 @@ MUST_CHECK Status graph_add(Graph *graph, const NodeSpec *spec, NodeId *out, Err
 /* Lets network_read fetch this node, which must not be an input or a loss. A net runs only what its
  * outputs and losses need. */
 void graph_mark_output(Graph *graph, NodeId id);
+void graph_unmark_output(Graph *graph, NodeId id);
 /* Training leaves the node's parameters alone; a frozen batch norm uses its running statistics. */
 void graph_freeze(Graph *graph, NodeId id);
 

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "search/game_clocks.h"
 #include "search/method.h"
 #include "search/nets.h"
 
@@ -24,6 +25,7 @@ struct Search {
     SearchOptions options;
     char held_tablebases[SEARCH_PATH_SIZE];
     Rng rng;
+    GameClocks clocks;
     Machinery machinery;
     SearchJob job;
 };
@@ -106,6 +108,7 @@ const SearchOptions *search_options(const Search *search) { return &search->opti
 
 void search_new_game(Search *search, uint64_t seed) {
     search->rng = rng_seeded(seed, 0);
+    search->clocks = (GameClocks){0};
     forget_results(&search->machinery);
 }
 
@@ -234,6 +237,9 @@ Status search_run(Search *search, const Game *game, const SearchLimits *limits,
     TRY(search_prepare(search, err));
     job->evaluator = m->evaluator;
     start_positions(job);
+    job->positions.clocks = game_clocks_update(&search->clocks, game, limits);
+    /* What such a net said under other clocks no longer holds. */
+    if (m->evaluator->info.uses_clocks) forget_results(m);
     probe_tablebases(job);
     const Status status = m->method->run(m->state, job, err);
     /* Halved, so that one stall cannot keep every later batch from being tried. */

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "chess/zobrist.h"
 #include "model/nnue.h"
 #include "search/nnue_stack.h"
 
@@ -18,44 +17,33 @@ typedef struct {
 typedef struct {
     ValueStack base;
     Evaluator *evaluator, *own_evaluator;
-    int top;
-    const Board *boards[VALUE_STACK_DEPTH + 1];
-    Move moves[VALUE_STACK_DEPTH + 2]; /* [top + 1] led to the top board. */
-    uint16_t elo[COLOR_COUNT];
     CachedValue cache[CACHED_VALUES];
 } PlainStack;
 
 static void plain_reset(ValueStack *self, const Board *root, const Sample *sample) {
-    PlainStack *s = (PlainStack *)self;
+    (void)root;
+    (void)sample;
     self->status = OK;
-    s->top = 0;
-    s->boards[0] = root;
-    s->moves[0] = sample->previous[1];
-    s->moves[1] = sample->previous[0];
-    memcpy(s->elo, sample->elo, sizeof s->elo);
 }
 
 static void plain_push(ValueStack *self, Move m, const Board *after) {
-    PlainStack *s = (PlainStack *)self;
-    s->boards[++s->top] = after;
-    s->moves[s->top + 1] = m;
+    (void)self;
+    (void)m;
+    (void)after;
 }
 
-static void plain_pop(ValueStack *self) { ((PlainStack *)self)->top--; }
+static void plain_pop(ValueStack *self) { (void)self; }
 
 static int plain_evaluate(ValueStack *self) {
     PlainStack *s = (PlainStack *)self;
-    const Hash hash = zobrist_hash(s->boards[s->top]);
+    const Hash hash = positions_hash(self->line);
     const uint32_t check = (uint32_t)(hash >> 32) | 1;
     CachedValue *cached = &s->cache[hash % CACHED_VALUES];
     if (cached->check == check) return cached->centipawns;
-    if (self->status != OK || !movegen_has_move(s->boards[s->top])) return 0;
+    if (self->status != OK || !movegen_has_move(positions_board(self->line))) return 0;
 
     Sample sample;
-    sample_from_board(&sample, s->boards[s->top]);
-    sample.previous[0] = s->moves[s->top + 1];
-    sample.previous[1] = s->moves[s->top];
-    memcpy(sample.elo, s->elo, sizeof s->elo);
+    positions_sample(self->line, &sample);
     Prediction prediction;
     self->status = s->evaluator->evaluate(s->evaluator, &sample, 1, &prediction, &self->error);
     if (self->status != OK) return 0;

@@ -3,6 +3,7 @@
 #pragma once
 #include "chess/board.h"
 #include "search/evaluator.h"
+#include "search/position_stack.h"
 
 enum { VALUE_STACK_DEPTH = 128, VALUE_MAX_CP = 20000 };
 
@@ -19,6 +20,8 @@ struct ValueStack {
     int (*evaluate)(ValueStack *self);
     void (*forget)(ValueStack *self); /* Drops any cached values. May be NULL. */
     void (*close)(ValueStack *self);
+    /* The caller's own record of the same line. One that is not incremental needs it set. */
+    const PositionStack *line;
     bool is_incremental; /* So cheap that looking at the clock for each value would show. */
     /* The first failure, after which values mean nothing. The search checks it now and then. */
     Status status;

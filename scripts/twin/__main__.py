@@ -1,4 +1,4 @@
-"""The PyTorch twin of a plykiln config or checkpoint: the peer for results and for speed."""
+"""The PyTorch reference for a plykiln config, checkpoint or net: the peer for results and for speed."""
 
 import argparse
 from pathlib import Path
@@ -19,12 +19,17 @@ def main() -> None:
     bench = commands.add_parser("bench", help="time training steps or inference; prints JSON")
     twin_bench.add_arguments(bench)
     bench.set_defaults(run=twin_bench.run)
-    asking = commands.add_parser("predict", help="a checkpoint's moves and value for a position")
-    asking.add_argument("checkpoint", type=Path)
+    asking = commands.add_parser("predict", help="a net's moves and value for a position")
+    asking.add_argument("checkpoint", type=Path, help="a checkpoint, a net or a shipped net's name")
     asking.add_argument("fen")
+    asking.add_argument("--moves", default="", help="played from the FEN, in SAN or UCI")
+    asking.add_argument("--rating", type=int, default=0, help="of both players (default: unknown)")
     asking.set_defaults(run=predict)
     args = parser.parse_args()
-    args.run(args)
+    try:
+        args.run(args)
+    except (OSError, ValueError) as error:
+        parser.exit(1, f"{error}\n")
 
 
 if __name__ == "__main__":

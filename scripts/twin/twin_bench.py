@@ -1,6 +1,7 @@
-"""Times the twin on random positions of the right shapes. Needs only PyTorch."""
+"""Times a config on random positions of the right shapes. Needs only PyTorch."""
 
 import argparse
+import dataclasses
 import json
 import statistics
 import time
@@ -9,15 +10,16 @@ from pathlib import Path
 
 import torch
 from twin_config import Config
+from twin_files import find_shipped
 from twin_heads import Targets
 from twin_network import Inputs, Twin
 
 GROUP_SIZES = {
     "planes": dict(
-        pieces=12, castling=2, en_passant=1, attacks=12, history=4, ones=1, colors=2, kinds=6
+        pieces=12, castling=2, en_passant=1, attacks=12, history=4, ones=1, colors=2, kinds=6, boards=13, castling_rights=4, black_to_move=1, fifty_moves=1, zeros=1
     ),
     "signed_planes": dict(pieces=6),
-    "features": dict(squares=832, turn=1, castling=4, en_passant=8, ratings=26),
+    "features": dict(squares=832, turn=1, castling=4, en_passant=8, ratings=26, clocks=26, time_control=20, fifty_moves=1),
 }
 PADDED_MOVES = 64
 TYPICAL_PIECES = 22
@@ -45,7 +47,8 @@ def random_inputs(config: Config, batch: int, channels_last: bool) -> Inputs:
     for name, sizes in GROUP_SIZES.items():
         if name not in config.encoder:
             continue
-        channels = sum(sizes[group] for group in config.encoder[name].split())
+        copies = {"boards": int(config.encoder.get("history_boards", 8))}
+        channels = sum(sizes[g] * copies.get(g, 1) for g in config.encoder[name].split())
         if name == "features":
             inputs[name] = (torch.rand(batch, channels) < 0.1).float()
             continue
@@ -56,23 +59,27 @@ def random_inputs(config: Config, batch: int, channels_last: bool) -> Inputs:
 
 def random_targets(batch: int) -> Targets:
     shape = (batch, PADDED_MOVES)
-    return Targets(
+    targets = Targets(
         origin=torch.randint(64, shape),
         target=torch.randint(64, shape),
         uci_target=torch.randint(64, shape),
         promotion=torch.zeros(shape, dtype=torch.long),
         legal=(torch.arange(PADDED_MOVES) < 32).expand(shape),
         played=torch.randint(32, (batch,)),
+        has_move=torch.ones(batch, dtype=torch.bool),
+        to_mover=torch.zeros(batch, dtype=torch.long),
         white_sign=torch.ones(batch),
         result=torch.randint(-1, 2, (batch,)).float(),
         centipawns=100 * torch.randn(batch),
         quiet=torch.ones(batch, dtype=torch.bool),
+        plies_left=torch.randint(100, (batch,)),
     )
+    return dataclasses.replace(targets, reply=targets)
 
 
 def make_step(args: argparse.Namespace, twin: Twin, inputs: Inputs) -> Callable[[], None]:
     device, training = torch.device(args.device), args.mode == "train"
-    targets = Targets(**{k: v.to(device) for k, v in vars(random_targets(args.batch)).items()})
+    targets = random_targets(args.batch).to(device)
     inputs = {name: tensor.to(device) for name, tensor in inputs.items()}
     twin.to(device).train(training)
     if args.channels_last:
@@ -116,7 +123,7 @@ def seconds_per_step(args: argparse.Namespace, step: Callable[[], None]) -> list
 def run(args: argparse.Namespace) -> None:
     torch.set_num_threads(args.threads)
     torch.manual_seed(0)
-    config = Config(args.config.read_text(), args.set)
+    config = Config(find_shipped(args.config, "config").read_text(), args.set)
     inputs = random_inputs(config, args.batch, args.channels_last)
     twin = Twin(config, inputs)
     seconds = seconds_per_step(args, make_step(args, twin, inputs))

@@ -28,10 +28,14 @@ class Node:
     def flag(self, key: str, default: bool) -> bool:
         if key not in self.arguments:
             return default
-        return self.arguments[key].lower() in ("yes", "true", "on", "1")
+        return is_true(self.arguments[key])
 
     def shape(self) -> tuple[int, ...]:
         return tuple(product(size) for size in self.arguments["shape"].split("x"))
+
+
+def is_true(text: str) -> bool:
+    return text.lower() in ("yes", "true", "on", "1")
 
 
 def product(text: str) -> int:

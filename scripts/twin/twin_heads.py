@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from twin_config import Section
+from twin_config import Section, is_true
 
 QUEEN = 4
+PLIES_LEFT_UNIT, MAX_PLIES_LEFT = 100, 300
 
 
 @dataclass
@@ -22,10 +23,18 @@ class Targets:
     promotion: Tensor  # 0 for none, then knight, bishop, rook, queen
     legal: Tensor  # False for padding
     played: Tensor  # [batch]: an index into the moves
+    has_move: Tensor  # [batch]: False where none was played
+    to_mover: Tensor  # [batch]: XOR it with a square to see the board as the mover does
     white_sign: Tensor  # [batch]: 1 if White moves, else -1
     result: Tensor  # [batch]: 1, 0 or -1 for the mover; NaN if unknown
     centipawns: Tensor  # [batch]: for the mover; infinite for a mate, NaN if unknown
     quiet: Tensor  # [batch]: no check, and the move played neither captures nor promotes
+    plies_left: Tensor  # [batch]: 0 if unknown
+    reply: "Targets | None" = None  # Of the position after the move played, in the same view
+
+    def to(self, device: torch.device) -> "Targets":
+        fields = vars(self).items()
+        return Targets(**{name: value.to(device) for name, value in fields if value is not None})
 
     def of_played(self, by_move: Tensor) -> Tensor:
         return by_move.gather(1, self.played[:, None])[:, 0]
@@ -38,6 +47,19 @@ def cross_entropy(logits: Tensor, label: Tensor, smoothing: float) -> Tensor:
 class Head:
     def __init__(self, keys: Section) -> None:
         self.keys, self.weight = keys, float(keys.get("weight", 1))
+        self.may_play = not is_true(keys.get("training_only", "no")) and not self.learns_reply
+
+    @property
+    def learns_reply(self) -> bool:
+        return self.keys.get("target") == "reply"
+
+    def objective(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
+        """The head's share of what training minimises."""
+        if not self.learns_reply:
+            return self.weight * self.loss(x, targets, smoothing).mean()
+        assert targets.reply is not None
+        losses = self.loss(x, targets.reply, smoothing)
+        return self.weight * (losses * targets.reply.has_move).mean()
 
     def loss(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
         """One for each position."""
@@ -104,6 +126,40 @@ class Moves(PolicyHead):
         if self.keys.get("loss_over") == "legal":
             return super().loss(x, targets, smoothing)
         return cross_entropy(x.flatten(1), targets.of_played(self.numbers(targets)), smoothing)
+
+
+def lc0_numbers() -> Tensor:
+    """[from, to, promotion] -> its place among lc0's 1,858 moves, and its policy plane."""
+    lines = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)]
+    jumps = [(1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2)]
+    steps = [(files * n, ranks * n) for files, ranks in lines for n in range(1, 8)] + jumps
+    plain, promoting = [], []
+    for origin, target in itertools.product(range(64), repeat=2):
+        files, ranks = target % 8 - origin % 8, target // 8 - origin // 8
+        if (files, ranks) in steps:
+            plain.append((origin, target, 0, steps.index((files, ranks))))
+        if origin // 8 == 6 and ranks == 1 and abs(files) <= 1:
+            for piece, plane in ((QUEEN, 2), (3, 0), (2, 1)):
+                promoting.append((origin, target, piece, 64 + 3 * (files + 1) + plane))
+    *places, planes = torch.tensor(plain + promoting).T
+    tables = torch.zeros(2, 64, 64, QUEEN + 1, dtype=torch.long)
+    tables[0][tuple(places)], tables[1][tuple(places)] = torch.arange(1858), planes
+    tables[..., 1] = tables[..., 0]  # A promotion to a knight is the plain step.
+    return tables
+
+
+class Lc0Moves(PolicyHead):
+    def __init__(self, keys: Section) -> None:
+        super().__init__(keys)
+        self.tables = lc0_numbers()
+
+    def scores(self, x: Tensor, targets: Targets) -> Tensor:
+        self.tables = self.tables.to(x.device)
+        flip = targets.to_mover[:, None]
+        index, plane = self.tables[
+            :, targets.origin ^ flip, targets.target ^ flip, targets.promotion
+        ]
+        return x.flatten(1).gather(1, 80 * targets.origin + plane if x.shape[-1] == 80 else index)
 
 
 class Squares(PolicyHead):
@@ -187,11 +243,19 @@ class Value(ValueHead):
         return (win + draw + loss) * (self.value(x, targets) - (win - loss)) ** 2
 
 
+class PliesLeft(Head):
+    def loss(self, x: Tensor, targets: Targets, smoothing: float) -> Tensor:
+        wanted = targets.plies_left.clamp(max=MAX_PLIES_LEFT).to(x.dtype) / PLIES_LEFT_UNIT
+        return (targets.plies_left > 0) * (x.flatten() - wanted) ** 2
+
+
 HEADS: dict[str, type[Head]] = {
     "from_to": FromTo,
     "moves": Moves,
+    "lc0_moves": Lc0Moves,
     "squares": Squares,
     "coordinates": Coordinates,
     "wdl": WinDrawLoss,
     "value": Value,
+    "plies_left": PliesLeft,
 }

@@ -37,7 +37,7 @@ class Twin(nn.Module):
     def loss(self, inputs: Inputs, targets: Targets, smoothing: float = 0) -> Tensor:
         outputs = self(inputs)
         losses = [
-            head.weight * head.loss(outputs[name], targets, smoothing).mean()
+            head.objective(outputs[name], targets, smoothing)
             for name, head in self.heads.items()
         ]
         return torch.stack(losses).sum()
@@ -47,10 +47,10 @@ class Twin(nn.Module):
         outputs = self(inputs)
         probabilities = targets.legal / targets.legal.sum(1, keepdim=True)
         value = torch.zeros(len(probabilities))
-        for name, head in self.heads.items():
-            if isinstance(head, PolicyHead):
+        for name, head in reversed(self.heads.items()):  # The first of each kind plays.
+            if head.may_play and isinstance(head, PolicyHead):
                 probabilities = head.probabilities(outputs[name], targets)
-            elif isinstance(head, ValueHead):
+            elif head.may_play and isinstance(head, ValueHead):
                 value = head.value(outputs[name], targets)
         return probabilities, value
 

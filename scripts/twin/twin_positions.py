@@ -11,6 +11,7 @@ from twin_config import ENCODER_TENSORS, Section
 from twin_heads import Targets
 
 RATING_KNOTS = range(600, 3001, 200)
+FIFTY_MOVES_UNIT = 99
 QUEENSIDE = chess.BB_FILE_A | chess.BB_FILE_B | chess.BB_FILE_C | chess.BB_FILE_D
 
 
@@ -22,6 +23,36 @@ class Position:
     centipawns: float = math.nan
     white_elo: int = 0
     black_elo: int = 0
+    white_clock: float | None = None  # In seconds, as they stood before the move.
+    black_clock: float | None = None
+    base_time: float | None = None
+    increment: float | None = None
+    reply: chess.Move | None = None
+    plies_left: int = 0
+
+
+def past_boards(board: chess.Board, count: int) -> list[tuple[chess.BaseBoard, bool]]:
+    """The latest first, each with whether it had occurred before."""
+    board = board.copy()
+    boards: list[tuple[chess.BaseBoard, bool]] = []
+    while len(boards) < count:
+        boards.append((board.copy(stack=False), board.is_repetition(2)))
+        if not board.move_stack:
+            break
+        board.pop()
+    if board.epd() == chess.Board(chess960=True).epd():
+        board.clear()
+    elif board.has_legal_en_passant():
+        step = 8 if board.turn == chess.BLACK else -8
+        board.set_piece_at(board.ep_square - step, board.remove_piece_at(board.ep_square + step))
+    return boards + [(board, False)] * (count - len(boards))
+
+
+def doubling_knots(seconds: float | None, count: int) -> list[float]:
+    if seconds is None:
+        return [0.0] * count
+    place = min(math.log2(1 + seconds), count - 1)
+    return [max(0, 1 - abs(place - knot)) for knot in range(count)]
 
 
 def is_quiet(position: Position) -> bool:
@@ -35,6 +66,7 @@ class View:
     def __init__(self, position: Position, encoder: Section) -> None:
         self.position, self.board = position, position.board
         self.us = chess.WHITE if encoder.get("view") == "white" else self.board.turn
+        self.board_count = int(encoder.get("history_boards", 8))
         self.sides = (self.us, not self.us)
         self.kinds = [(kind, side) for side in self.sides for kind in chess.PIECE_TYPES]
 
@@ -59,6 +91,23 @@ class View:
         moves = self.board.move_stack[:-3:-1]
         masks = [1 << square for move in moves for square in (move.from_square, move.to_square)]
         return masks + [0] * (4 - len(masks))
+
+    def boards(self) -> list[int]:
+        masks = []
+        for board, repeats in past_boards(self.board, self.board_count):
+            masks += [board.pieces_mask(*kind) for kind in self.kinds] + [chess.BB_ALL * repeats]
+        return masks
+
+    def fifty_moves(self) -> float:
+        return float(self.board.halfmove_clock / FIFTY_MOVES_UNIT)
+
+    def clocks(self) -> list[float]:
+        left = {chess.WHITE: self.position.white_clock, chess.BLACK: self.position.black_clock}
+        return [value for side in self.sides for value in doubling_knots(left[side], 13)]
+
+    def time_control(self) -> list[float]:
+        position = self.position
+        return doubling_knots(position.base_time, 13) + doubling_knots(position.increment, 7)
 
     def en_passant(self) -> int:
         return 1 << self.board.ep_square if self.board.has_legal_en_passant() else 0
@@ -101,11 +150,11 @@ class View:
         )
         return mover - other
 
-    def move(self, move: chess.Move) -> tuple[int, int, int, int]:
+    def move(self, board: chess.Board, move: chess.Move) -> tuple[int, int, int, int]:
         """From, to, to as UCI has it for standard castling, and the promotion."""
         uci_to = move.to_square
         on_standard_squares = chess.square_file(move.from_square) == 4 and uci_to % 8 in (0, 7)
-        if self.board.is_castling(move) and on_standard_squares:
+        if board.is_castling(move) and on_standard_squares:
             uci_to = move.from_square + (2 if uci_to > move.from_square else -2)
         origin, target, uci_target = map(self.square, (move.from_square, move.to_square, uci_to))
         return origin, target, uci_target, move.promotion - 1 if move.promotion else 0
@@ -124,6 +173,10 @@ PLANES: dict[str, Callable[[View], list[int]]] = {
     "kinds": lambda v: [
         getattr(v.board, kind) for kind in "rooks knights bishops queens kings pawns".split()
     ],
+    "boards": View.boards,
+    "castling_rights": lambda v: [chess.BB_ALL * int(v.castling()[i]) for i in (1, 0, 3, 2)],
+    "black_to_move": lambda v: [chess.BB_ALL * (v.board.turn == chess.BLACK)],
+    "zeros": lambda v: [0],
 }
 
 FEATURES: dict[str, Callable[[View], list[float]]] = {
@@ -132,7 +185,16 @@ FEATURES: dict[str, Callable[[View], list[float]]] = {
     "castling": View.castling,
     "en_passant": lambda v: [float(bool(v.en_passant() & file)) for file in chess.BB_FILES],
     "ratings": View.ratings,
+    "clocks": View.clocks,
+    "time_control": View.time_control,
+    "fifty_moves": lambda v: [v.fifty_moves()],
 }
+
+
+def planes_of(view: View, group: str) -> list[list[float]]:
+    if group == "fifty_moves":
+        return [[view.fifty_moves()] * 64]
+    return [view.plane(mask) for mask in PLANES[group](view)]
 
 
 def encode_one(view: View, name: str, groups: list[str]) -> Tensor:
@@ -145,7 +207,7 @@ def encode_one(view: View, name: str, groups: list[str]) -> Tensor:
         return torch.tensor(values)
     if name == "signed_planes":
         return view.signed_planes().T.reshape(8, 8, -1)
-    planes = [view.plane(mask) for group in groups for mask in PLANES[group](view)]
+    planes = [plane for group in groups for plane in planes_of(view, group)]
     return torch.tensor(planes).T.reshape(8, 8, -1)
 
 
@@ -159,12 +221,27 @@ def encode(positions: Sequence[Position], encoder: Section) -> dict[str, Tensor]
     }
 
 
+def after_move(position: Position) -> Position:
+    """The position in which the reply is played; with no reply, one that has legal moves."""
+    board = position.board.copy(stack=False)
+    if position.played and position.reply:
+        board.push(position.played)
+    return Position(board, position.reply)
+
+
 def targets(positions: Sequence[Position], encoder: Section) -> Targets:
     """The moves are in the order of board.legal_moves."""
+    views = [View(position, encoder) for position in positions]
+    result = targets_in_views(positions, views)
+    result.reply = targets_in_views([after_move(position) for position in positions], views)
+    return result
+
+
+def targets_in_views(positions: Sequence[Position], views: Sequence[View]) -> Targets:
     legal = [list(position.board.legal_moves) for position in positions]
     table = torch.zeros(len(positions), max(map(len, legal)), 4, dtype=torch.long)
-    for row, position, moves in zip(table, positions, legal):
-        row[: len(moves)] = torch.tensor([View(position, encoder).move(move) for move in moves])
+    for row, position, view, moves in zip(table, positions, views, legal):
+        row[: len(moves)] = torch.tensor([view.move(position.board, move) for move in moves])
     sign = torch.tensor([1.0 if position.board.turn else -1.0 for position in positions])
     return Targets(
         origin=table[..., 0],
@@ -175,8 +252,11 @@ def targets(positions: Sequence[Position], encoder: Section) -> Targets:
         played=torch.tensor(
             [m.index(p.played) if p.played else 0 for p, m in zip(positions, legal)]
         ),
+        has_move=torch.tensor([position.played is not None for position in positions]),
+        to_mover=torch.tensor([56 * (p.board.turn != v.us) for p, v in zip(positions, views)]),
         white_sign=sign,
         result=sign * torch.tensor([position.result for position in positions]),
         centipawns=sign * torch.tensor([position.centipawns for position in positions]),
         quiet=torch.tensor([is_quiet(position) for position in positions]),
+        plies_left=torch.tensor([position.plies_left for position in positions]),
     )

@@ -119,7 +119,7 @@ static void ratings_fall_between_knots(void **state) {
 static void mirrors_only_without_castling(void **state) {
     (void)state;
     static const char *const inputs[][2] = {
-        {"planes", "pieces en_passant attacks history colors kinds\nmirror = 1"},
+        {"planes", "pieces en_passant attacks history colors kinds boards\nmirror = 1"},
         {"signed_planes", "pieces\nmirror = 1"},
         {"features", "squares en_passant\nmirror = 1"},
         {"tokens", "pieces\nmirror = 1"},
@@ -156,6 +156,29 @@ static void hides_history_by_the_key_alone(void **state) {
     close_encoder(e);
 }
 
+static void hidden_boards_and_clocks_are_those_of_a_bare_fen(void **state) {
+    (void)state;
+    static const char *const inputs[][2] = {
+        {"planes", "boards\nhistory_boards = 3\nhide_history = 1"},
+        {"features", "clocks time_control\nhide_clocks = 1"},
+    };
+    Sample sample, bare;
+    Board board;
+    rig_samples(&sample, 1, 1);
+    sample_to_board(&sample, &board);
+    sample_from_board(&bare, &board);
+    const EncodeOptions plain = {0}, augmented = {.augment = true};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        const Encoding e = open_encoder(inputs[i][0], inputs[i][1]);
+        assert_true(model_info(e.model)->uses_context);
+        assert_memory_equal(encode(e, &sample, augmented, 0), encode(e, &bare, plain, 1),
+                            row_bytes(e));
+        assert_memory_not_equal(encode(e, &sample, plain, 0), encode(e, &bare, plain, 1),
+                                row_bytes(e));
+        close_encoder(e);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(planes_are_from_the_movers_side),
@@ -163,6 +186,7 @@ int main(void) {
         cmocka_unit_test(ratings_fall_between_knots),
         cmocka_unit_test(mirrors_only_without_castling),
         cmocka_unit_test(hides_history_by_the_key_alone),
+        cmocka_unit_test(hidden_boards_and_clocks_are_those_of_a_bare_fen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

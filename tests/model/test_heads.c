@@ -64,6 +64,8 @@ static const struct {
     {"36", "type = coordinates"},
     {"8x8x2", "type = squares"},
     {"8x8x2", "type = squares\nchoose = two_stage"},
+    {"8x8x80", "type = lc0_moves"},
+    {"1858", "type = lc0_moves"},
 };
 
 /* Targets and scores are written apart, so this is what shows that they mean the same squares. */
@@ -242,6 +244,24 @@ static void check_moves(const Board *board, int depth) {
     }
 }
 
+static void only_the_first_head_of_a_kind_plays(void **state) {
+    (void)state;
+    Sample sample = rig_sample(CASTLES_AND_PROMOTES);
+    sample.move = rig_move(&sample, "h8h2");
+    sample.best = rig_move(&sample, "e8c8");
+    static const char text[] = "[encoder]\nfeatures = turn\n[net]\n"
+                               "a = linear(features, channels=36)\nb = linear(features, "
+                               "channels=36)\nc = linear(features, channels=36)\n"
+                               "[head a]\ntype = coordinates\ninput = a\ntraining_only = yes\n"
+                               "[head b]\ntype = coordinates\ninput = b\ntarget = best\n"
+                               "[head c]\ntype = coordinates\ninput = c\n";
+    Config *config = NULL;
+    Error err;
+    ASSERT_OK(config_parse(text, "text", NULL, 0, &config, &err), err);
+    const Prediction got = learn(config, &sample, (EncodeOptions){0}, &sample);
+    assert_true(probability_of(&got, sample.best) > 0.9f);
+}
+
 static void there_are_1968_moves(void **state) {
     (void)state;
     int next = 0;
@@ -296,6 +316,7 @@ int main(void) {
         cmocka_unit_test(value_targets_blend_evals_and_results),
         cmocka_unit_test(values_turn_back_into_centipawns),
         cmocka_unit_test(two_stage_samples_the_cubed_piece_then_takes_its_best_square),
+        cmocka_unit_test(only_the_first_head_of_a_kind_plays),
         cmocka_unit_test(there_are_1968_moves),
         cmocka_unit_test(they_cover_the_perft_suites),
     };

@@ -1,4 +1,4 @@
-"""The positions and configs on which plykiln is compared with its PyTorch twin."""
+"""The positions and configs on which plykiln is compared with the PyTorch reference."""
 
 import math
 import re
@@ -24,17 +24,20 @@ def read_centipawns(text):
 
 
 def read_positions():
-    """A row: a FEN, moves of which the last is the one to learn, result, eval and two ratings."""
+    """A row: a FEN, moves of which the last is the one to learn, result, eval, two ratings, the
+    reply, the plies left, and the two clocks with the time control."""
     positions = []
     for line in (ROOT / "tests/twin/positions.tsv").read_text().splitlines():
-        fen, moves, result, score, white, black = line.split("\t")
+        fen, moves, result, score, white, black, reply, left, clocks = line.split("\t")
         board = chess.Board(fen, chess960=True)
         *history, played = moves.split()
         for move in history:
             board.push_uci(move)
         points = {"1-0": 1.0, "1/2-1/2": 0.0, "0-1": -1.0, "*": math.nan}[result]
         played, centipawns = board.parse_uci(played), read_centipawns(score)
-        positions.append(Position(board, played, points, centipawns, int(white), int(black)))
+        seconds = [None if text == "-" else int(text) for text in clocks.split()]
+        future = (None if reply == "-" else chess.Move.from_uci(reply), int(left))
+        positions.append(Position(board, played, points, centipawns, int(white), int(black), *seconds, *future))
     return positions
 
 

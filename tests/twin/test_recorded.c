@@ -34,21 +34,42 @@ typedef struct {
 
 static long whole_number(const char *text) { return strtol(text, NULL, 10); }
 
+static Move read_move(const Game *game, const char *text) {
+    const Move move = move_from_uci(game_board(game), text, strlen(text));
+    assert_true(move != MOVE_NONE);
+    return move;
+}
+
+static void read_moves(const char *fen, char *moves, const char *reply, Sample *sample) {
+    Board start;
+    Game game = {0};
+    ASSERT_OK(fen_parse(fen, &start, &err), err);
+    ASSERT_OK(game_reset(&game, &start, &err), err);
+    for (const char *text; (text = strsep(&moves, " "));) {
+        sample_from_game(sample, &game);
+        sample->move = read_move(&game, text);
+        ASSERT_OK(game_push(&game, sample->move, &err), err);
+    }
+    if (strcmp(reply, "-") != 0) sample->context.reply = read_move(&game, reply);
+    game_free(&game);
+}
+
+static void read_clocks(char *text, Clocks *clocks) {
+    uint16_t *const seconds[] = {&clocks->left_s[WHITE], &clocks->left_s[BLACK], &clocks->base_s,
+                                 &clocks->increment_s};
+    for (size_t i = 0; i < COUNT_OF(seconds); i++) {
+        const char *word = strsep(&text, " ");
+        if (strcmp(word, "-") != 0) *seconds[i] = (uint16_t)whole_number(word);
+    }
+}
+
 static void read_sample(char *line, Sample *sample) {
-    char *fields[6];
+    char *fields[9];
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         assert_non_null(fields[i] = strsep(&line, "\t\n"));
-    Board board;
-    ASSERT_OK(fen_parse(fields[0], &board, &err), err);
-    Move moves[3] = {MOVE_NONE, MOVE_NONE, MOVE_NONE};
-    for (const char *text; (text = strsep(&fields[1], " "));) {
-        if (moves[0] != MOVE_NONE) board_make(&board, moves[0]);
-        moves[2] = moves[1], moves[1] = moves[0];
-        moves[0] = move_from_uci(&board, text, strlen(text));
-        assert_true(moves[0] != MOVE_NONE);
-    }
-    sample_from_board(sample, &board);
-    sample->move = moves[0], sample->previous[0] = moves[1], sample->previous[1] = moves[2];
+    read_moves(fields[0], fields[1], fields[6], sample);
+    sample->context.plies_left = (uint16_t)whole_number(fields[7]);
+    read_clocks(fields[8], &sample->context.clocks);
     static const char *const results[] = {"*", "1-0", "1/2-1/2", "0-1", NULL};
     sample->outcome = (uint8_t)parse_choice(fields[2], results);
     if (fields[3][0] == '#')

@@ -7,6 +7,10 @@ static const InputKind *const kinds[] = {&input_planes, &input_signed_planes, &i
                                          &input_features, &input_sparse};
 static_assert(COUNT_OF(kinds) < ENCODER_MAX_INPUTS, "an encoder may use every kind, and buckets");
 
+static int group_size(const Encoder *encoder, const InputGroup *group) {
+    return group->size * (group->needs & NEEDS_HISTORY ? encoder->history_boards : 1);
+}
+
 static void read_input(Encoder *encoder, const InputKind *kind, ConfigReader *r) {
     const char *names[ENCODER_MAX_GROUPS + 1] = {NULL};
     assert(kind->group_count <= ENCODER_MAX_GROUPS);
@@ -14,10 +18,24 @@ static void read_input(Encoder *encoder, const InputKind *kind, ConfigReader *r)
     EncoderInput input = {.kind = kind};
     input.group_count = config_choices(r, kind->key, names, input.groups);
     for (int i = 0; i < input.group_count; i++) {
-        input.size += kind->groups[input.groups[i]].size;
-        encoder->uses_ratings |= kind->groups[input.groups[i]].uses_ratings;
+        input.size += group_size(encoder, &kind->groups[input.groups[i]]);
+        encoder->needs |= kind->groups[input.groups[i]].needs;
     }
     if (input.group_count > 0) encoder->inputs[encoder->input_count++] = input;
+}
+
+static Status add_levels(EncoderInput *input, Builder *builder, const char *place, Error *err) {
+    bool wanted = false;
+    for (int g = 0; g < input->group_count; g++)
+        wanted |= input->kind->groups[input->groups[g]].level != NULL;
+    if (!wanted) return OK;
+    const NodeSpec spec = {
+        .op = OP_INPUT,
+        .name = text_pool_printf(&builder->pool, "%s:levels", input->kind->key),
+        .type = TYPE_F32,
+        .shape = {1, 1, input->size},
+    };
+    return builder_add(builder, &spec, place, &input->levels, err);
 }
 
 static Status add_nodes(EncoderInput *input, const FeatureSet *features, Builder *builder,
@@ -38,7 +56,9 @@ static Status add_nodes(EncoderInput *input, const FeatureSet *features, Builder
     origin->vocabulary = kind->vocabulary * origin->buckets;
     NodeId tensor = input->node;
     if (converted) {
-        const NodeSpec convert = {.op = kind->convert, .name = kind->key, .in = {input->node}};
+        TRY(add_levels(input, builder, place, err));
+        const NodeSpec convert = {
+            .op = kind->convert, .name = kind->key, .in = {input->node, 0, input->levels}};
         TRY(builder_add(builder, &convert, place, &tensor, err));
     }
     return symbols_add(symbols, kind->key, tensor, err);
@@ -47,6 +67,8 @@ static Status add_nodes(EncoderInput *input, const FeatureSet *features, Builder
 Status encoder_build(Encoder *encoder, Builder *builder, Symbols *symbols, Error *err) {
     static const char *const views[] = {"mover", "white", NULL};
     ConfigReader r = config_reader(builder->config, "encoder", err);
+    encoder->history_boards =
+        (int)config_int(&r, "history_boards", HISTORY_BOARDS, 1, HISTORY_BOARDS);
     for (size_t i = 0; i < COUNT_OF(kinds); i++) read_input(encoder, kinds[i], &r);
     sparse_read_features(&encoder->features, &r);
     if (config_has(&r, input_output_buckets.key))
@@ -56,6 +78,7 @@ Status encoder_build(Encoder *encoder, Builder *builder, Symbols *symbols, Error
     encoder->mirror = (float)config_double(&r, "mirror", 0, 0, 1);
     encoder->hide_history = (float)config_double(&r, "hide_history", 0, 0, 1);
     encoder->hide_ratings = (float)config_double(&r, "hide_ratings", 0, 0, 1);
+    encoder->hide_clocks = (float)config_double(&r, "hide_clocks", 0, 0, 1);
     TRY(config_finish(&r));
     if (encoder->input_count == 0)
         config_fail(&r, "", "the net needs an [encoder] with an input, such as 'planes = pieces'");
@@ -74,7 +97,8 @@ void encoder_view(const Encoder *encoder, const Sample *sample, EncodeOptions op
     sample_to_board(sample, &view->board);
     view->us = encoder->from_white ? WHITE : board_side(&view->board);
     view->flip = view->us == BLACK ? VIEW_FLIP_RANKS : 0;
-    view->hide_history = view->hide_ratings = false;
+    view->history_boards = encoder->history_boards;
+    view->hide_history = view->hide_ratings = view->hide_clocks = false;
     if (!options.augment) return;
     Rng rng = rng_seeded(options.key, 0);
     view->hide_history = rng_uniform(&rng) < (double)encoder->hide_history;
@@ -82,6 +106,16 @@ void encoder_view(const Encoder *encoder, const Sample *sample, EncodeOptions op
     /* Castling is the one rule that tells left from right. */
     if (rng_uniform(&rng) < (double)encoder->mirror && view->board.castling == 0)
         view->flip |= VIEW_MIRROR_FILES;
+    view->hide_clocks = rng_uniform(&rng) < (double)encoder->hide_clocks;
+}
+
+static void write_levels(const Encoder *encoder, const EncoderInput *input, const View *view,
+                         float *levels) {
+    for (int g = 0; g < input->group_count; g++) {
+        const InputGroup *group = &input->kind->groups[input->groups[g]];
+        const float level = group->level ? group->level(view) : 1;
+        for (int i = group_size(encoder, group); i > 0; i--) *levels++ = level;
+    }
 }
 
 void encoder_write(const Encoder *encoder, const View *view, Batch *batch, int row) {
@@ -93,7 +127,9 @@ void encoder_write(const Encoder *encoder, const View *view, Batch *batch, int r
         for (int g = 0; g < input->group_count; g++) {
             const InputGroup *group = &input->kind->groups[input->groups[g]];
             group->write(view, out);
-            out += (size_t)group->size * element_bytes;
+            out += (size_t)group_size(encoder, group) * element_bytes;
         }
+        if (input->levels)
+            write_levels(encoder, input, view, batch_input(batch, input->levels, row));
     }
 }

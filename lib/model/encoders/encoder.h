@@ -7,12 +7,16 @@
 
 enum { ENCODER_MAX_GROUPS = 24, ENCODER_MAX_INPUTS = 8 };
 
+/* What a group reads of a Sample, beside its board and last two moves. */
+enum { NEEDS_RATINGS = 1, NEEDS_HISTORY = 2, NEEDS_CLOCKS = 4 };
+
 typedef struct {
     const char *name;
-    int size; /* In elements of its kind's type. */
+    int size; /* In elements of its kind's type. With NEEDS_HISTORY, for each board. */
     /* `out` has been cleared. */
     void (*write)(const View *view, void *out);
-    bool uses_ratings;
+    unsigned needs;
+    float (*level)(const View *view); /* Optional, for planes: what stands in place of 1. */
 } InputGroup;
 
 typedef struct {
@@ -35,13 +39,14 @@ typedef struct {
     const InputKind *kind;
     int groups[ENCODER_MAX_GROUPS], group_count;
     int size;
-    NodeId node;
+    NodeId node, levels; /* The second only if a group has a level. */
 } EncoderInput;
 
 typedef struct {
     bool from_white;
-    float mirror, hide_history, hide_ratings; /* Probabilities, in training. */
-    bool uses_ratings;
+    float mirror, hide_history, hide_ratings, hide_clocks; /* Probabilities, in training. */
+    int history_boards;
+    unsigned needs;
     FeatureSet features;
     EncoderInput inputs[ENCODER_MAX_INPUTS];
     int input_count;

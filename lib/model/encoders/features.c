@@ -1,7 +1,10 @@
 /* A flat vector of numbers, for dense layers. */
+#include <math.h>
+
 #include "model/encoders/encoder.h"
 
 enum { RATING_LOWEST = 600, RATING_STEP = 200, RATING_KNOTS = 13 };
+enum { CLOCK_KNOTS = 13, INCREMENT_KNOTS = 7 };
 
 static void write_squares(const View *view, void *out) {
     float(*squares)[SQUARE_STATES] = out;
@@ -27,14 +30,18 @@ static void write_en_passant(const View *view, void *out) {
         files[square_file(view_square(view, view->board.en_passant))] = 1;
 }
 
-/* A rating is shared between the two nearest knots, so that play changes smoothly with it but need
- * not change in a straight line. An unknown rating is all zeros. */
-static void write_rating(int elo, float *knots) {
-    if (elo == ELO_UNKNOWN) return;
-    const int above_lowest = CLAMP(elo - RATING_LOWEST, 0, (RATING_KNOTS - 1) * RATING_STEP);
-    const int knot = MIN(above_lowest / RATING_STEP, RATING_KNOTS - 2);
-    knots[knot + 1] = (float)(above_lowest - knot * RATING_STEP) / RATING_STEP;
+/* A value is shared between the two nearest of `count` knots at 0, step, 2 step and so on, so that
+ * play changes smoothly with it but need not change in a straight line. Unknown is all zeros. */
+static void write_knots(float value, float step, int count, float *knots) {
+    value = CLAMP(value, 0, (float)(count - 1) * step);
+    const int knot = MIN((int)(value / step), count - 2);
+    knots[knot + 1] = (value - (float)knot * step) / step;
     knots[knot] = 1 - knots[knot + 1];
+}
+
+static void write_rating(int elo, float *knots) {
+    if (elo != ELO_UNKNOWN)
+        write_knots((float)(elo - RATING_LOWEST), RATING_STEP, RATING_KNOTS, knots);
 }
 
 static void write_ratings(const View *view, void *out) {
@@ -43,12 +50,40 @@ static void write_ratings(const View *view, void *out) {
         write_rating(view->sample->elo[view_color(view, side)], knots[side]);
 }
 
+/* The knots double: 0, 1, 3, 7 seconds and so on. */
+static void write_seconds(const View *view, uint16_t seconds, int count, float *knots) {
+    _Static_assert((int)CLOCK_UNKNOWN == (int)TIME_UNKNOWN, "one test serves both");
+    if (seconds != CLOCK_UNKNOWN && !view->hide_clocks)
+        write_knots(log2f(1 + (float)seconds), 1, count, knots);
+}
+
+static void write_clocks(const View *view, void *out) {
+    float(*knots)[CLOCK_KNOTS] = out;
+    const Clocks *clocks = &view->sample->context.clocks;
+    for (int side = 0; side < COLOR_COUNT; side++)
+        write_seconds(view, clocks->left_s[view_color(view, side)], CLOCK_KNOTS, knots[side]);
+}
+
+static void write_time_control(const View *view, void *out) {
+    const Clocks *clocks = &view->sample->context.clocks;
+    write_seconds(view, clocks->base_s, CLOCK_KNOTS, out);
+    write_seconds(view, clocks->increment_s, INCREMENT_KNOTS, (float *)out + CLOCK_KNOTS);
+}
+
+static void write_fifty_moves(const View *view, void *out) {
+    *(float *)out = view_fifty_moves(view);
+}
+
 static const InputGroup groups[] = {
-    {"squares", 64 * SQUARE_STATES, write_squares, false},
-    {"turn", 1, write_turn, false},
-    {"castling", 4, write_castling, false},
-    {"en_passant", 8, write_en_passant, false},
-    {"ratings", 2 * RATING_KNOTS, write_ratings, true},
+    {"squares", 64 * SQUARE_STATES, .write = write_squares},
+    {"turn", 1, .write = write_turn},
+    {"castling", 4, .write = write_castling},
+    {"en_passant", 8, .write = write_en_passant},
+    {"ratings", 2 * RATING_KNOTS, .write = write_ratings, .needs = NEEDS_RATINGS},
+    {"clocks", 2 * CLOCK_KNOTS, .write = write_clocks, .needs = NEEDS_CLOCKS},
+    {"time_control", CLOCK_KNOTS + INCREMENT_KNOTS, .write = write_time_control,
+     .needs = NEEDS_CLOCKS},
+    {"fifty_moves", 1, .write = write_fifty_moves},
 };
 
 const InputKind input_features = {"features", TYPE_F32, 1, 1, OP_CAST, 0, groups, COUNT_OF(groups)};

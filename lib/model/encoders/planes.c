@@ -44,6 +44,40 @@ static void write_history(const View *view, void *out) {
     }
 }
 
+static Bitboard everywhere_if(bool condition) { return condition ? ~(Bitboard)0 : 0; }
+
+static void write_boards(const View *view, void *out) {
+    const Sample *sample = view->sample;
+    const BoardHistory history =
+        view->hide_history ? history_begin(&sample->board) : sample->context.history;
+    PastBoard boards[HISTORY_BOARDS];
+    history_boards(&history, &view->board, view->history_boards, boards);
+    Bitboard *planes = out;
+    for (const PastBoard *board = boards; board < boards + view->history_boards; board++) {
+        for (int side = 0; side < COLOR_COUNT; side++)
+            for (PieceType type = PAWN; type <= KING; type++)
+                *planes++ = view_bits(view, board->pieces[view_color(view, side)][type]);
+        *planes++ = everywhere_if(board->repeats);
+    }
+}
+
+static void write_castling_rights(const View *view, void *out) {
+    Bitboard *planes = out;
+    for (int side = 0; side < COLOR_COUNT; side++)
+        for (int is_short = 0; is_short <= 1; is_short++)
+            *planes++ = everywhere_if(
+                board_castling_rook(&view->board, view_color(view, side), is_short) != NO_SQUARE);
+}
+
+static void write_black_to_move(const View *view, void *out) {
+    *(Bitboard *)out = everywhere_if(board_side(&view->board) == BLACK);
+}
+
+static void write_zeros(const View *view, void *out) {
+    (void)view;
+    (void)out;
+}
+
 static void write_ones(const View *view, void *out) {
     (void)view;
     *(Bitboard *)out = ~(Bitboard)0;
@@ -63,10 +97,19 @@ static void write_kinds(const View *view, void *out) {
 }
 
 static const InputGroup plane_groups[] = {
-    {"pieces", 12, write_pieces, false},        {"castling", 2, write_castling, false},
-    {"en_passant", 1, write_en_passant, false}, {"attacks", 12, write_attacks, false},
-    {"history", 4, write_history, false},       {"ones", 1, write_ones, false},
-    {"colors", 2, write_colors, false},         {"kinds", 6, write_kinds, false},
+    {"pieces", 12, .write = write_pieces},
+    {"castling", 2, .write = write_castling},
+    {"en_passant", 1, .write = write_en_passant},
+    {"attacks", 12, .write = write_attacks},
+    {"history", 4, .write = write_history},
+    {"ones", 1, .write = write_ones},
+    {"colors", 2, .write = write_colors},
+    {"kinds", 6, .write = write_kinds},
+    {"boards", 13, .write = write_boards, .needs = NEEDS_HISTORY},
+    {"castling_rights", 4, .write = write_castling_rights},
+    {"black_to_move", 1, .write = write_black_to_move},
+    {"fifty_moves", 1, .write = write_ones, .level = view_fifty_moves},
+    {"zeros", 1, .write = write_zeros},
 };
 
 const InputKind input_planes = {
@@ -86,8 +129,8 @@ static void write_signed_pieces(const View *view, void *out) {
     }
 }
 
-static const InputGroup signed_group = {"pieces", 64 * PIECE_TYPE_COUNT, write_signed_pieces,
-                                        false};
+static const InputGroup signed_group = {"pieces", 64 * PIECE_TYPE_COUNT,
+                                        .write = write_signed_pieces};
 
 const InputKind input_signed_planes = {
     "signed_planes", TYPE_F32, 8, 8, OP_CAST, 0, &signed_group, 1,

@@ -62,5 +62,5 @@ static void score(const Head *head, const View *view, const MoveList *legal, con
 }
 
 const HeadType head_coordinates = {
-    "coordinates", HEAD_POLICY, read_keys, add_losses, .write_moves = write_moves, .score = score,
+    "coordinates", &targets_move, read_keys, add_losses, .write_moves = write_moves, .score = score,
 };

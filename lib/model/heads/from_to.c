@@ -58,5 +58,5 @@ static void score(const Head *head, const View *view, const MoveList *legal, con
 }
 
 const HeadType head_from_to = {
-    "from_to", HEAD_POLICY, read_keys, add_losses, .write_moves = write_moves, .score = score,
+    "from_to", &targets_move, read_keys, add_losses, .write_moves = write_moves, .score = score,
 };

@@ -5,10 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "model/heads/targets.h"
-
-static const HeadType *const types[] = {&head_from_to,     &head_moves, &head_squares,
-                                        &head_coordinates, &head_wdl,   &head_value};
+static const HeadType *const types[] = {&head_from_to, &head_moves,       &head_lc0_moves,
+                                        &head_squares, &head_coordinates, &head_wdl,
+                                        &head_value,   &head_plies_left};
 
 static const HeadType *read_type(ConfigReader *r) {
     const char *names[COUNT_OF(types) + 1] = {NULL};
@@ -17,22 +16,9 @@ static const HeadType *read_type(ConfigReader *r) {
     return types[config_choice(r, "type", 0, names)];
 }
 
-static void read_targets(Head *head, ConfigReader *r) {
-    static const char *const sources[] = {
-        [TARGET_PLAYED] = "played", [TARGET_BEST] = "best", [TARGET_VISITS] = "visits", NULL};
-    static const char *const positions[] = {"all", "quiet", NULL};
-    if (head->type->role == HEAD_POLICY) {
-        head->source_count = config_choices(r, "target", sources, head->sources);
-        if (head->source_count == 0) head->sources[head->source_count++] = TARGET_PLAYED;
-    } else {
-        head->eval_share = (float)config_double(r, "eval_share", 0.75, 0, 1);
-        head->eval_scale = (float)config_double(r, "eval_scale", 400, 10, 10000);
-        head->quiet_only = config_choice(r, "positions", 0, positions) == 1;
-    }
-}
-
 Status head_build(Head *head, const ConfigSection *section, Builder *builder,
-                  const Symbols *symbols, Error *err) {
+                  const Symbols *symbols, const Head *const playing[HEAD_PLAYING_ROLES],
+                  Error *err) {
     ConfigReader r = config_reader(builder->config, section->name, err);
     *head = (Head){.name = config_section_label(section, "head"), .place = section->place};
     head->type = read_type(&r);
@@ -45,7 +31,10 @@ Status head_build(Head *head, const ConfigSection *section, Builder *builder,
 
     head->shape = graph_node(builder->graph, head->input)->shape;
     head->weight = (float)config_double(&r, "weight", 1, 1e-6, 1000);
-    read_targets(head, &r);
+    head->type->targets->read(head, &r);
+    if (config_bool(&r, "training_only", false) ||
+        (head->role != HEAD_TRAINING && playing[head->role]))
+        head->role = HEAD_TRAINING;
     head->type->read(head, &r);
     TRY(config_finish(&r));
     graph_mark_output(builder->graph, head->input);
@@ -53,9 +42,7 @@ Status head_build(Head *head, const ConfigSection *section, Builder *builder,
 }
 
 bool head_has_target(const Head *head, const Sample *sample) {
-    float wdl[3];
-    return head->type->role == HEAD_POLICY ? target_source(head, sample) >= 0
-                                           : target_wdl(head, sample, wdl);
+    return head->type->targets->has(head, sample);
 }
 
 void head_write_targets(const Head *head, const View *view, Batch *batch, int row) {
@@ -64,18 +51,7 @@ void head_write_targets(const Head *head, const View *view, Batch *batch, int ro
         memset(batch_input(batch, part->targets, row), 0, (size_t)part->size * sizeof(float));
         *(float *)batch_input(batch, part->weight, row) = 0;
     }
-    float wdl[3];
-    if (head->type->role == HEAD_POLICY) {
-        MoveList legal;
-        MoveTarget target;
-        movegen_legal(&view->board, &legal);
-        target_moves(head, view->sample, &legal, &target);
-        head->type->write_moves(head, view, &legal, &target, batch, row);
-    } else if (target_wdl(head, view->sample, wdl)) {
-        head->type->write_wdl(head, wdl, board_side(&view->board) == WHITE,
-                              batch_input(batch, head->parts[0].targets, row));
-        *(float *)batch_input(batch, head->parts[0].weight, row) = 1;
-    }
+    head->type->targets->write(head, view, batch, row);
 }
 
 void head_expect_shape(const Head *head, ConfigReader *r, bool fits, const char *wanted) {
@@ -98,20 +74,22 @@ static Status add_input(const Head *head, Builder *builder, const char *role, El
 
 Status head_add_loss(Head *head, Builder *builder, const char *part, OpKind kind, NodeId x,
                      Error *err) {
-    assert(head->part_count < HEAD_MAX_PARTS && builder->loss_count < MODEL_MAX_LOSSES);
-    const bool is_policy = head->type->role == HEAD_POLICY;
+    assert(head->part_count < HEAD_MAX_PARTS);
+    if (builder->loss_count == MODEL_MAX_LOSSES)
+        return error_set(err, ERR_LIMIT, "%s: a net's heads have at most %d losses", head->place,
+                         MODEL_MAX_LOSSES);
     const Shape shape = graph_node(builder->graph, x)->shape;
     LossFeed feed = {.size = (int)shape_count(shape)};
     TRY(add_input(head, builder, "targets", TYPE_F32, shape, &feed.targets, err));
     TRY(add_input(head, builder, "weight", TYPE_F32, (Shape){1, 1, 1}, &feed.weight, err));
 
-    ModelLoss loss = {.scale = head->weight, .whole_move = is_policy && !part};
+    ModelLoss loss = {.scale = head->weight, .whole_move = head->role == HEAD_POLICY && !part};
     snprintf(loss.name, sizeof loss.name, "%s%s%s", head->name, part ? "_" : "", part ? part : "");
     const NodeSpec spec = {
         .op = kind,
         .in = {x, feed.targets, feed.weight},
         .scale = head->weight,
-        .smoothing = is_policy ? builder->options.label_smoothing : 0,
+        .smoothing = head->type->targets == &targets_move ? builder->options.label_smoothing : 0,
     };
     TRY(head_add_node(head, builder, "loss", spec, &loss.node, err));
     head->parts[head->part_count++] = feed;

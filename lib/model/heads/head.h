@@ -1,4 +1,4 @@
-/* head.h: a [head] section, which reads moves or a value from one node and owns the loss on it.
+/* head.h: a [head] section, which reads something from one node and owns the loss on it.
  * A new type of head is a HeadType in this folder and a row in head.c. */
 #pragma once
 #include "model/nodes.h"
@@ -6,8 +6,17 @@
 
 enum { HEAD_MAX_PARTS = 5 };
 
-typedef enum { HEAD_POLICY, HEAD_VALUE, HEAD_ROLE_COUNT } HeadRole;
-typedef enum { TARGET_PLAYED, TARGET_BEST, TARGET_VISITS, TARGET_SOURCE_COUNT } TargetSource;
+/* At most one head has each of the roles that play. Any number are for training only. */
+typedef enum { HEAD_POLICY, HEAD_VALUE, HEAD_TRAINING } HeadRole;
+enum { HEAD_PLAYING_ROLES = HEAD_TRAINING };
+
+typedef enum {
+    TARGET_PLAYED,
+    TARGET_BEST,
+    TARGET_VISITS,
+    TARGET_REPLY,
+    TARGET_SOURCE_COUNT
+} TargetSource;
 
 /* The inputs of one loss. */
 typedef struct {
@@ -19,6 +28,8 @@ typedef struct HeadType HeadType;
 
 typedef struct {
     const HeadType *type;
+    HeadRole role;
+    bool uses_context; /* Its targets read a Sample's `context`. */
     const char *name, *place;
     NodeId input;
     Shape shape; /* Of the input. */
@@ -43,14 +54,25 @@ typedef struct {
     float share[SAMPLE_MAX_VISITS];
 } MoveTarget;
 
+/* What a family of heads learns. */
+typedef struct {
+    /* Reads the keys that choose the targets, and sets head->role. */
+    void (*read)(Head *head, ConfigReader *r);
+    bool (*has)(const Head *head, const Sample *sample);
+    /* The targets and weights of all the parts have been cleared. */
+    void (*write)(const Head *head, const View *view, Batch *batch, int row);
+} HeadTargets;
+
+extern const HeadTargets targets_move, targets_wdl;
+
 struct HeadType {
     const char *name;
-    HeadRole role;
+    const HeadTargets *targets;
     /* Reads the type's own keys, and checks head->shape. */
     void (*read)(Head *head, ConfigReader *r);
     Status (*add_losses)(Head *head, Builder *builder, Error *err);
 
-    /* Policy heads. The targets and weights of all the parts have been cleared. */
+    /* Policy heads. For a reply, the view's board is the one after the move played. */
     void (*write_moves)(const Head *head, const View *view, const MoveList *legal,
                         const MoveTarget *target, Batch *batch, int row);
     /* A logit for each legal move. */
@@ -58,17 +80,21 @@ struct HeadType {
                   float *scores);
     /* Optional: its own way to choose, in place of the likeliest move. -1 leaves it to that. */
     int (*choose)(const Head *head, const Prediction *prediction, Rng *rng);
+    /* For those that use the indexed_ functions: where a move's logit lies in the input. */
+    int (*index_of)(const Head *head, const View *view, Move move);
 
     /* Value heads. Both are for the mover, who is White if white_moves. */
     void (*write_wdl)(const Head *head, const float wdl[3], bool white_moves, float *targets);
     void (*read_wdl)(const Head *head, const float *output, bool white_moves, float wdl[3]);
 };
 
-extern const HeadType head_from_to, head_moves, head_squares, head_coordinates;
-extern const HeadType head_wdl, head_value;
+extern const HeadType head_from_to, head_moves, head_lc0_moves, head_squares, head_coordinates;
+extern const HeadType head_wdl, head_value, head_plies_left;
 
+/* A head whose role is already in `playing` is for training only. */
 MUST_CHECK Status head_build(Head *head, const ConfigSection *section, Builder *builder,
-                             const Symbols *symbols, Error *err);
+                             const Symbols *symbols, const Head *const playing[HEAD_PLAYING_ROLES],
+                             Error *err);
 bool head_has_target(const Head *head, const Sample *sample);
 void head_write_targets(const Head *head, const View *view, Batch *batch, int row);
 
@@ -89,3 +115,9 @@ MUST_CHECK Status head_add_legal_loss(Head *head, Builder *builder, int indices,
                                       Error *err);
 /* Adds share to one class of a part's target, and makes that part count. */
 void head_add_share(const Head *head, int part, int choice, float share, Batch *batch, int row);
+
+MUST_CHECK Status indexed_add_losses(Head *head, Builder *builder, Error *err);
+void indexed_write_moves(const Head *head, const View *view, const MoveList *legal,
+                         const MoveTarget *target, Batch *batch, int row);
+void indexed_score(const Head *head, const View *view, const MoveList *legal, const float *output,
+                   float *scores);

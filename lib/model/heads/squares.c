@@ -74,6 +74,6 @@ static int choose(const Head *head, const Prediction *prediction, Rng *rng) {
 }
 
 const HeadType head_squares = {
-    "squares",      HEAD_POLICY,      read_keys, add_losses, .write_moves = write_moves,
+    "squares",      &targets_move,    read_keys, add_losses, .write_moves = write_moves,
     .score = score, .choose = choose,
 };

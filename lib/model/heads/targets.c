@@ -2,11 +2,28 @@
 
 #include <math.h>
 
-int target_source(const Head *head, const Sample *sample) {
+static void read_move_keys(Head *head, ConfigReader *r) {
+    static const char *const sources[] = {[TARGET_PLAYED] = "played",
+                                          [TARGET_BEST] = "best",
+                                          [TARGET_VISITS] = "visits",
+                                          [TARGET_REPLY] = "reply",
+                                          NULL};
+    head->source_count = config_choices(r, "target", sources, head->sources);
+    if (head->source_count == 0) head->sources[head->source_count++] = TARGET_PLAYED;
+    for (int i = 0; i < head->source_count; i++)
+        head->uses_context |= head->sources[i] == TARGET_REPLY;
+    head->role = head->uses_context ? HEAD_TRAINING : HEAD_POLICY;
+    if (head->uses_context && head->source_count > 1)
+        config_fail(r, "target", "a reply is the other side's move; give it a head of its own");
+}
+
+/* The first of the head's sources that the sample has; -1 if it has none. */
+static int target_source(const Head *head, const Sample *sample) {
     const bool has[TARGET_SOURCE_COUNT] = {
         [TARGET_PLAYED] = sample->move != MOVE_NONE,
         [TARGET_BEST] = sample->best != MOVE_NONE,
         [TARGET_VISITS] = sample->visit_count > 0,
+        [TARGET_REPLY] = head->uses_context && sample->context.reply != MOVE_NONE,
     };
     for (int i = 0; i < head->source_count; i++)
         if (has[head->sources[i]]) return head->sources[i];
@@ -20,17 +37,39 @@ static void add_move(MoveTarget *target, const MoveList *legal, Move move, float
     target->share[target->count++] = amount;
 }
 
-void target_moves(const Head *head, const Sample *sample, const MoveList *legal, MoveTarget *out) {
+static void target_moves(const Head *head, const Sample *sample, const MoveList *legal,
+                         MoveTarget *out) {
     out->count = 0;
     const int source = target_source(head, sample);
     if (source == TARGET_PLAYED) add_move(out, legal, sample->move, 1);
     if (source == TARGET_BEST) add_move(out, legal, sample->best, 1);
+    if (source == TARGET_REPLY) add_move(out, legal, sample->context.reply, 1);
     for (int i = 0; source == TARGET_VISITS && i < MIN(sample->visit_count, SAMPLE_MAX_VISITS); i++)
         add_move(out, legal, sample->visits[i].move, sample->visits[i].count);
     float total = 0;
     for (int i = 0; i < out->count; i++) total += out->share[i];
     for (int i = 0; i < out->count; i++) out->share[i] /= total;
 }
+
+static bool has_move(const Head *head, const Sample *sample) {
+    return target_source(head, sample) >= 0;
+}
+
+static void write_move(const Head *head, const View *view, Batch *batch, int row) {
+    View after; /* Its squares keep their places, to line up with the net's. */
+    if (head->sources[0] == TARGET_REPLY && move_is_legal(&view->board, view->sample->move)) {
+        after = *view;
+        board_make(&after.board, view->sample->move);
+        if (movegen_has_move(&after.board)) view = &after;
+    }
+    MoveList legal;
+    MoveTarget target;
+    movegen_legal(&view->board, &legal);
+    target_moves(head, view->sample, &legal, &target);
+    head->type->write_moves(head, view, &legal, &target, batch, row);
+}
+
+const HeadTargets targets_move = {read_move_keys, has_move, write_move};
 
 void wdl_from_value(float value, float wdl[3]) {
     /* Two fair games, each won with probability (1 + value) / 2: a level position is half a draw.
@@ -81,3 +120,26 @@ bool target_wdl(const Head *head, const Sample *sample, float wdl[3]) {
     wdl[sample->outcome == OUTCOME_DRAW ? 1 : mover_won ? 0 : 2] += 1 - eval_share;
     return true;
 }
+
+static void read_wdl_keys(Head *head, ConfigReader *r) {
+    static const char *const positions[] = {"all", "quiet", NULL};
+    head->role = HEAD_VALUE;
+    head->eval_share = (float)config_double(r, "eval_share", 0.75, 0, 1);
+    head->eval_scale = (float)config_double(r, "eval_scale", 400, 10, 10000);
+    head->quiet_only = config_choice(r, "positions", 0, positions) == 1;
+}
+
+static bool has_wdl(const Head *head, const Sample *sample) {
+    float wdl[3];
+    return target_wdl(head, sample, wdl);
+}
+
+static void write_wdl(const Head *head, const View *view, Batch *batch, int row) {
+    float wdl[3];
+    if (!target_wdl(head, view->sample, wdl)) return;
+    head->type->write_wdl(head, wdl, view->sample->board.side == WHITE,
+                          batch_input(batch, head->parts[0].targets, row));
+    *(float *)batch_input(batch, head->parts[0].weight, row) = 1;
+}
+
+const HeadTargets targets_wdl = {read_wdl_keys, has_wdl, write_wdl};

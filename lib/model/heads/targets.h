@@ -2,9 +2,6 @@
 #pragma once
 #include "model/heads/head.h"
 
-/* The first of the head's sources that the sample has; -1 if it has none. */
-int target_source(const Head *head, const Sample *sample);
-void target_moves(const Head *head, const Sample *sample, const MoveList *legal, MoveTarget *out);
 /* For the mover. False if the sample has nothing that the head learns from. */
 bool target_wdl(const Head *head, const Sample *sample, float wdl[3]);
 

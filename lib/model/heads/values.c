@@ -28,7 +28,7 @@ static void read_probabilities(const Head *head, const float *output, bool white
 
 const HeadType head_wdl = {
     "wdl",
-    HEAD_VALUE,
+    &targets_wdl,
     read_wdl_keys,
     add_wdl_loss,
     .write_wdl = write_probabilities,
@@ -63,7 +63,7 @@ static void read_value(const Head *head, const float *output, bool white_moves, 
 
 const HeadType head_value = {
     "value",
-    HEAD_VALUE,
+    &targets_wdl,
     read_value_keys,
     add_value_loss,
     .write_wdl = write_value,

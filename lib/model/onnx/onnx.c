@@ -276,7 +276,7 @@ static Status write_nodes(OnnxExport *export, Error *err) {
 
 static Status write_outputs(OnnxExport *export, const Model *model, Error *err) {
     OnnxWriter *w = &export->writer;
-    for (int h = 0; h < model_head_count(model); h++) {
+    for (int h = 0; h < model_all_head_count(model); h++) {
         const char *name = w->scope = model_head_name(model, h);
         const NodeId id = model_head_input(model, h),
                      namesake = graph_find_node(export->graph, name);

@@ -26,6 +26,7 @@ void worker_prepare(SearchWorker *w) {
             (PlyFrame){.eval = SCORE_NONE, .replies = &w->history.continuation[NO_PIECE][0]};
     Sample root;
     positions_sample(&w->positions, &root);
+    w->values->line = &w->positions;
     w->values->reset(w->values, positions_board(&w->positions), &root);
 }
 

@@ -107,6 +107,10 @@ static bool descend(Puct *puct, SearchJob *job, Playout *playout) {
         id = edge->child;
     }
     playout->leaf_hash = positions_hash(&job->positions);
+    /* As in lc0, a net with history shares its answers between transpositions, but not between
+     * fifty-move counts, or it would never see the draw come nearer. */
+    if (job->evaluator->info.uses_context)
+        playout->leaf_hash += positions_board(&job->positions)->halfmove_clock;
     job->stats.selective_depth = MAX(job->stats.selective_depth, job->positions.ply);
     return is_new;
 }

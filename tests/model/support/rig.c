@@ -47,26 +47,35 @@ static Move greediest(const Board *board, const MoveList *legal) {
     return best;
 }
 
+static void add_context(Sample *sample, Board board) {
+    const uint16_t ply = sample->board.ply;
+    sample->context.clocks = (Clocks){{600 / (ply + 1), 300 + ply}, 600, ply % 4};
+    sample->context.plies_left = 2 * bb_count(board_occupied(&board));
+    MoveList replies;
+    board_make(&board, sample->move);
+    movegen_legal(&board, &replies);
+    if (replies.count > 0) sample->context.reply = greediest(&board, &replies);
+}
+
 /* False if the game ended first. */
 static bool play_randomly(Rng *rng, int plies, Sample *sample) {
     Board board;
     MoveList legal;
-    Move previous[2] = {MOVE_NONE, MOVE_NONE};
     board_start(&board);
+    sample_from_board(sample, &board);
     for (movegen_legal(&board, &legal); plies > 0 && legal.count > 0; plies--) {
-        previous[1] = previous[0];
-        previous[0] = legal.moves[rng_below(rng, (uint64_t)legal.count)];
-        board_make(&board, previous[0]);
+        sample_after_move(sample, legal.moves[rng_below(rng, (uint64_t)legal.count)], false,
+                          sample);
+        sample_to_board(sample, &board);
         movegen_legal(&board, &legal);
     }
-    sample_from_board(sample, &board);
-    memcpy(sample->previous, previous, sizeof previous);
     sample->move = greediest(&board, &legal);
     sample->eval = eval_from_cp(material(&board));
     sample->outcome = sample->eval > 0   ? OUTCOME_WHITE_WINS
                       : sample->eval < 0 ? OUTCOME_BLACK_WINS
                                          : OUTCOME_DRAW;
     for (int c = 0; c < COLOR_COUNT; c++) sample->elo[c] = (uint16_t)(800 + rng_below(rng, 2000));
+    if (legal.count > 0) add_context(sample, board);
     return legal.count > 0;
 }
 

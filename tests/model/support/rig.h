@@ -7,7 +7,7 @@
 
 Sample rig_sample(const char *fen);
 Move rig_move(const Sample *sample, const char *uci);
-/* From seeded random games, with history, ratings, results, material as the eval, and as the move
+/* From seeded random games, with context, ratings, results, material as the eval, and as the move
  * the most valuable capture or promotion, so that there is something to learn. */
 void rig_samples(Sample *samples, int count, uint64_t seed);
 
