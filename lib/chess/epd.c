@@ -4,24 +4,28 @@
 
 #include "base/parse.h"
 #include "chess/fen.h"
-#include "chess/pgn_fields.h"
 #include "chess/san_parse.h"
 
 static const char blanks[] = " \t";
 
-static bool find_operand(const char *at, const char *opcode, TextSpan *operand) {
-    while (*(at += strspn(at, " \t;"))) {
-        const size_t length = strcspn(at, " \t;");
-        const bool is_wanted = length == strlen(opcode) && memcmp(at, opcode, length) == 0;
-        const char *start = at += length;
-        for (bool quoted = false; *at && (quoted || *at != ';'); at++) quoted ^= *at == '"';
-        if (!is_wanted) continue;
-        *operand = span_trim((TextSpan){start, (size_t)(at - start)});
-        if (operand->length >= 2 && operand->text[0] == '"' &&
-            operand->text[operand->length - 1] == '"')
-            *operand = (TextSpan){operand->text + 1, operand->length - 2};
-        return true;
-    }
+bool epd_next_operation(const char **rest, TextSpan *opcode, TextSpan *operand) {
+    const char *at = *rest + strspn(*rest, " \t;");
+    if (!*at) return false;
+    *opcode = (TextSpan){at, strcspn(at, " \t;")};
+    const char *start = at += opcode->length;
+    for (bool quoted = false; *at && (quoted || *at != ';'); at++) quoted ^= *at == '"';
+    *operand = span_trim((TextSpan){start, (size_t)(at - start)});
+    if (operand->length >= 2 && operand->text[0] == '"' &&
+        operand->text[operand->length - 1] == '"')
+        *operand = (TextSpan){operand->text + 1, operand->length - 2};
+    *rest = at;
+    return true;
+}
+
+static bool find_operand(const char *at, const char *wanted, TextSpan *operand) {
+    for (TextSpan opcode; epd_next_operation(&at, &opcode, operand);)
+        if (opcode.length == strlen(wanted) && memcmp(opcode.text, wanted, opcode.length) == 0)
+            return true;
     return false;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "chess/board.h"
+#include "chess/span.h"
 
 enum { EPD_MAX_MOVES = 32 };
 
@@ -15,6 +16,9 @@ typedef struct {
 } Epd;
 
 MUST_CHECK Status epd_parse(const char *line, Epd *epd, Error *err);
+/* Takes the next operation off *rest, which starts as `operations`. The operand loses its quotes.
+ */
+bool epd_next_operation(const char **rest, TextSpan *opcode, TextSpan *operand);
 /* Copies the operand of an opcode such as "id" or "c0", without its quotes and cut to fit `size`.
  * False if the line has no such opcode. */
 bool epd_operand(const Epd *epd, const char *opcode, char *value, size_t size);

@@ -1,6 +1,8 @@
 #include "chess/identity.h"
 
+#include <iconv.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +51,7 @@ static unsigned lower_case(unsigned code) {
     return (code >= 0x100 && code <= 0x177) || (code >= 0x218 && code <= 0x21b) ? code | 1 : code;
 }
 
-/* Writes UTF-8, of which a byte that stands alone is taken for Latin-1. */
+/* Writes UTF-8. */
 static size_t fold_name(const unsigned char *c, const unsigned char *end,
                         unsigned char folded[MAX_NAME_BYTES]) {
     size_t size = 0;
@@ -60,17 +62,45 @@ static size_t fold_name(const unsigned char *c, const unsigned char *end,
             size += code > ' ' && code != '\\';
             continue;
         }
-        if ((code & 0xe0) == 0xc0 && c < end && (*c & 0xc0) == 0x80)
-            code = (code & 0x1f) << 6 | (*c++ & 0x3f);
-        code = lower_case(code);
+        if ((code & 0xe0) != 0xc0 || c == end) {
+            folded[size++] = (unsigned char)code;
+            continue;
+        }
+        code = lower_case((code & 0x1f) << 6 | (*c++ & 0x3f));
         if (code >= 0x80) folded[size++] = (unsigned char)(0xc0 | code >> 6);
         folded[size++] = (unsigned char)(code < 0x80 ? code : 0x80 | (code & 0x3f));
     }
     return size;
 }
 
+/* Returns the size in `utf8`, or 0 if the name is not all of that encoding. */
+static size_t recode(const char *encoding, const char *name, size_t length,
+                     char utf8[MAX_NAME_BYTES]) {
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1) return 0;
+    char *in = (char *)name, *out = utf8;
+    size_t room = MAX_NAME_BYTES;
+    const bool is_whole = iconv(converter, &in, &length, &out, &room) != (size_t)-1;
+    iconv_close(converter);
+    return is_whole ? MAX_NAME_BYTES - room : 0;
+}
+
+static bool is_ascii(const char *text, size_t length) {
+    unsigned char bits = 0;
+    for (size_t i = 0; i < length; i++) bits |= (unsigned char)text[i];
+    return bits < 0x80;
+}
+
 uint32_t player_hash(const char *name, size_t length) {
     if (length == 0) return PLAYER_UNKNOWN;
+    /* PGN's own encoding is Latin-1, which programs write as Windows-1252. */
+    char utf8[MAX_NAME_BYTES];
+    const bool is_legacy = !is_ascii(name, length) && !recode("UTF-8", name, length, utf8);
+    const size_t recoded = is_legacy ? recode("WINDOWS-1252", name, length, utf8) : 0;
+    if (recoded > 0) {
+        name = utf8;
+        length = recoded;
+    }
     unsigned char folded[MAX_NAME_BYTES + 1];
     const unsigned char *start = (const unsigned char *)name;
     const size_t size = fold_name(start, start + length, folded);

@@ -26,7 +26,7 @@ typedef struct {
  * what they leave out of the seven required tags, and adds from the record Result, the ratings,
  * TimeControl, and SetUp, FEN and Variant where needed.
  * Evals, clocks, best moves and visit counts in the record become [%eval], [%clk], [%best] and
- * [%visits] commands, which the reader understands. `comments` is NULL, or holds for each move NULL
- * or a text to put after it. */
+ * [%visits] commands, and a hidden position gets [%hidden], which the reader understands.
+ * `comments` is NULL, or holds for each move NULL or a text to put after it. */
 MUST_CHECK Status pgn_write(Buffer *out, const GameRecord *game, const PgnTag *tags,
                             size_t tag_count, const char *const *comments, Error *err);

@@ -51,7 +51,8 @@ static bool follows_movetext(const char *text, const char *at) {
 
 /* Whether a game starts at the line `at`, whatever came before. */
 static bool is_certain_start(const char *text, const char *at, const char *end) {
-    return pgn_is_tag_start(at) && follows_movetext(text, at) && pgn_tag_breaks_comment(at, end);
+    return pgn_is_tag_start(at) && follows_movetext(text, at) &&
+           pgn_tag_breaks_comment(text, at, end);
 }
 
 static size_t find_cut_from_end(const char *text, size_t size) {
@@ -111,7 +112,7 @@ Status pgn_next_chunk(PgnChunker *chunker, PgnChunk *chunk, uint64_t *lines_drop
         return error_no_memory(err);
     memcpy(chunk->text, chunker->carry, chunker->carried);
     chunk->size = chunker->carried;
-    chunk->cut_short = false;
+    chunk->cut_short = chunk->is_last = false;
     chunker->carried = 0;
     *lines_dropped = 0;
     TRY(drop_long_game(chunker, chunk, lines_dropped, err));
@@ -128,6 +129,7 @@ Status pgn_next_chunk(PgnChunker *chunker, PgnChunk *chunk, uint64_t *lines_drop
         cut_at(chunker, chunk, cut);
         return OK;
     }
+    chunk->is_last = true;
     chunk->cut_short = input_cut_short(chunker->input);
     return OK;
 }

@@ -12,6 +12,7 @@ enum { PGN_CHUNK_BYTES = 1 << 18 }; /* Small enough to be parsed while it is sti
 typedef struct {
     char *text; /* Followed by PGN_PADDING NULs. */
     size_t size;
+    bool is_last;
     bool cut_short; /* The container stops early here, perhaps within the last game. */
 } PgnChunk;
 

@@ -6,65 +6,9 @@
 #include "base/ascii.h"
 #include "base/macros.h"
 #include "chess/fen.h"
+#include "chess/time_control.h"
 
-enum { MAX_ELO = 9999, MAX_NUMBER = 100000000 };
-
-TextSpan span_of(const char *text) { return (TextSpan){text, strlen(text)}; }
-
-TextSpan span_trim(TextSpan span) {
-    while (span.length > 0 && (unsigned char)span.text[span.length - 1] <= ' ') span.length--;
-    for (; span.length > 0 && (unsigned char)span.text[0] <= ' '; span.length--) span.text++;
-    return span;
-}
-
-static char lower_case(char c) { return c >= 'A' && c <= 'Z' ? (char)(c + 'a' - 'A') : c; }
-
-bool span_is(TextSpan span, const char *lower) {
-    for (size_t i = 0; i < span.length; i++)
-        if (!lower[i] || lower_case(span.text[i]) != lower[i]) return false;
-    return !lower[span.length];
-}
-
-bool span_contains(TextSpan span, const char *lower) {
-    const size_t length = strlen(lower);
-    for (size_t i = 0; i + length <= span.length; i++)
-        if (span_is((TextSpan){span.text + i, length}, lower)) return true;
-    return false;
-}
-
-static bool take(TextSpan *span, char c) {
-    if (span->length == 0 || span->text[0] != c) return false;
-    span->text++;
-    span->length--;
-    return true;
-}
-
-static bool starts_with_digit(TextSpan span) {
-    return span.length > 0 && span.text[0] >= '0' && span.text[0] <= '9';
-}
-
-/* -1 if there is no digit. Stops growing at MAX_NUMBER. */
-static long take_number(TextSpan *span) {
-    if (!starts_with_digit(*span)) return -1;
-    long value = 0;
-    for (; starts_with_digit(*span); span->text++, span->length--)
-        value = value < MAX_NUMBER ? value * 10 + (span->text[0] - '0') : value;
-    return value;
-}
-
-/* Takes the digits after a decimal point, as thousandths. */
-static long take_fraction(TextSpan *span) {
-    long value = 0;
-    for (long place = 100; starts_with_digit(*span); span->text++, span->length--, place /= 10)
-        value += place * (span->text[0] - '0');
-    return value;
-}
-
-static bool take_any(TextSpan *span, const char *choices) {
-    for (; *choices; choices++)
-        if (take(span, *choices)) return true;
-    return false;
-}
+enum { MAX_ELO = 9999 };
 
 static bool take_group_mark(TextSpan *span) {
     static const char *const marks[] = {",", ".", "'", " ", "\xa0", "\u00a0", "\u202f", "\u2019"};
@@ -79,14 +23,14 @@ static bool take_group_mark(TextSpan *span) {
 
 uint16_t pgn_parse_elo(TextSpan text) {
     text = span_trim(text);
-    long elo = take_number(&text);
+    long elo = span_take_number(&text);
     /* No rating is below 10, so "1,901" and "1.901" can only be grouped thousands. */
     if (elo > 0 && elo < 10 && text.length >= 4 && take_group_mark(&text)) {
         const size_t before = text.length;
-        elo = elo * 1000 + take_number(&text);
+        elo = elo * 1000 + span_take_number(&text);
         if (before - text.length != 3) return ELO_UNKNOWN;
     }
-    if (take_any(&text, ".,")) elo += take_fraction(&text) >= 500;
+    if (span_take_any(&text, ".,")) elo += span_take_fraction(&text) >= 500;
     return text.length == 0 && elo > 0 && elo <= MAX_ELO ? (uint16_t)elo : ELO_UNKNOWN;
 }
 
@@ -100,9 +44,9 @@ uint32_t pgn_parse_date(TextSpan text) {
     long part[3];
     text = span_trim(text);
     for (int i = 0; i < 3; i++) {
-        part[i] = take_number(&text);
-        while (take(&text, '?')) continue;
-        take_any(&text, ".-/");
+        part[i] = span_take_number(&text);
+        while (span_take(&text, '?')) continue;
+        span_take_any(&text, ".-/");
     }
     if (part[0] > 9999) return make_date(part[0] / 10000, part[0] / 100 % 100, part[0] % 100);
     if (part[0] > 31) return make_date(part[0], part[1], part[2]);
@@ -115,11 +59,25 @@ Outcome pgn_parse_outcome(TextSpan text) {
         const char *text;
         Outcome outcome;
     } forms[] = {
-        {"1-0", OUTCOME_WHITE_WINS},   {"0-1", OUTCOME_BLACK_WINS},   {"1/2-1/2", OUTCOME_DRAW},
-        {"1/2", OUTCOME_DRAW},         {"½-½", OUTCOME_DRAW},         {"\xbd-\xbd", OUTCOME_DRAW},
-        {"1–0", OUTCOME_WHITE_WINS},   {"0–1", OUTCOME_BLACK_WINS},   {"½–½", OUTCOME_DRAW},
-        {"1/2–1/2", OUTCOME_DRAW},     {"0.5-0.5", OUTCOME_DRAW},     {"draw", OUTCOME_DRAW},
-        {"white", OUTCOME_WHITE_WINS}, {"black", OUTCOME_BLACK_WINS},
+        {"1-0", OUTCOME_WHITE_WINS},
+        {"0-1", OUTCOME_BLACK_WINS},
+        {"1/2-1/2", OUTCOME_DRAW},
+        {"1/2", OUTCOME_DRAW},
+        {"½-½", OUTCOME_DRAW},
+        {"\xbd-\xbd", OUTCOME_DRAW},
+        {"1–0", OUTCOME_WHITE_WINS},
+        {"0–1", OUTCOME_BLACK_WINS},
+        {"½–½", OUTCOME_DRAW},
+        {"1/2–1/2", OUTCOME_DRAW},
+        {"0.5-0.5", OUTCOME_DRAW},
+        {"draw", OUTCOME_DRAW},
+        {"white", OUTCOME_WHITE_WINS},
+        {"black", OUTCOME_BLACK_WINS},
+        /* With the dash of Windows-1252. */
+        {"1\2260", OUTCOME_WHITE_WINS},
+        {"0\2261", OUTCOME_BLACK_WINS},
+        {"\275\226\275", OUTCOME_DRAW},
+        {"1/2\2261/2", OUTCOME_DRAW},
     };
     text = span_trim(text);
     for (size_t i = 0; i < COUNT_OF(forms); i++)
@@ -127,17 +85,10 @@ Outcome pgn_parse_outcome(TextSpan text) {
     return OUTCOME_UNKNOWN;
 }
 
-WhiteEval pgn_parse_eval(TextSpan text, int unit_cp, Color side) {
+bool pgn_is_no_outcome(TextSpan text) {
     text = span_trim(text);
-    const bool is_mate = take(&text, '#'), is_negative = take(&text, '-');
-    const bool is_signed = is_negative || take(&text, '+');
-    const long whole = take_number(&text);
-    const long thousandths = take(&text, '.') ? take_fraction(&text) : 0;
-    if (whole < 0 || (text.length > 0 && text.text[0] != ',')) return EVAL_NONE;
-    if (is_mate && whole == 0 && !is_signed) return eval_from_mate(color_other(side), 0);
-    if (is_mate) return eval_from_mate(is_negative ? BLACK : WHITE, (unsigned long)whole);
-    const long cp = whole * unit_cp + (thousandths * unit_cp + 500) / 1000;
-    return eval_from_cp(is_negative ? -cp : cp);
+    return text.length == 0 || (text.length == 1 && strchr("*?-", text.text[0])) ||
+           span_is(text, "0-0");
 }
 
 void eval_to_text(WhiteEval eval, char text[EVAL_TEXT_SIZE]) {
@@ -149,46 +100,19 @@ void eval_to_text(WhiteEval eval, char text[EVAL_TEXT_SIZE]) {
         snprintf(text, EVAL_TEXT_SIZE, "#%s%d", eval < 0 ? "-" : "", eval_mate_moves(eval));
 }
 
-static uint16_t clamp_seconds(long seconds) {
-    return seconds < CLOCK_UNKNOWN ? (uint16_t)seconds : CLOCK_UNKNOWN - 1;
-}
-
-uint16_t pgn_parse_clock(TextSpan text) {
-    text = span_trim(text);
+uint16_t pgn_parse_clock(TextSpan text, int *parts) {
     long seconds = 0;
-    for (int parts = 0; parts < 3 && (parts == 0 || take(&text, ':')); parts++) {
-        const long part = take_number(&text);
-        if (part < 0) return CLOCK_UNKNOWN;
+    int count = 0;
+    for (; count < 3 && (count == 0 || span_take(&text, ':')); count++) {
+        text = span_trim(text); /* A line may be wrapped after a colon. */
+        const long part = span_take_number(&text);
+        if (part < 0) break;
         seconds = seconds * 60 + part;
     }
-    if (take(&text, '.')) take_fraction(&text);
-    return text.length == 0 ? clamp_seconds(seconds) : CLOCK_UNKNOWN;
-}
-
-static Speed speed_of(long base_s, long increment_s) {
-    static const long below_s[] = {30, 180, 480, 1500, 86400};
-    Speed speed = SPEED_ULTRABULLET;
-    for (size_t i = 0; i < COUNT_OF(below_s); i++) speed += base_s + 40 * increment_s >= below_s[i];
-    return speed;
-}
-
-void pgn_parse_time_control(TextSpan text, int base_unit_s, GameInfo *info) {
-    text = span_trim(text);
-    long base_s = take_number(&text), increment_s = 0;
-    if (base_s >= 0 && take(&text, '/')) base_s = take_number(&text);
-    if (take(&text, '.')) take_fraction(&text);
-    if (take(&text, '+')) increment_s = take_number(&text);
-    if (take(&text, '.')) take_fraction(&text);
-    if (base_s < 0 || increment_s < 0 || (text.length > 0 && text.text[0] != ':')) return;
-    base_s *= base_unit_s;
-    info->speed = speed_of(base_s, increment_s);
-    info->base_s = clamp_seconds(base_s);
-    info->increment_s = clamp_seconds(increment_s);
-}
-
-/* Lichess names the class in the event, which is all that its correspondence games have. */
-static Speed speed_of_event(TextSpan event) {
-    return span_contains(event, "correspondence") ? SPEED_CORRESPONDENCE : SPEED_UNKNOWN;
+    if (parts) *parts = count;
+    if (span_take(&text, '.')) span_take_fraction(&text);
+    const bool is_whole = count > 0 && text.length == 0 && text.text[-1] != ':';
+    return is_whole ? (uint16_t)MIN(seconds, CLOCK_UNKNOWN - 1) : CLOCK_UNKNOWN;
 }
 
 static int date_precision(uint32_t date) {
@@ -200,8 +124,7 @@ static bool is_bot(TextSpan title, TextSpan type) {
            span_is(type, "computer");
 }
 
-/* Only a game's own address: lichess.org/ID, with nothing after it but the player's view. */
-static TextSpan lichess_id(TextSpan address) {
+TextSpan pgn_lichess_id(TextSpan address) {
     static const char host[] = "lichess.org/";
     enum { HOST = sizeof host - 1, ID = 8, PLAYER_KEY = 4 };
     const char *found =
@@ -219,13 +142,19 @@ static TextSpan lichess_id(TextSpan address) {
 void pgn_game_id(const PgnTags *tags, GameId *id) {
     const TextSpan url = span_trim(tags->value[TAG_URL]);
     TextSpan text = span_trim(tags->value[TAG_GAME_ID]);
-    if (span_is(text, "?")) text.length = 0;
-    if (text.length == 0) text = lichess_id(url);
-    if (text.length == 0) text = lichess_id(tags->value[TAG_SITE]);
+    if (text.length == 0) text = pgn_lichess_id(url);
+    if (text.length == 0) text = pgn_lichess_id(tags->value[TAG_SITE]);
     const char *slash =
         text.length == 0 && url.length > 0 ? memrchr(url.text, '/', url.length) : NULL;
     if (slash) text = (TextSpan){slash + 1, url.length - (size_t)(slash + 1 - url.text)};
-    game_id_set(id, text.text, text.length);
+    text = span_trim(text);
+    char plain[4 * GAME_ID_SIZE];
+    size_t size = 0;
+    for (size_t i = 0; i < text.length && size < sizeof plain; i++) {
+        i += text.text[i] == '\\' && i + 1 < text.length && strchr("\\\"", text.text[i + 1]);
+        plain[size++] = text.text[i];
+    }
+    game_id_set(id, plain, span_is(text, "?") ? 0 : size);
 }
 
 GameInfo pgn_game_info(const PgnTags *tags) {
@@ -238,7 +167,7 @@ GameInfo pgn_game_info(const PgnTags *tags) {
         const uint32_t utc = pgn_parse_date(tags->value[TAG_UTC_DATE]);
         if (date_precision(utc) > date_precision(info.date)) info.date = utc;
     }
-    pgn_parse_time_control(tags->value[TAG_TIME_CONTROL], 1, &info);
+    time_control_parse(tags->value[TAG_TIME_CONTROL], 1, &info);
     if (info.speed == SPEED_UNKNOWN) info.speed = speed_of_event(tags->value[TAG_EVENT]);
     for (Color color = WHITE; color <= BLACK; color++) {
         const TextSpan name = tags->value[TAG_WHITE + color];
@@ -246,6 +175,7 @@ GameInfo pgn_game_info(const PgnTags *tags) {
         info.is_bot[color] =
             is_bot(tags->value[TAG_WHITE_TITLE + color], tags->value[TAG_WHITE_TYPE + color]);
     }
+    info.is_excerpt = span_contains(tags->value[TAG_RECORD], "excerpt");
     return info;
 }
 
@@ -267,7 +197,7 @@ Variant pgn_parse_variant(TextSpan text) {
 static bool names_rook_files(TextSpan fen) {
     int field = 0;
     for (size_t i = 1; i < fen.length && field <= 2; i++) {
-        const char c = lower_case(fen.text[i]);
+        const char c = (char)(fen.text[i] | 0x20);
         field += c != ' ' && fen.text[i - 1] == ' ';
         if (field == 2 && c >= 'a' && c <= 'h') return true;
     }

@@ -2,7 +2,9 @@
  */
 #pragma once
 #include "chess/pgn_scan.h"
+#include "chess/pgn_unread.h"
 #include "chess/record.h"
+#include "chess/score.h"
 
 typedef enum {
     PGN_SOUND,
@@ -20,12 +22,15 @@ typedef struct {
     PgnFault fault;
     const char *where; /* In the text, if there is a fault; `cause` then says what it is. */
     Error cause;
-    bool result_corrected; /* The board ended in a mate or stalemate that the result denied. */
+    bool ends_on_board;    /* In a mate or stalemate. Only known for a game with a result. */
+    bool result_corrected; /* The result denied that. */
+    PgnUnread unread;
 } PgnVerdict;
 
 typedef struct PgnParser PgnParser;
 
 PgnParser *pgn_parser_create(void); /* NULL without memory. Release it with free(). */
+void pgn_parser_set_conventions(PgnParser *parser, EvalConventions stated);
 
 /* Reads the game whose tags were just read, and leaves the cursor after it, sound or not. `info` is
  * what the tags say; the result at the end of the moves stands in for a missing one. */

@@ -4,6 +4,7 @@
 #include "chess/pgn.h"
 #include "chess/pgn_chunk.h"
 #include "chess/pgn_moves.h"
+#include "chess/time_control.h"
 
 struct PgnReader {
     Input *input;
@@ -63,7 +64,8 @@ Status pgn_read(PgnReader *reader, const GameRecord **game, Error *err) {
         TRY(next_chunk(reader, err));
     if (reader->at_end) return OK;
 
-    const GameInfo info = pgn_game_info(&tags);
+    GameInfo info = pgn_game_info(&tags);
+    time_control_settle(&tags, pgn_text_left(&reader->cursor), &info);
     PgnVerdict verdict;
     pgn_parse_game(reader->parser, &reader->cursor, &tags, &info, reader->game, &verdict);
     if (pgn_game_is_cut_short(&reader->chunk, &reader->cursor))

@@ -55,7 +55,20 @@ static bool at_line_comment(const PgnCursor *cursor) {
     return *at == ';' || (*at == '%' && (at == cursor->begin || at[-1] == '\n'));
 }
 
-bool pgn_tag_breaks_comment(const char *tag, const char *end) {
+bool pgn_ends_with_result(const char *floor, const char *end) {
+    enum { LONGEST_RESULT = 9 };
+    while (end > floor && (unsigned char)end[-1] <= ' ') end--;
+    const char *word = end;
+    while (word > floor && end - word < LONGEST_RESULT && (unsigned char)word[-1] > ' ' &&
+           word[-1] != '{' && word[-1] != '}')
+        word--;
+    const TextSpan text = {word, (size_t)(end - word)};
+    return span_is(text, "*") || (!is_letter(*word) && pgn_parse_outcome(text) != OUTCOME_UNKNOWN);
+}
+
+bool pgn_tag_breaks_comment(const char *floor, const char *tag, const char *end) {
+    if (*tag == '[' && tag - floor >= 2 && (tag[-2] == '\n' || pgn_ends_with_result(floor, tag)))
+        return true;
     if (end - tag > PGN_LOOKAHEAD) end = tag + PGN_LOOKAHEAD;
     for (; tag < end; tag += 16) {
         const Bytes16 bytes = load_bytes16(tag);
@@ -80,14 +93,14 @@ static bool lacks_tags(const PgnCursor *cursor) { return *cursor->game != '['; }
 
 /* The closing brace or, for a comment that was left open, where the next game starts. */
 static const char *comment_end(const char *at, const char *end, bool next_may_lack_tags) {
-    while (at < end) {
+    for (const char *start = at; at < end;) {
         const Bytes16 bytes = load_bytes16(at);
         const unsigned found = bytes16_mask((bytes == '}') | (bytes == '\n'));
         at += found ? __builtin_ctz(found) : 16;
         if (!found) continue;
         if (*at++ == '}') return at - 1;
         const bool may_start = pgn_is_tag_start(at) || (next_may_lack_tags && is_opening_move(at));
-        if (may_start && pgn_tag_breaks_comment(at, end)) return at;
+        if (may_start && pgn_tag_breaks_comment(start, at, end)) return at;
     }
     return end;
 }
@@ -107,7 +120,7 @@ static const char *word_end(const char *at, const char *end) {
 static const char *number_end(const char *at) {
     if (*at != '0')
         while (is_digit(*at)) at++;
-    while (*at == '.' || memcmp(at, "…", 3) == 0) at += *at == '.' ? 1 : 3;
+    while (*at == '.' || *at == '\x85' || memcmp(at, "…", 3) == 0) at += *at == '\xe2' ? 3 : 1;
     return at;
 }
 
@@ -116,7 +129,7 @@ static bool is_move_shaped(const char *at, const char *end) {
     return at < end && san_read_word(at, (size_t)(word_end(at, end) - at), &word);
 }
 
-/* "1. Sf3 e5 2." is a game, if a damaged one, and has to be counted. */
+/* "1. Jf3 e5 2." is a game, if a damaged one, and has to be counted. */
 static bool reaches_second_number(const char *at) {
     enum { REACH = 24 };
     if (!pgn_is_first_number(at)) return false;
@@ -181,6 +194,7 @@ bool pgn_next_game(PgnCursor *cursor, PgnTags *tags) {
     *cursor = (PgnCursor){cursor->begin, cursor->at, cursor->end, .game = cursor->at};
     *tags = (PgnTags){0};
     read_tags(cursor, tags);
+    cursor->ends_in_zeros = span_is(tags->value[TAG_RESULT], "0-0");
     return true;
 }
 
@@ -219,6 +233,21 @@ static bool is_annotation(TextSpan word) {
     return true;
 }
 
+/* ChessBase marks a novelty and a diagram so. After a move number it would be half a move. */
+static bool is_lone_mark(const PgnCursor *cursor, TextSpan word) {
+    const char *before = word.text;
+    while (before > cursor->game && (unsigned char)before[-1] <= ' ') before--;
+    return word.length == 1 && (word.text[0] == 'N' || word.text[0] == 'D') && cursor->saw_word &&
+           before[-1] != '.';
+}
+
+static bool is_closing_zeros(const PgnCursor *cursor, TextSpan word) {
+    if (!cursor->ends_in_zeros || cursor->depth > 0 || !span_is(word, "0-0")) return false;
+    const char *next = word.text + word.length;
+    while (next < cursor->end && (unsigned char)*next <= ' ') next++;
+    return next == cursor->end || pgn_is_tag_start(next);
+}
+
 static PgnToken take_word(PgnCursor *cursor, bool after_blank_line) {
     const char *at = cursor->at, *number = number_end(at);
     if (number > at && (!is_digit(number[-1]) || is_letter(*number) || space_size(number)))
@@ -226,9 +255,11 @@ static PgnToken take_word(PgnCursor *cursor, bool after_blank_line) {
     const char *until = word_end(at, cursor->end);
     const TextSpan word = {at, (size_t)(until - at)};
     if (!is_letter(*at)) {
-        if (pgn_parse_outcome(word) != OUTCOME_UNKNOWN) return take_result(cursor, until);
+        if (pgn_parse_outcome(word) != OUTCOME_UNKNOWN || is_closing_zeros(cursor, word))
+            return take_result(cursor, until);
         if (number == until) return take(cursor, TOKEN_OTHER, until);
     }
+    if (is_lone_mark(cursor, word)) return take(cursor, TOKEN_OTHER, until);
     /* Prose after a game that has no result. */
     if (after_blank_line && cursor->saw_word && cursor->depth == 0 && !is_annotation(word) &&
         !is_move_shaped(at, cursor->end))

@@ -51,6 +51,7 @@ static PgnTagName identify(const char *name, size_t length) {
     MATCH("timecontrol", TAG_TIME_CONTROL);
     MATCH("whiteiscomp", TAG_WHITE_TYPE);
     MATCH("blackiscomp", TAG_BLACK_TYPE);
+    MATCH("storedas", TAG_RECORD);
     return TAG_COUNT;
 #undef MATCH
 }

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,8 +52,11 @@ static void write_tags(const Writer *writer, const GameRecord *game, const Board
     const GameInfo *info = &game->info;
     char text[FEN_SIZE];
     write_date(info->date, text);
-    /* The speed is all that tells a correspondence game, which has no TimeControl. */
-    const char *event = info->speed == SPEED_CORRESPONDENCE ? "Correspondence game" : "?";
+    /* A game may have a speed and no TimeControl, or one that could be taken for minutes. */
+    char event[32] = "?";
+    const char *speed = speed_name(info->speed);
+    if (info->speed != SPEED_UNKNOWN)
+        snprintf(event, sizeof event, "%c%s game", toupper(speed[0]), speed + 1);
     char names[COLOR_COUNT][PLAYER_TEXT_SIZE];
     for (Color color = WHITE; color <= BLACK; color++)
         player_hash_to_text(info->players[color], names[color]);
@@ -111,6 +115,7 @@ static void append_eval(Buffer *comment, WhiteEval eval) {
 
 static void append_move_commands(Buffer *comment, const GameRecord *game, size_t ply) {
     char text[MOVE_TEXT_SIZE];
+    if (game->streams & STREAM_HIDDEN && game->hidden[ply]) buffer_puts(comment, " [%hidden]");
     const unsigned clock_s = game->streams & STREAM_CLOCKS ? game->clocks_s[ply] : CLOCK_UNKNOWN;
     if (clock_s != CLOCK_UNKNOWN)
         buffer_printf(comment, " [%%clk %u:%02u:%02u]", clock_s / 3600, clock_s / 60 % 60,
@@ -146,7 +151,7 @@ static bool write_comment(Writer *writer, Buffer *comment, const GameRecord *gam
     buffer_truncate(comment, 0);
     buffer_putc(comment, '{');
     if (game->streams & STREAM_EVALS) append_eval(comment, game->evals[plies]);
-    if (plies > 0) append_move_commands(comment, game, plies - 1);
+    if (plies > 0 || game->plies == 0) append_move_commands(comment, game, MAX(plies, 1) - 1);
     if (text && *text) append_text(comment, text);
     if (comment->size <= 1) return false;
     buffer_puts(comment, " }");

@@ -45,6 +45,13 @@ bool record_push(GameRecord *record, Move move) {
     return true;
 }
 
+void visits_insert(Visit visits[SAMPLE_MAX_VISITS], Visit visit) {
+    int place = SAMPLE_MAX_VISITS;
+    for (; place > 0 && visits[place - 1].count < visit.count; place--)
+        if (place < SAMPLE_MAX_VISITS) visits[place] = visits[place - 1];
+    if (place < SAMPLE_MAX_VISITS) visits[place] = visit;
+}
+
 const char *outcome_text(Outcome outcome) {
     static const char *const texts[] = {"*", "1-0", "1/2-1/2", "0-1"};
     return texts[outcome];

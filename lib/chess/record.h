@@ -69,6 +69,9 @@ static inline size_t record_positions(const GameRecord *record) {
     return record->plies > 0 ? record->plies : 1;
 }
 
+/* Puts a visit in its place by count. The least visited falls off a full list. */
+void visits_insert(Visit visits[SAMPLE_MAX_VISITS], Visit visit);
+
 GameInfo game_info_unknown(void);
 const char *outcome_text(Outcome outcome); /* "1-0", "1/2-1/2", "0-1" or "*" */
 const char *speed_name(Speed speed);       /* "bullet", ...; "unknown" */

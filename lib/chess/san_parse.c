@@ -20,6 +20,10 @@ static char next_ascii(const unsigned char **at, const unsigned char *end) {
         *at += 2;
         return '=';
     }
+    if (c[0] == 0x96 || c[0] == 0x97 || c[0] == 0xd7 || c[0] == 0x86) { /* As in Windows-1252. */
+        ++*at;
+        return c[0] == 0xd7 ? 'x' : c[0] == 0x86 ? '+' : '-';
+    }
     if (end - c < 3 || c[0] != 0xe2) return 0;
     *at += 3;
     if (c[1] == 0x99 && c[2] >= 0x94 && c[2] <= 0x9f) return "KQRBNP"[(c[2] - 0x94) % 6];

@@ -13,6 +13,7 @@
 #include "base/rng.h"
 #include "shard/block.h"
 #include "shard/manifest.h"
+#include "shard/scratch.h"
 
 enum { MAX_BLOCKS_A_SHARD = 1 << 21 };
 
@@ -143,23 +144,14 @@ static Status add_folder(Dataset *dataset, Error *err) {
 /* The index is at the end and blocks are read in any order, so a pipe has to be copied. */
 static Status add_standard_input(Dataset *dataset, Error *err) {
     if (isatty(STDIN_FILENO)) return error_set(err, ERR_USAGE, "no shard to read: pipe one in");
-    Path path;
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder) folder = "/tmp";
-    TRY(path_format(&path, err, "%s/plykiln-XXXXXX", folder));
-    const int fd = mkostemp(path.text, O_CLOEXEC);
-    if (fd < 0) return error_errno(err, "%s: cannot hold a copy of standard input", folder);
-    unlink(path.text);
-    if (!(dataset->spool = fdopen(fd, "w"))) {
-        close(fd);
-        return error_no_memory(err);
-    }
+    TRY(scratch_file_open(NULL, &dataset->spool, err));
     char bytes[1 << 14];
     for (size_t size; !ferror(dataset->spool) && (size = fread(bytes, 1, sizeof bytes, stdin)) > 0;)
         fwrite(bytes, 1, size, dataset->spool);
     if (ferror(stdin) || ferror(dataset->spool) || fflush(dataset->spool) != 0)
-        return error_errno(err, "cannot copy standard input to %s", folder);
-    TRY(path_format(&path, err, "/proc/self/fd/%d", fd));
+        return error_errno(err, "cannot copy standard input to a temporary file");
+    Path path;
+    TRY(path_format(&path, err, "/proc/self/fd/%d", fileno(dataset->spool)));
     return add_shard(dataset, path.text, dataset->path, NULL, err);
 }
 

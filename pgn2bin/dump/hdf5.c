@@ -124,8 +124,9 @@ static Status write_file(Dump *dump, const Dataset *dataset, Split split, const 
     return status;
 }
 
-Status dump_hdf5(const Dataset *dataset, Split split, const char *config_path, const char *path,
-                 Error *err) {
+Status dump_hdf5(const Dataset *dataset, Split split, const char *config_path, int threads,
+                 const char *path, Error *err) {
+    (void)threads;
     Dump *dump = calloc(1, sizeof *dump);
     if (!dump) return error_no_memory(err);
     Status status =

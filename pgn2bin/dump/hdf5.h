@@ -4,4 +4,4 @@
 
 /* `config_path` may be NULL, for the default net's inputs and targets. */
 MUST_CHECK Status dump_hdf5(const Dataset *dataset, Split split, const char *config_path,
-                            const char *path, Error *err);
+                            int threads, const char *path, Error *err);

@@ -1,10 +1,11 @@
-/* text.h: a game as CSV rows or as a UCI line. */
+/* text.h: a game as CSV rows, a UCI line or PGN. */
 #pragma once
-#include "base/buffer.h"
-#include "chess/record.h"
+#include "pgn2bin/formats/export.h"
 
 #define DUMP_CSV_HEADER "fen,move,result,eval,white_elo,black_elo,best,clock,speed,game,ply\n"
 
 /* A row for each position that is not hidden. */
-void dump_csv(Buffer *out, const GameRecord *game);
-void dump_uci(Buffer *out, const GameRecord *game);
+void dump_csv(Export *export, const GameRecord *game);
+void dump_uci(Export *export, const GameRecord *game);
+/* With all that is needed to read it back as it was. */
+void dump_pgn(Export *export, const GameRecord *game);

@@ -1,4 +1,4 @@
-/* batch.h: a run of input text, and the games that one thread makes of it. */
+/* batch.h: a run of input, and the games that one thread makes of it. */
 #pragma once
 #include "base/buffer.h"
 #include "chess/pgn_chunk.h"
@@ -7,41 +7,67 @@
 
 /* What became of one game. */
 typedef struct {
-    Fate fate;
-    bool result_corrected;
+    uint64_t hash;       /* Of a kept game: stored_game_hash(). */
+    uint8_t fate, split; /* The split is the one that it had, in a data set. */
+    bool result_corrected, result_dropped;
     uint16_t evals_dropped;
-    uint32_t message; /* 1 + the offset of its message in TextBatch.messages, or 0. */
-    uint64_t
-        line; /* Counted from 0 within a chunk of PGN; 0 for rows, whose messages name theirs. */
-    uint64_t hash; /* Of a kept game. */
 } Judgement;
 
+/* Something to tell the user of a game: why it was skipped, or a label that was not read. */
 typedef struct {
-    /* The input: a chunk of PGN, or else rows. */
+    uint32_t game; /* The index of its judgement. */
+    Fate fate;     /* FATE_KEPT for a label. */
+    UnreadKind unread;
+    uint32_t count;
+    uint32_t
+        message;   /* 1 + its offset in InputBatch.messages, or 0 past the first few of a kind. */
+    uint64_t line; /* After the lines of earlier batches; 0 if the message names its place. */
+} Remark;
+
+typedef struct InputBatch {
+    /* The input. */
+    const struct InputFormat *format;
     char input_name[512];
-    bool is_only_input; /* Known at its end. */
-    Error refusal;      /* Why a zip's member is passed over, or empty. */
-    PgnChunk chunk;
-    Buffer rows;
-    bool is_table, starts_input, ends_input, cut_short;
+    Buffer data;     /* As the format likes. */
+    PgnChunk chunk;  /* PGN's, in place of the data. */
+    uint64_t offset; /* Of binary data, in its input. */
+    bool starts_input, ends_input, cut_short;
+    bool is_only_input;    /* Known at its end. */
+    Error refusal;         /* Why an archive's member is passed over, or empty. */
     uint64_t lines_before; /* Dropped with an overlong game. */
     uint64_t bytes_done;
     /* The result. */
-    Buffer judgements; /* An array of Judgement, one for each game. */
-    Buffer games;      /* The kept ones, as stored. */
+    Buffer judgements, remarks; /* Arrays, in order. */
+    Buffer games;               /* The kept ones, as stored. */
     Buffer messages;
-    uint64_t lines;
-    unsigned named[FATE_COUNT];
-} TextBatch;
+    uint64_t lines; /* Only PGN counts its lines here. The others' are whole line numbers. */
+    unsigned named[FATE_COUNT], named_unread[UNREAD_KINDS];
+} InputBatch;
 
-/* What a thread needs to work on batches. */
+/* What a thread needs to work on batches. Fill in the first two fields and zero the rest. */
 typedef struct {
     const Filter *filter;
+    const struct ReadOptions *options;
     PgnParser *parser;
-    GameRecord *game;
-} Judge;
+    GameRecord *game, *row; /* A game, and the next row that may join it. */
+    Buffer text, visits;
+    uint8_t hidden[RECORD_MAX_PLIES];
+} ParseThread;
 
-/* A zeroed judge with a filter is ready for use. */
-MUST_CHECK Status text_batch_judge(TextBatch *batch, Judge *judge, Error *err);
-void judge_free(Judge *judge);
-void text_batch_free(TextBatch *batch);
+MUST_CHECK Status batch_parse(InputBatch *batch, ParseThread *worker, Error *err);
+void worker_free(ParseThread *worker);
+void input_batch_free(InputBatch *batch);
+
+/* For formats. Each game ends in one call of the first three. These two apply the filter. */
+void batch_keep(InputBatch *batch, ParseThread *worker, const GameRecord *game,
+                Judgement judgement);
+void batch_keep_stored(InputBatch *batch, ParseThread *worker, StoredGame *game,
+                       Judgement judgement);
+/* `cause` is only read if batch_names(); `line` is as in a Remark. */
+void batch_skip(InputBatch *batch, Fate fate, uint64_t line, const char *cause);
+static inline bool batch_names(const InputBatch *batch, Fate fate) {
+    return fate_is_named(fate) && batch->named[fate] < NAMED_A_FATE;
+}
+/* Of the game that is to come next. */
+void batch_add_unread(InputBatch *batch, uint64_t line, UnreadKind kind, TextSpan text,
+                      unsigned count);

@@ -1,23 +1,24 @@
-/* input_files.h: the input files, one after another, as batches of text. */
+/* input_files.h: the input files and data sets, one after another, as batches. */
 #pragma once
-#include "pgn2bin/formats/batch.h"
-#include "pgn2bin/formats/row_reader.h"
+#include "pgn2bin/formats/format.h"
 
-/* Fill in the first three fields and zero the rest. */
+/* Fill in the first four fields and zero the rest. */
 typedef struct {
     char *const *paths;
     int count, threads;
-    int next;
+    const ReadOptions *options;
+    Dataset **datasets; /* By path; NULL for what is none. */
+    int dataset_count, next;
+    uint64_t total_bytes; /* 0 if any input is a pipe. */
     uint64_t earlier_bytes;
-    Input *input;
-    bool is_later_member; /* Of a zip. */
-    PgnChunker *chunker;  /* For the open input: this or the table. */
-    RowReader *table;
+    bool is_later_member;      /* Of an archive. */
+    const InputFormat *format; /* Of `open`, or NULL between inputs. */
+    OpenInput open;
 } InputFiles;
 
-/* Fails if a path cannot be read, so that a slip is not found hours into a run. *total_bytes is 0
- * if any of them is a pipe. */
-MUST_CHECK Status sources_check(const InputFiles *sources, uint64_t *total_bytes, Error *err);
+/* Opens the data sets, and fails if a path cannot be read, so that a slip is not found hours into a
+ * run. A data set is a folder or a shard's file; with only_datasets, so is a pipe. */
+MUST_CHECK Status input_files_check(InputFiles *files, bool only_datasets, Error *err);
 /* Each input ends with an empty batch. */
-MUST_CHECK Status sources_take(InputFiles *sources, TextBatch *batch, bool *found, Error *err);
-void sources_close(InputFiles *sources);
+MUST_CHECK Status input_files_take(InputFiles *files, InputBatch *batch, bool *found, Error *err);
+void input_files_close(InputFiles *files);

@@ -1,9 +1,20 @@
-/* row.h: the game or position in a row of CSV or EPD. */
+/* row.h: the game or position in one row of a table. */
 #pragma once
-#include "chess/pgn_scan.h"
-#include "pgn2bin/formats/row_reader.h"
+#include "pgn2bin/formats/layout.h"
 
-/* Gives the row's tags, those inside its moves included, and a cursor at its moves. */
-void row_open(const TableRow *row, PgnTags *tags, GameInfo *info, PgnCursor *cursor);
-/* Adds what the other cells say to the game made of the moves: an eval, a best move, a solution. */
-MUST_CHECK Status row_add_labels(const TableRow *row, GameRecord *game, Error *err);
+typedef struct {
+    uint64_t line;
+    TextSpan field[FIELD_COUNT]; /* Each ends in a NUL. */
+} RowFields;
+
+void row_split(const TextRow *row, const TableLayout *layout, RowFields *fields);
+
+typedef struct {
+    Judgement judgement;
+    GameInfo info; /* As the row gives it, before the board had its say. */
+    PgnVerdict verdict;
+} RowResult;
+
+/* Reads the row into worker->row. It only fails if the row shows that the layout is wrong. */
+MUST_CHECK Status row_read(const RowFields *fields, const TableLayout *layout, ParseThread *worker,
+                           RowResult *result, Error *err);

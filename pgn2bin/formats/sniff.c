@@ -1,6 +1,5 @@
 #include "pgn2bin/formats/sniff.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "chess/fen.h"
@@ -25,20 +24,16 @@ static bool is_binary(TextSpan text) {
     return odd * 32 > text.length || (nuls > 0 && nuls == text.length);
 }
 
-static const char *describe_foreign(TextSpan text) {
+const char *sniff_foreign(TextSpan text) {
     static const struct {
         const char *start, *what;
     } kinds[] = {
         {"version https://git-lfs", "a Git LFS pointer, not the file itself; run git lfs pull"},
-        {"\xfd"
-         "7zXZ",
-         "packed with xz; pipe it through xzcat"},
-        {"7z\xbc\xaf", "a 7z archive; unpack it first"},
         {"Rar!\x1a", "a RAR archive; unpack it first"},
         {"%PDF-", "a PDF document"},
         {"PAR1", "a Parquet file; export it as CSV"},
         {"\xd0\xcf\x11\xe0", "a spreadsheet or another Office file; save it as CSV"},
-        {SHARD_MAGIC, "a shard already; see the commands info and merge"},
+        {SHARD_MAGIC, "a shard; name its file, or pipe it into the command merge"},
         {"{\"", "JSON; export the games as PGN or CSV"},
         {"[{\"", "JSON; export the games as PGN or CSV"},
     };
@@ -50,20 +45,16 @@ static const char *describe_foreign(TextSpan text) {
          span_contains(head, "<?xml") || span_contains(head, "<head") ||
          span_contains(head, "<body")))
         return "an HTML or XML page, perhaps an error page from a failed download";
-    if (text.length > 262 && memcmp(text.text + 257, "ustar", 5) == 0)
-        return "a tar archive; pipe it through tar -xO";
-    return is_binary(text) ? "binary data, not text" : NULL;
+    return is_binary(text) ? "binary data of no format that can be told by its start; see --format"
+                           : NULL;
 }
 
-/* Takes the text up to one of the separators, and passes over that. */
-static TextSpan take_until(TextSpan *text, const char *separators) {
-    TextSpan piece = {text->text, 0};
-    while (piece.length < text->length &&
-           !(piece.text[piece.length] && strchr(separators, piece.text[piece.length])))
-        piece.length++;
-    const size_t used = MIN(piece.length + 1, text->length);
-    *text = (TextSpan){text->text + used, text->length - used};
-    return span_trim(piece);
+TextSpan sniff_first_line(TextSpan text) {
+    TextSpan line = text;
+    while (text.length > 0 &&
+           ((line = span_take_until(&text, "\n")).length == 0 || line.text[0] == '#'))
+        continue;
+    return line;
 }
 
 /* Perft counts ("D1 20") and the common opcodes, which some files put after "FEN;". */
@@ -78,7 +69,7 @@ static bool is_table_row(TextSpan line) {
     Board board;
     for (TextSpan rest = line; rest.length > 0;) {
         const bool is_first = rest.text == line.text;
-        TextSpan cell = take_until(&rest, ",;\t");
+        TextSpan cell = span_take_until(&rest, ",;\t");
         /* EPD also has semicolons, but a space or an opcode comes before them. */
         const bool has_next = rest.length > 0 && (rest.text[-1] != ';' || rest.text[-2] != ' ');
         const bool is_quoted = cell.length >= 2 && cell.text[0] == '"';
@@ -94,7 +85,7 @@ static bool is_table_row(TextSpan line) {
 static bool is_epd_line(TextSpan line) {
     Board board;
     size_t used;
-    const TextSpan position = take_until(&line, ";");
+    const TextSpan position = span_take_until(&line, ";");
     return fen_parse_span(position.text, position.length, &board, &used, NULL) == OK;
 }
 
@@ -105,11 +96,10 @@ static size_t count_delimiters(TextSpan line) {
     return count;
 }
 
-/* `text` is padded as the PGN scanner needs. */
-static Content classify(TextSpan text) {
+Content sniff_content(TextSpan text) {
     size_t lines = 0, delimited = 0;
     for (TextSpan rest = text; rest.length > 0 && lines < MAX_TITLE_LINES;) {
-        const TextSpan line = take_until(&rest, "\n");
+        const TextSpan line = span_take_until(&rest, "\n");
         if (line.length == 0) continue;
         if (pgn_is_tag_start(line.text)) return CONTENT_PGN;
         if (is_table_row(line)) return CONTENT_CSV;
@@ -124,16 +114,4 @@ static Content classify(TextSpan text) {
     /* A row of an unknown table may start with what looks like a move, but its header does not. */
     return is_table && cursor.game > span_trim(text).text && cursor.game[0] != '[' ? CONTENT_CSV
                                                                                    : CONTENT_PGN;
-}
-
-Status sniff_content(Input *input, Content *content, Error *err) {
-    TextSpan start;
-    TRY(input_peek(input, &start.text, &start.length, err));
-    const char *what = describe_foreign(start);
-    if (what) return error_set(err, ERR_FORMAT, "%s: seems to be %s", input_name(input), what);
-    char *padded = calloc(start.length + PGN_PADDING, 1);
-    if (!padded) return error_no_memory(err);
-    *content = classify((TextSpan){memcpy(padded, start.text, start.length), start.length});
-    free(padded);
-    return OK;
 }

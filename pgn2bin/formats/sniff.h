@@ -1,9 +1,12 @@
-/* sniff.h: tells from its start what an input holds. */
+/* sniff.h: tells from its start what a text holds. */
 #pragma once
-#include "base/input.h"
+#include "chess/span.h"
 
 typedef enum { CONTENT_PGN, CONTENT_CSV, CONTENT_EPD } Content;
 
-/* Fails, saying what it seems to be, for what cannot hold games. Other text is taken for PGN, whose
- * reader passes over prose. */
-MUST_CHECK Status sniff_content(Input *input, Content *content, Error *err);
+/* For the three formats that have no mark of their own. The text is padded as for PGN. */
+Content sniff_content(TextSpan text);
+/* What it seems to be if it cannot hold games, or else NULL. */
+const char *sniff_foreign(TextSpan text);
+/* The first line that is neither empty nor a # comment. */
+TextSpan sniff_first_line(TextSpan text);

@@ -1,35 +1,12 @@
 #include "pgn2bin/select/filter.h"
 
-#include <ctype.h>
 #include <string.h>
 
-static const char *const elo_of_names[] = {"both", "either", "white", "black", NULL};
+#include "base/rng.h"
+#include "chess/pgn_fields.h"
+#include "pgn2bin/select/split.h"
 
-Filter filter_of_options;
-#define FIELD(name) (&filter_of_options.name)
-const Option filter_options[] = {
-    {"min-elo", 0, "N", "Lowest rating to keep; an unknown rating fails any bound",
-     OPTION_INT(FIELD(min_elo), 0, 65535), .given = FIELD(has_min_elo)},
-    {"max-elo", 0, "N", "Highest rating to keep", OPTION_INT(FIELD(max_elo), 0, 65535),
-     .given = FIELD(has_max_elo)},
-    {"elo-of", 0, NULL, "Whose rating the bounds apply to (default both)",
-     OPTION_CHOICE(FIELD(elo_of), elo_of_names)},
-    {"speed", 0, "LIST", "Any of ultrabullet,bullet,blitz,rapid,classical,correspondence",
-     OPTION_TEXT(FIELD(speed_list))},
-    {"since", 0, "DATE", "First day to keep: 2024, 2024-03 or 2024-03-09",
-     OPTION_TEXT(FIELD(since_text))},
-    {"until", 0, "DATE", "Last day, month or year to keep", OPTION_TEXT(FIELD(until_text))},
-    {"player", 0, "NAME", "Only this player's games, in any letter case; may be repeated",
-     OPTION_LIST(FIELD(players))},
-    {"own-moves", 0, NULL, "With --player, only the positions in which that player moves",
-     OPTION_FLAG(FIELD(own_moves))},
-    {"no-bots", 0, NULL, "Leave out games in which a player has the title BOT",
-     OPTION_FLAG(FIELD(no_bots))},
-    {"require-eval", 0, NULL, "Only games that have evals", OPTION_FLAG(FIELD(require_eval))},
-    {"min-plies", 0, "N", "Only games of at least this many plies",
-     OPTION_INT(FIELD(min_plies), 0, RECORD_MAX_PLIES)},
-    {0},
-};
+const char *const elo_of_names[] = {"both", "either", "white", "black", NULL};
 
 /* The last day that a date with unknown parts could be. */
 static uint32_t latest(uint32_t date) {
@@ -65,7 +42,11 @@ static Status parse_speeds(const char *list, unsigned *speeds, Error *err) {
     return OK;
 }
 
-Status filter_prepare(Filter *filter, Error *err) {
+Status filter_prepare(Filter *filter, uint64_t seed, Error *err) {
+    filter->seed = rng_mix(~seed); /* Apart from the split's, which has the same keys. */
+    for (size_t i = 0; i < filter->players.count; i++)
+        filter->player_hashes[i] =
+            player_hash(filter->players.items[i], strlen(filter->players.items[i]));
     TRY(parse_speeds(filter->speed_list, &filter->speeds, err));
     TRY(parse_bound("since", filter->since_text, &filter->since, err));
     TRY(parse_bound("until", filter->until_text, &filter->until, err));
@@ -95,6 +76,8 @@ json_t *filter_to_json(const Filter *filter) {
     if (filter->require_eval) json_object_set_new(all, "require_eval", json_true());
     if (filter->min_plies > 0)
         json_object_set_new(all, "min_plies", json_integer(filter->min_plies));
+    if (filter->sample < 1) json_object_set_new(all, "sample", json_real(filter->sample));
+    position_filter_describe(&filter->positions, all);
     json_decref(players);
     return all;
 }
@@ -124,77 +107,42 @@ static bool date_fits(const Filter *filter, uint32_t date) {
            (!filter->until || latest(date) <= latest(filter->until));
 }
 
-/* The next character of a name, in lower case, or 0. Reads UTF-8's and Latin-1's accented letters
- * alike, and passes over spaces and escapes, which "Carlsen,Magnus" and "Carlsen, Magnus" vary in.
- */
-static unsigned next_in_name(TextSpan *name) {
-    const unsigned char *c = (const unsigned char *)name->text, *end = c + name->length;
-    while (c < end && (*c <= ' ' || *c == '\\')) c++;
-    unsigned code = c < end ? *c++ : 0;
-    if ((code == 0xc2 || code == 0xc3) && c < end && (*c & 0xc0) == 0x80)
-        code = (code & 3) << 6 | (*c++ & 0x3f);
-    *name = (TextSpan){(const char *)c, (size_t)(end - c)};
-    return code >= 0xc0 && code <= 0xde ? code + 0x20
-           : code < 0x80                ? (unsigned)tolower((int)code)
-                                        : code;
-}
-
-static bool is_chosen_player(const Filter *filter, TextSpan tag) {
-    for (size_t i = 0; tag.text && i < filter->players.count; i++) {
-        TextSpan wanted = span_of(filter->players.items[i]), found = tag;
-        for (unsigned code; (code = next_in_name(&wanted)) == next_in_name(&found);)
-            if (code == 0) return true;
-    }
+static bool is_chosen(const Filter *filter, uint32_t player) {
+    for (size_t i = 0; i < filter->players.count; i++)
+        if (player == filter->player_hashes[i] && player != PLAYER_UNKNOWN) return true;
     return false;
 }
 
-Fate filter_tags(const Filter *filter, const PgnTags *tags, const GameInfo *info) {
-    const TextSpan *tag = tags->value;
+Fate filter_info(const Filter *filter, const GameInfo *info) {
     if (!ratings_fit(filter, info)) return FATE_ELO;
     if (filter->speeds && !(filter->speeds >> info->speed & 1)) return FATE_SPEED;
     if (!date_fits(filter, info->date)) return FATE_DATE;
-    if (filter->players.count > 0 && !is_chosen_player(filter, tag[TAG_WHITE]) &&
-        !is_chosen_player(filter, tag[TAG_BLACK]))
+    if (filter->players.count > 0 && !is_chosen(filter, info->players[WHITE]) &&
+        !is_chosen(filter, info->players[BLACK]))
         return FATE_PLAYER;
-    if (filter->no_bots &&
-        (span_is(tag[TAG_WHITE_TITLE], "bot") || span_is(tag[TAG_BLACK_TITLE], "bot")))
-        return FATE_BOT;
-    return FATE_KEPT;
+    return filter->no_bots && (info->is_bot[WHITE] || info->is_bot[BLACK]) ? FATE_BOT : FATE_KEPT;
 }
 
-static bool has_eval(const GameRecord *game) {
-    for (size_t i = 0; game->streams & STREAM_EVALS && i < record_positions(game); i++)
-        if (game->evals[i] != EVAL_NONE) return true;
-    return false;
+static void hide_others(const Filter *filter, StoredGame *game, uint8_t *hidden) {
+    const bool is_other[] = {!is_chosen(filter, game->info.players[WHITE]),
+                             !is_chosen(filter, game->info.players[BLACK])};
+    for (size_t i = 0; i < game->positions; i++)
+        hidden[i] = (game->hidden && game->hidden[i]) || is_other[(game->start.side + i) % 2];
+    game->hidden = hidden;
 }
 
-Fate filter_game(const Filter *filter, const GameRecord *game) {
+Fate filter_game(const Filter *filter, StoredGame *game, uint64_t hash, uint8_t *hidden) {
+    const Fate fate = filter_info(filter, &game->info);
+    if (fate != FATE_KEPT) return fate;
     if ((int64_t)game->plies < filter->min_plies) return FATE_TOO_SHORT;
-    return filter->require_eval && !has_eval(game) ? FATE_NO_EVAL : FATE_KEPT;
-}
-
-void filter_hide_others(const Filter *filter, const PgnTags *tags, GameRecord *game) {
-    if (!filter->own_moves) return;
-    const bool is_chosen[] = {is_chosen_player(filter, tags->value[TAG_WHITE]),
-                              is_chosen_player(filter, tags->value[TAG_BLACK])};
-    record_add_streams(game, STREAM_HIDDEN);
-    for (size_t i = 0; i < record_positions(game); i++)
-        game->hidden[i] = !is_chosen[(game->start.side + i) % 2];
-}
-
-unsigned drop_wrong_evals(const PgnTags *tags, GameRecord *game) {
-    enum { OPENING_PLIES = 15 };
-    if (!(game->streams & STREAM_EVALS)) return 0;
-    const uint32_t date = game->info.date;
-    const bool all_are_wrong = date >= 20161201 && date <= 20161209;
-    if (!all_are_wrong && (date < 20200701 || date > 20200816)) return 0;
-    /* Copies of Lichess's games often lose their Site, so only another site vouches for a game. */
-    const TextSpan site = span_trim(tags->value[TAG_SITE]);
-    if (site.length > 1 && !span_contains(site, "lichess")) return 0;
-    unsigned dropped = 0;
-    for (size_t i = 0; i < record_positions(game) && (all_are_wrong || i <= OPENING_PLIES); i++) {
-        dropped += game->evals[i] != EVAL_NONE;
-        game->evals[i] = EVAL_NONE;
+    if (filter->require_eval && stored_game_counts(game).evals == 0) return FATE_NO_EVAL;
+    if (filter->sample < 1) {
+        Rng rng = rng_seeded(filter->seed, game_key(game, hash));
+        if (rng_uniform(&rng) >= filter->sample) return FATE_SAMPLE;
     }
-    return dropped;
+    if (filter->own_moves) hide_others(filter, game, hidden);
+    const bool may_hide = game->hidden || position_filter_is_on(&filter->positions);
+    return may_hide && position_filter_apply(&filter->positions, game, hidden) == 0
+               ? FATE_NO_POSITION
+               : FATE_KEPT;
 }

@@ -3,16 +3,48 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "shard/game.h"
 
 enum { BAR_WIDTH = 40 };
 
 const char *fate_name(Fate fate) {
     static const char *const names[FATE_COUNT] = {
-        "kept",      "elo",      "speed",     "date",         "player",
-        "bot",       "no_eval",  "too_short", "duplicate",    "empty",
-        "variant",   "bad_fen",  "bad_text",  "illegal_move", "ambiguous_move",
-        "null_move", "unclosed", "too_large", "cut_short",    "bad_row"};
+        "kept",      "elo",          "speed",          "date",      "player",   "bot",
+        "no_eval",   "too_short",    "no_position",    "sample",    "unnamed",  "across_splits",
+        "duplicate", "balance",      "other_line",     "empty",     "variant",  "bad_fen",
+        "bad_text",  "illegal_move", "ambiguous_move", "null_move", "unclosed", "too_large",
+        "cut_short", "bad_row",      "bad_record"};
     return names[fate];
+}
+
+static const struct {
+    const char *name, *subject, *cause;
+} unread_kinds[UNREAD_KINDS] = {
+    [UNREAD_RESULT] = {"result", "the result", ""},
+    [UNREAD_EVAL] = {"eval", "the eval", ""},
+    [UNREAD_EVAL_UNIT] =
+        {"eval_unit", "the eval",
+         ", as it could be pawns or centipawns; give --eval-unit pawns or --eval-unit cp"},
+    [UNREAD_EVAL_SIDE] =
+        {"eval_side", "the eval",
+         ", as it could be from either side; give --eval-side white or --eval-side mover"},
+    [UNREAD_CLOCK] = {"clock", "the clock", "; write H:MM:SS, or give the game a TimeControl"},
+    [UNREAD_MOVE] = {"best_move", "an illegal move in or after", ""},
+    [UNREAD_COMMAND] = {"command", "the comment command", ""},
+    [UNREAD_RATING] = {"rating", "the rating", ""},
+    [UNREAD_COLUMN] = {"column", "the column",
+                       "; give --column ROLE=NAME, with the role ignore if it is no label"},
+    [UNREAD_OPCODE] = {"opcode", "the operation", ""},
+    [UNREAD_ENDING] = {"ending"},
+};
+
+void unread_explain(UnreadKind kind, const char *text, Error *message) {
+    if (kind == UNREAD_ENDING)
+        error_set(message, ERR_FORMAT,
+                  "the last game has no closing result, so the file may be cut short");
+    else
+        error_set(message, ERR_FORMAT, "%s \"%s\" was not read%s", unread_kinds[kind].subject, text,
+                  unread_kinds[kind].cause);
 }
 
 void summary_count_ratings(Summary *summary, const GameInfo *info) {
@@ -34,7 +66,11 @@ static void set_count(json_t *object, const char *key, uint64_t count) {
 }
 
 json_t *summary_to_json(const Summary *summary) {
-    json_t *all = json_object(), *skipped = json_object(), *ratings = json_object();
+    json_t *all = json_object(), *skipped = json_object(), *ratings = json_object(),
+           *unread = json_object();
+    for (UnreadKind kind = 0; kind < UNREAD_KINDS; kind++)
+        if (summary->unread[kind] > 0)
+            set_count(unread, unread_kinds[kind].name, summary->unread[kind]);
     for (Fate fate = FATE_KEPT + 1; fate < FATE_COUNT; fate++)
         if (summary->games[fate] > 0) set_count(skipped, fate_name(fate), summary->games[fate]);
     for (int band = 0; band < RATING_BANDS; band++) {
@@ -47,11 +83,16 @@ json_t *summary_to_json(const Summary *summary) {
     set_count(all, "games_kept", summary->games[FATE_KEPT]);
     set_count(all, "positions", summary->train.positions + summary->val.positions);
     set_count(all, "evals", summary->train.evals + summary->val.evals);
+    set_count(all, "results", summary->train.results + summary->val.results);
+    set_count(all, "best_moves", summary->train.best_moves + summary->val.best_moves);
+    set_count(all, "visits", summary->train.visits + summary->val.visits);
     json_object_set_new(all, "skipped", skipped);
+    json_object_set_new(all, "unread", unread);
     set_count(all, "bytes_out", summary->bytes_out);
     set_count(all, "val_games", summary->val.games);
     set_count(all, "val_positions", summary->val.positions);
     set_count(all, "evals_dropped", summary->evals_dropped);
+    set_count(all, "results_dropped", summary->results_dropped);
     set_count(all, "results_corrected", summary->results_corrected);
     json_object_set_new(all, "ratings", ratings);
     return all;
@@ -79,6 +120,29 @@ static void print_histogram(const Summary *summary, FILE *stream) {
     if (summary->unrated > 0) print_count(stream, "  unknown", summary->unrated);
 }
 
+static void print_labels(const Summary *summary, FILE *stream) {
+    DatasetCounts all = summary->train;
+    dataset_counts_add(&all, summary->val);
+    print_count(stream, "Positions", all.positions);
+    print_count(stream, "  with a result", all.results);
+    print_count(stream, "  with an eval", all.evals);
+    print_count(stream, "  with a best move", all.best_moves);
+    if (all.visits > 0) print_count(stream, "  with visits", all.visits);
+    if (summary->evals_dropped > 0)
+        print_count(stream, "Wrong evals dropped", summary->evals_dropped);
+    if (summary->results_dropped > 0)
+        print_count(stream, "Results dropped", summary->results_dropped);
+    if (summary->results_corrected > 0)
+        print_count(stream, "Results corrected", summary->results_corrected);
+    uint64_t unread = 0;
+    for (UnreadKind kind = 0; kind < UNREAD_KINDS; kind++) unread += summary->unread[kind];
+    if (unread > 0) print_count(stream, "Labels not read", unread);
+    for (UnreadKind kind = 0; kind < UNREAD_KINDS; kind++)
+        if (summary->unread[kind] > 0)
+            fprintf(stream, "  %-18s %12" PRIu64 "\n", unread_kinds[kind].name,
+                    summary->unread[kind]);
+}
+
 Status summary_print(const Summary *summary, FILE *stream, bool as_json, Error *err) {
     if (as_json) return json_print_line(stream, summary_to_json(summary), err);
     const uint64_t games_read = summary_games_read(summary);
@@ -89,12 +153,7 @@ Status summary_print(const Summary *summary, FILE *stream, bool as_json, Error *
     for (Fate fate = FATE_KEPT + 1; fate < FATE_COUNT; fate++)
         if (summary->games[fate] > 0)
             fprintf(stream, "  %-18s %12" PRIu64 "\n", fate_name(fate), summary->games[fate]);
-    print_count(stream, "Positions", summary->train.positions + summary->val.positions);
-    print_count(stream, "  with an eval", summary->train.evals + summary->val.evals);
-    if (summary->evals_dropped > 0)
-        print_count(stream, "Wrong evals dropped", summary->evals_dropped);
-    if (summary->results_corrected > 0)
-        print_count(stream, "Results corrected", summary->results_corrected);
+    print_labels(summary, stream);
     print_count(stream, "Bytes written", summary->bytes_out);
     print_histogram(summary, stream);
     return OK;

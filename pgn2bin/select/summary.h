@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/json.h"
+#include "chess/pgn_unread.h"
 #include "chess/record.h"
 #include "shard/dataset.h"
 
@@ -18,7 +19,13 @@ typedef enum {
     FATE_BOT,
     FATE_NO_EVAL,
     FATE_TOO_SHORT,
+    FATE_NO_POSITION,
+    FATE_SAMPLE,
+    FATE_UNNAMED,
+    FATE_ACROSS_SPLITS,
     FATE_DUPLICATE,
+    FATE_BALANCE,
+    FATE_OTHER_LINE, /* Of a position that a table lists more than once. */
     /* Sound, but of no use. From here on the first few of each kind are named. */
     FATE_EMPTY,
     FATE_VARIANT,
@@ -32,18 +39,22 @@ typedef enum {
     FATE_TOO_LARGE,
     FATE_CUT_SHORT,
     FATE_BAD_ROW,
+    FATE_BAD_RECORD,
     FATE_COUNT
 } Fate;
 
-enum { NAMED_A_FATE = 3, RATING_BAND = 200, RATING_BANDS = 21 };
+enum { NAMED_A_FATE = 3, NAMED_UNREAD = 16, RATING_BAND = 200, RATING_BANDS = 21 };
 
 static inline bool fate_is_named(Fate fate) { return fate >= FATE_EMPTY; }
 static inline bool fate_is_damage(Fate fate) { return fate >= FATE_BAD_FEN; }
 const char *fate_name(Fate fate);
+/* Says that this text was not read, and what the user can do about it. */
+void unread_explain(UnreadKind kind, const char *text, Error *message);
 
 typedef struct {
     uint64_t games[FATE_COUNT];
-    uint64_t evals_dropped, results_corrected;
+    uint64_t evals_dropped, results_dropped, results_corrected;
+    uint64_t unread[UNREAD_KINDS];
     uint64_t rated[RATING_BANDS], unrated; /* Kept games, by the mean of their two ratings. */
     DatasetCounts train, val;
     uint64_t bytes_out;

@@ -6,6 +6,8 @@
 #include "chess/pgn.h"
 #include "chess/pgn_fields.h"
 #include "chess/san_parse.h"
+#include "chess/score.h"
+#include "chess/time_control.h"
 #include "tests/fuzz/support/properties.h"
 #include "tests/support/test.h"
 
@@ -51,8 +53,8 @@ static void finds_the_games_in_untidy_text(void **state) {
         {"a game a line", "1. e4 e5\n1. e4\n1. e5\n1.e4 e5 \n1. Nf3 (\n1. e4) *",
          "e2e4 e7e5 *; e2e4 e7e5 *; e2e4 e7e5 *; g1f3 *; "},
         {"a wrong number among tags", "[A \"1\"]\n1. e4 e5\n1. d4 *", "e2e4 e7e5 d2d4 *; "},
-        {"no tags and a bad first move", "1. Sf3 e5 2. e4 0-1\n1. c4 *",
-         "1: text that is not a move at 1. Sf3; c2c4 *; "},
+        {"no tags and a bad first move", "1. Jf3 e5 2. e4 0-1\n1. c4 *",
+         "1: text that is not a move at 1. Jf3; c2c4 *; "},
         {"no tags and an open comment", "1. e4 { oops e5 *\n\n1. d4 *\n1. c4 {fine} c5 *",
          "1: a comment in this game is never closed; d2d4 *; c2c4 c7c5 *; "},
         {"no tags and a move in a comment", "1. e4 { or\n\n1. d4 } e5 *", "e2e4 e7e5 *; "},
@@ -166,12 +168,13 @@ static void reads_moves_as_people_write_them(void **state) {
 
 static long field_value(char kind, TextSpan text) {
     GameInfo info = game_info_unknown();
-    pgn_parse_time_control(text, 1, &info);
+    WrittenScore score;
+    time_control_parse(text, 1, &info);
     switch (kind) {
     case 'r': return pgn_parse_elo(text);
     case 'd': return pgn_parse_date(text);
-    case 'e': return pgn_parse_eval(text, 100, WHITE);
-    case 'c': return pgn_parse_clock(text);
+    case 'e': return score_take(&text, &score) ? score_to_eval(score, 100, WHITE) : EVAL_NONE;
+    case 'c': return pgn_parse_clock(text, NULL);
     default: return info.speed;
     }
 }
@@ -217,7 +220,14 @@ static void reads_ratings_dates_evals_clocks_and_speeds(void **state) {
         {'s', "40/7200:3600", SPEED_CLASSICAL},
         {'s', "1/259200", SPEED_CORRESPONDENCE},
         {'s', "-", SPEED_UNKNOWN},
-        {'s', "90 minutes", SPEED_UNKNOWN},
+        {'s', "90 minutes", SPEED_CLASSICAL},
+        {'s', "15 min. + 10 s. per move", SPEED_RAPID},
+        {'s', "90 minutes for 40 moves", SPEED_CLASSICAL},
+        {'s', "5400/40+30", SPEED_CLASSICAL},
+        {'s', "3|2", SPEED_BLITZ},
+        {'s', "G/5", SPEED_BLITZ},
+        {'s', "40 moves in 2 hours", SPEED_UNKNOWN},
+        {'s', "standard", SPEED_UNKNOWN},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const long got = field_value(cases[i].kind, span_of(cases[i].text));

@@ -82,9 +82,9 @@ test_a_doubtful_cell_is_not_half_read() {
     printf '%s\n' id,moves 'a,1. e4 1-0 1. d4 0-1' 'b,1. c4 1-0 {resigned}' >games.csv
     printf '%s\n' 'FEN;Evaluation' "$ROOK;"{0\,125,-0\,125,10\,250} >pawns.csv
     convert games.csv pawns.csv
-    assert_json stdout '.skipped == {bad_row: 3}'
+    assert_json stdout '.skipped == {bad_row: 1}'
     assert_contains stderr 'games.csv:2: the cell holds more than one game'
-    assert_equal "$(column 2,4)" 'c2c4, ,10250'
+    assert_equal "$(column 2,4)" 'c2c4, ,13 ,-13 ,1025'
 }
 
 test_a_row_cut_short_is_not_a_game() {
