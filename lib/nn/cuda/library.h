@@ -9,17 +9,10 @@
 /* Expands first, because cuBLAS's names are macros for versioned symbols. */
 #define SYMBOL_NAME(function) TEXT_OF(function)
 
-/* Never closed again. NULL, with a fault recorded, if it is missing. */
-inline void *library_open(Gpu &gpu, const char *name) {
-#ifdef EMULATOR_LIBRARY
-    name = EMULATOR_LIBRARY;
-#endif
-    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        gpu_fail(gpu, ERR_DEVICE, "%s; install it, or add its folder to LD_LIBRARY_PATH",
-                 dlerror());
-    return library;
-}
+/* From the loader's usual places, or else from NVIDIA's Python wheels, which come with PyTorch and
+ * on a rented machine are often the only copy. Never closed again. NULL, with a fault recorded, if
+ * it is missing. */
+void *library_open(Gpu &gpu, const char *name);
 
 template <typename Function>
 void library_find(Gpu &gpu, void *library, const char *name, Function *&function) {
