@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "base/format.h"
+#include "model/random_games.h"
 #include "train/commands.h"
 #include "train/data/feeder.h"
 #include "train/data/run_data.h"
@@ -10,7 +11,7 @@
 #include "train/step/passes.h"
 
 enum { MODE_TRAIN, MODE_INFER, MODE_LOAD };
-enum { WARM_UP_ROUNDS = 2, MAX_ROUNDS = 10000, MAX_GAME_PLIES = 120 };
+enum { WARM_UP_ROUNDS = 2, MAX_ROUNDS = 10000 };
 /* A GPU's queue must stay full between waits, and a round must be long beside the clock's grain. */
 enum { GPU_STEPS_PER_ROUND = 20 };
 static const double MIN_ROUND_S = 0.02, MIN_FED_ROUND_S = 0.1;
@@ -48,24 +49,6 @@ typedef struct {
     int rows;
     int64_t step;
 } Bench;
-
-/* Positions from random games, with every kind of target, so that no data set is needed. */
-static void fill_batch(const Model *model, Batch *batch, uint64_t seed) {
-    Rng rng = rng_seeded(seed, 0);
-    Board board;
-    for (int row = 0, ply = 0; row < batch_capacity(batch); row++, ply++) {
-        if (ply % MAX_GAME_PLIES == 0 || !movegen_has_move(&board)) board_start(&board);
-        MoveList legal;
-        movegen_legal(&board, &legal);
-        Sample sample;
-        sample_from_board(&sample, &board);
-        sample.move = sample.best = legal.moves[rng_below(&rng, (uint64_t)legal.count)];
-        sample.eval = eval_from_cp((long)(200 * rng_normal(&rng)));
-        sample.outcome = (uint8_t)(OUTCOME_WHITE_WINS + rng_below(&rng, 3));
-        model_encode(model, &sample, (EncodeOptions){0}, batch, row);
-        board_make(&board, sample.move);
-    }
-}
 
 static Status start_feeding(Bench *b, Error *err) {
     const Setup *s = &b->setup;
@@ -105,7 +88,7 @@ static Status open_bench(Bench *b, const Invocation *call, Error *err) {
     }
     if (data.count > 0) return start_feeding(b, err);
     TRY(batch_create(graph, b->rows, &b->batch, err));
-    fill_batch(s->model, b->batch, call->seed);
+    random_games_encode(s->model, b->batch, call->seed);
     return OK;
 }
 

@@ -42,8 +42,21 @@ static Status find_cuda_library(Path *path, Error *err) {
                      "installed");
 }
 
+/* "fused" concerns only training, which otherwise times the two kinds. */
+static Status apply_kernel_setting(BackendOptions *options, Error *err) {
+    const char *setting = getenv("PLYKILN_CUDA_KERNELS");
+    if (!setting || !*setting || strcmp(setting, "fused") == 0) return OK;
+    if (strcmp(setting, "general") != 0)
+        return error_set(err, ERR_USAGE, "PLYKILN_CUDA_KERNELS is '%s', not fused or general",
+                         setting);
+    options->general = FUSED_ALL;
+    return OK;
+}
+
 /* The library is never unloaded, as the CUDA runtime has work to do at exit. */
 static Status open_cuda(const BackendOptions *options, Backend **out, Error *err) {
+    BackendOptions chosen = *options;
+    TRY(apply_kernel_setting(&chosen, err));
     Path path;
     TRY(find_cuda_library(&path, err));
     void *library = dlopen(path.text, RTLD_NOW | RTLD_LOCAL);
@@ -52,7 +65,7 @@ static Status open_cuda(const BackendOptions *options, Backend **out, Error *err
     if (!plugin || plugin->abi != BACKEND_ABI)
         return error_set(err, ERR_DEVICE, "%s is not from this version of plykiln, so rebuild it",
                          path.text);
-    return plugin->open(options, out, err);
+    return plugin->open(&chosen, out, err);
 }
 
 /* Mapping NVIDIA's libraries is slow, so "auto" first looks for a driver (native, or under WSL). */

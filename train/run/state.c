@@ -100,6 +100,8 @@ Status run_state_save(const RunState *state, const LossHistory *history, Checkpo
         (json_int_t)state->metrics_bytes);
     if (state->teacher)
         json_object_set_new(root, "teacher", json_sprintf("%016" PRIx64, state->teacher));
+    if (state->kernels.decided)
+        json_object_set_new(root, "kernels", kernel_choice_to_json(state->kernels));
     checkpoint->step = state->step;
     checkpoint->state = json_dumps(root, 0);
     json_decref(root);
@@ -124,6 +126,7 @@ static bool state_from_json(json_t *root, RunState *state) {
         return false;
     const char *teacher = json_string_value(json_object_get(root, "teacher"));
     state->teacher = teacher ? strtoull(teacher, NULL, 16) : 0;
+    state->kernels = kernel_choice_from_json(json_object_get(root, "kernels"));
     state->cursor.samples = (uint64_t)samples;
     state->best_step = best_step;
     state->stale_validations = stale_validations;

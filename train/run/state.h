@@ -2,6 +2,7 @@
 #pragma once
 #include "model/checkpoint.h"
 #include "train/data/mix.h"
+#include "train/step/gpu_check.h"
 
 /* What tells one choice of data sets from another. */
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     int64_t step;
     int lanes;
     int pass_rows; /* If the batch had to be split to fit; else 0. */
+    KernelChoice kernels;
     MixCursor cursor;
     DataIdentity data, validation_data;
     uint64_t teacher;          /* Its fingerprint, or 0 for none. */
