@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/check/self_check.h"
 #include "model/heads/head.h"
 
 struct Predictor {
@@ -28,6 +29,8 @@ static Status build(Predictor *p, const Net *net, Backend *backend, Error *err) 
     TRY(model_check_memory(p->model, backend, &options, 0, NULL, err));
     TRY(graph_fold(model_graph(p->model), &p->graph, err));
     drop_training_heads(p->model, p->graph);
+    TRY(self_check_once(&(SelfCheckOptions){p->model, p->graph, net_weights(net), options}, backend,
+                        err));
     TRY(network_create(backend, p->graph, &options, &p->network, err));
     TRY(batch_create(p->graph, p->max_batch, &p->batch, err));
     for (int h = 0; h < model_head_count(p->model); h++) {
