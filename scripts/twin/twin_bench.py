@@ -16,10 +16,31 @@ from twin_network import Inputs, Twin
 
 GROUP_SIZES = {
     "planes": dict(
-        pieces=12, castling=2, en_passant=1, attacks=12, history=4, ones=1, colors=2, kinds=6, boards=13, castling_rights=4, black_to_move=1, fifty_moves=1, zeros=1
+        pieces=12,
+        castling=2,
+        en_passant=1,
+        attacks=12,
+        history=4,
+        ones=1,
+        colors=2,
+        kinds=6,
+        boards=13,
+        castling_rights=4,
+        black_to_move=1,
+        fifty_moves=1,
+        zeros=1,
     ),
     "signed_planes": dict(pieces=6),
-    "features": dict(squares=832, turn=1, castling=4, en_passant=8, ratings=26, clocks=26, time_control=20, fifty_moves=1),
+    "features": dict(
+        squares=832,
+        turn=1,
+        castling=4,
+        en_passant=8,
+        ratings=26,
+        clocks=26,
+        time_control=20,
+        fifty_moves=1,
+    ),
 }
 PADDED_MOVES = 64
 TYPICAL_PIECES = 22
@@ -37,6 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--compile", action="store_true")
     parser.add_argument("--channels-last", action="store_true")
     parser.add_argument("--bf16", action="store_true")
+    parser.add_argument(
+        "--whole-step",
+        action="store_true",
+        help="also upload the inputs, and clip and average as the config says",
+    )
 
 
 def random_inputs(config: Config, batch: int, channels_last: bool) -> Inputs:
@@ -77,6 +103,45 @@ def random_targets(batch: int) -> Targets:
     return dataclasses.replace(targets, reply=targets)
 
 
+def make_upload(tensors: list[torch.Tensor]) -> Callable[[], None]:
+    """Copies each afresh from pinned memory, in the narrowest type that a loader could send."""
+
+    def staged(tensor: torch.Tensor) -> torch.Tensor:
+        host = tensor.cpu()
+        for narrow in (torch.uint8, torch.int16):
+            if host.element_size() > narrow.itemsize and torch.equal(
+                host.to(narrow).to(host), host
+            ):
+                host = host.to(narrow)
+        return host.pin_memory() if tensor.is_cuda else host
+
+    pairs = [(tensor, staged(tensor)) for tensor in tensors]
+
+    def upload() -> None:
+        for tensor, host in pairs:
+            tensor.copy_(host.to(tensor.device, non_blocking=True))
+
+    return upload
+
+
+def make_update(twin: Twin, whole: bool) -> Callable[[], None]:
+    optimizer, weights = twin.optimizer(fused=True), list(twin.parameters())
+    recipe = twin.config.train if whole else {}
+    clip_norm, decay = float(recipe.get("clip_norm", 0)), float(recipe.get("average", 0))
+    averages = [weight.detach().clone() for weight in weights] if decay else []
+
+    @torch.no_grad()
+    def update() -> None:
+        if clip_norm:
+            torch.nn.utils.clip_grad_norm_(weights, clip_norm, foreach=True)
+        optimizer.step()
+        optimizer.zero_grad()
+        if decay:
+            torch._foreach_lerp_(averages, weights, 1 - decay)
+
+    return update
+
+
 def make_step(args: argparse.Namespace, twin: Twin, inputs: Inputs) -> Callable[[], None]:
     device, training = torch.device(args.device), args.mode == "train"
     targets = random_targets(args.batch).to(device)
@@ -84,7 +149,8 @@ def make_step(args: argparse.Namespace, twin: Twin, inputs: Inputs) -> Callable[
     twin.to(device).train(training)
     if args.channels_last:
         twin.to(memory_format=torch.channels_last)
-    optimizer = twin.optimizer(fused=True)
+    update = make_update(twin, args.whole_step)
+    upload = make_upload(list(inputs.values()) if args.whole_step else [])
 
     def forward() -> torch.Tensor:
         return twin.loss(inputs, targets) if training else twin(inputs)
@@ -93,13 +159,13 @@ def make_step(args: argparse.Namespace, twin: Twin, inputs: Inputs) -> Callable[
     net = torch.compile(forward, mode=compile_mode) if args.compile else forward
 
     def step() -> None:
+        upload()
         with torch.set_grad_enabled(training):
             with torch.autocast(device.type, torch.bfloat16, enabled=args.bf16):
                 result = net()
         if training:
             result.backward()
-            optimizer.step()
-            optimizer.zero_grad()
+            update()
 
     return step
 
@@ -123,6 +189,7 @@ def seconds_per_step(args: argparse.Namespace, step: Callable[[], None]) -> list
 def run(args: argparse.Namespace) -> None:
     torch.set_num_threads(args.threads)
     torch.manual_seed(0)
+    torch.backends.cudnn.benchmark = True
     config = Config(find_shipped(args.config, "config").read_text(), args.set)
     inputs = random_inputs(config, args.batch, args.channels_last)
     twin = Twin(config, inputs)

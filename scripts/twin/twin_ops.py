@@ -58,6 +58,13 @@ class Embedding(nn.Embedding):
         return rows if self.bias is None else rows + self.bias
 
     def summed(self, x: Tensor) -> Tensor:
+        if x.is_cuda:
+            # x[present] below would make the host wait for the GPU, and break a compiled graph.
+            blank = self.num_embeddings
+            rows, table = x.where(x >= 0, blank).flatten(0, 1), F.pad(self.weight, (0, 0, 0, 1))
+            return F.embedding_bag(rows, table, mode="sum", padding_idx=blank).unflatten(
+                0, x.shape[:2]
+            )
         present = x >= 0
         counts = present.sum(2).flatten()
         sums = F.embedding_bag(x[present], self.weight, counts.cumsum(0) - counts, mode="sum")
