@@ -19,10 +19,11 @@ def with_gaps:
 | def peer($name): first($checks[] | select(.stage == "peer" and .name == $name) | .samples_per_s) // null;
   {format: 1, $version, $device, $rehearsal, $seconds,
    passed: count("passed"), failed: count("failed"), skipped: count("skipped"),
-   checks: map(del(.kernels, .bench)),
+   checks: map(del(.kernels, .bench, .real)),
    speed: map(select(.kernels)
-              | {net: .name, batch: .bench.batch, samples_per_s: .bench.samples_per_s,
+              | {net: .name, batch: .bench.batch, samples_per_s: .real.samples_per_s,
+                 data_wait: .real.data_wait, without_loader: .bench.samples_per_s,
                  torch_eager: peer(.name + " eager"), torch_compiled: peer(.name + " compiled")}
                 + (.kernels | with_gaps)
-              | ([.torch_eager, .torch_compiled] | max) as $best
-              | .ratio = (if $best then .samples_per_s / $best else null end))}
+              # Against eager PyTorch alone, a ratio would flatter us.
+              | .ratio = (if .torch_compiled then .samples_per_s / ([.torch_eager, .torch_compiled] | max) else null end))}

@@ -5,6 +5,13 @@
 precisions() { if [[ $device == *bf16 ]]; then echo fp32 bf16; else echo fp32; fi; }
 wanted_net() { [[ -z $nets ]] || listed "$1" "$nets"; }
 
+wanted_configs() {
+    local name
+    while read -r name _; do
+        if wanted_net "$name"; then echo "$name"; fi
+    done < <(grep '^[a-z]' "$root/tests/model/narrowed.txt")
+}
+
 # Sets `narrow` to the options that make a config small.
 narrow_options() {
     local settings setting
@@ -37,7 +44,8 @@ run_sanitizer() {
     local tool=$1 ours=()
     # cuBLAS's own kernels take minutes under these tools, and a race there would not be ours.
     # Ours are told by their unnamed namespace, as many of cuBLAS's are called "kernel" too.
-    [[ $tool == memcheck ]] || ours=(--kernel-name 'kns=_GLOBAL__N_,kns=finish_sums_kernel')
+    # Each filter needs an option of its own: a comma between two would ask for both at once.
+    [[ $tool == memcheck ]] || ours=(--kernel-name kns=_GLOBAL__N_ --kernel-name kns=finish_sums_kernel)
     # The back end checks each call's result itself, and cuBLAS makes calls that are meant to fail.
     if attempt "$tool" 150 "$sanitizer" --tool "$tool" --error-exitcode 1 --report-api-errors no \
         "${ours[@]}" plykiln-op-check --device cuda --steps 1; then
@@ -89,9 +97,29 @@ check_config() {
 check_configs() {
     local name
     make_shards configs || return 0
-    while read -r name _; do
-        if wanted_net "$name"; then check_config "$name"; fi
-    done < <(grep '^[a-z]' "$root/tests/model/narrowed.txt")
+    for name in $(wanted_configs); do check_config "$name"; done
+}
+
+# The check that every job makes before its first step, which gives up a wrong fused kernel with
+# only a warning.
+check_full_size() {
+    local name=$1 size=() warning
+    if $rehearse; then narrow_options "$name" && size=("${narrow[@]}" --batch 8 --set train.accumulate=1); fi
+    require shapes "$name" "$name shapes" 60 plykiln-train "$root/configs/$name.ini" "${size[@]}" --steps 1 \
+        --data "$scratch/shards" --device cuda --force --out "$scratch/run" || return 0
+    if warning=$(grep -am 1 'disagree' "$(errors_of "$name shapes")"); then
+        record shapes "$name" failed "${warning#*warning: }"
+    elif grep -qa 'agree with the CPU' "$(errors_of "$name shapes")"; then
+        record shapes "$name" passed "$(grep -aoE 'at batch [0-9]+|using the .*' "$(errors_of "$name shapes")" | paste -sd ';' | sed 's/;/; /g')"
+    else
+        record shapes "$name" failed "the job did not check the GPU"
+    fi
+}
+
+check_shapes() {
+    local name
+    make_shards shapes || return 0
+    for name in $(wanted_configs); do check_full_size "$name"; done
 }
 
 check_training() {
@@ -120,7 +148,7 @@ check_training() {
 # Each net, a batch that fits a card of 8 GB, and the TFLOP/s that it takes to time that batch within
 # the seconds allowed.
 readonly TIMED_NETS=(resnet-20x256:512:80 transformer-12x512:128:35 transformer-8x256:512:12
-    resnet-6x64:256:1 transformer-4x128:256:1 chessnet:256:1 from-to-cnn:256:8 nnue:4096:1)
+    resnet-6x64:256:1 transformer-4x128:256:1 chessnet:256:1 from-to-cnn:256:8 nnue:16384:1)
 
 # Sets `timed` to NET:BATCH for each net wanted, with the batch halved as often as a slow card needs.
 choose_batches() {
@@ -145,6 +173,24 @@ bench_arguments() {
     bench+=("${narrow[@]}" --batch 1 --steps 1)
 }
 
+# time_training NET:BATCH: three intervals of about two seconds, going by bench's rate. The first
+# holds the start.
+time_training() {
+    local name=${1%:*} batch=${1#*:} narrow=() steps=1
+    if $rehearse; then
+        narrow_options "$name"
+        batch=2
+    else
+        steps=$(jq '[2 * .samples_per_s / .batch | ceil, 10] | max' "$(output_of "$name speed")")
+    fi
+    make_shards speed && require speed "$name" "$name training" 60 plykiln-train "$root/configs/$name.ini" "${narrow[@]}" \
+        --batch "$batch" --steps $((3 * steps)) --set train.log_every="$steps" --set train.accumulate=1 \
+        --set train.lr=0.0001 --data "$scratch/shards" --device cuda --force --out "$scratch/run" &&
+        jq --slurp 'map(select(.kind == "train"))[1:] | {
+            samples_per_s: (length / (map(1 / .samples_per_s) | add)), data_wait: (map(.data_wait) | add / length)}' \
+            "$scratch/run/metrics.jsonl" >"$(output_of "$name rate")"
+}
+
 time_ours() {
     local name=${1%:*} profile
     bench_arguments "$1"
@@ -153,13 +199,16 @@ time_ours() {
     : >"$profile"
     PLYKILN_CUDA_PROFILE=$profile require speed "$name" "$name profile" 30 \
         plykiln-train "${bench[@]}" --steps 1 || return 0
-    judge speed "$name" '.[0] as $bench | {ok: ($bench.samples_per_s > 0 and length > 3), $bench, kernels: .[1:],
-        detail: "\($bench.samples_per_s | round) positions/s at batch \($bench.batch)"}' "$name speed" "$name kernels"
+    time_training "$1" || return 0
+    judge speed "$name" '.[:2] as [$bench, $real] | {ok: ($real.samples_per_s > 0 and length > 4), $bench, $real, kernels: .[2:],
+        detail: "\($real.samples_per_s | round) positions/s at batch \($bench.batch), data wait \(1000 * $real.data_wait | round / 10)%"}' \
+        "$name speed" "$name rate" "$name kernels"
 }
 
 # run_twin NAME NET eager|compiled
 run_twin() {
     bench_arguments "$2"
+    bench+=(--whole-step)
     [[ $3 == eager ]] || bench+=(--compile)
     [[ $2 == transformer-* ]] || bench+=(--channels-last)
     if $rehearse; then bench+=(--device cpu); elif [[ $device == *bf16 ]]; then bench+=(--bf16); fi
@@ -184,9 +233,9 @@ check_speed() {
         record peer PyTorch skipped "$python has no PyTorch that sees the GPU; set PLYKILN_PYTHON"
         return
     fi
-    for net in "${timed[@]}"; do time_peer "$net" eager; done
     # Compiling takes minutes a net, so all compile at once, into a cache that the timed runs then use.
     for net in "${timed[@]}"; do run_twin "${net%:*} compiling" "$net" compiled & done
     wait
     for net in "${timed[@]}"; do time_peer "$net" compiled; done
+    for net in "${timed[@]}"; do time_peer "$net" eager; done
 }

@@ -11,9 +11,9 @@ include "columns";
                     (.flops / .launches / 1e6 | decimals(3)), (1000 * .time_ms / .launches | decimals(1)),
                     (.gap | decimals(1))]))),
 (select(.speed != [])
- | "", row("training, positions/s"; ["batch", "plykiln", "torch eager", "compiled", "ratio"]),
+ | "", row("training, positions/s"; ["batch", "no loader", "plykiln", "torch eager", "compiled", "ratio"]),
    (.speed[]
-    | row(.net; [.batch, (.samples_per_s, .torch_eager, .torch_compiled | decimals(0)), (.ratio | decimals(2))]))),
+    | row(.net; [.batch, (.without_loader, .samples_per_s, .torch_eager, .torch_compiled | decimals(0)), (.ratio | decimals(2))]))),
 "",
 (.checks[] | (.status | left(9)) + (.stage | left(11)) + (.name | left(29)) + .detail),
 "\(.passed) passed, \(.failed) failed, \(.skipped) skipped in \(.seconds) s"
