@@ -9,14 +9,14 @@ need_nvcc_build() { [[ -f $LIBRARY ]] || skip "the CUDA back end was not built";
 
 test_no_kernel_spills_registers_or_uses_a_stack() {
     need_nvcc_build
-    grep -rh --include='*.cu.log' 'bytes stack frame' "$ROOT/build/cuda" | sort -u | xargs >frames
+    grep -rh --include='*.cu.log' 'bytes stack frame' "$ROOT/build/cuda/lib" | sort -u | xargs >frames
     assert_equal "$(cat frames)" "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"
 }
 
 test_the_sanitizers_filter_takes_in_every_kernel() {
     need_nvcc_build
     grep -oP 'kns=\K\w+' "$ROOT/scripts/gpu-check.d/stages.sh" >filter
-    grep -rh --include='*.cu.log' 'Compiling entry function' "$ROOT/build/cuda" >kernels
+    grep -rh --include='*.cu.log' 'Compiling entry function' "$ROOT/build/cuda/lib" >kernels
     assert_equal "$(grep -vFf filter kernels || true)" "" "kernels that racecheck would skip"
 }
 

@@ -136,7 +136,7 @@ Action convert_address(Statement &s, Address::Space space) {
 /* A copy spoils its destination at once and fills it only when it is waited for, so reading it too
  * early shows, and so does starting it while the old contents are still wanted. */
 Action start_copy(Statement &s) {
-    if (Address::take_space(s) != Address::SHARED || !s.take("global") || s.operands.size() > 4)
+    if (!s.take("global") || Address::take_space(s) != Address::SHARED || s.operands.size() > 4)
         refuse_instruction();
     return
         [to = Address(Address::SHARED, s.operand(0)), from = Address(Address::GLOBAL, s.operand(1)),

@@ -56,7 +56,8 @@ uint8_t *Address::search(Warp &warp, int lane, uint64_t address, size_t bytes, b
     if (is_in(GLOBAL, static_cast<const uint8_t *>(start), size)) {
         block.known_start = reinterpret_cast<uintptr_t>(start);
         block.known_end = block.known_start + size;
-        return locate(warp, lane, bytes, writing);
+        if (block.traffic) block.traffic->note(generic, bytes, writing);
+        return memory;
     }
     for (const auto &table : block.program.tables)
         if (!writing && lies_within(generic, bytes, table.data(), table.size())) return memory;

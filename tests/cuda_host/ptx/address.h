@@ -13,7 +13,7 @@ class Address {
     Address(Space space, const Operand &operand);
 
     /* Throws unless the bytes lie within that space, and are aligned to their number. */
-    uint8_t *locate(Warp &warp, int lane, size_t bytes, bool writing) const {
+    [[gnu::always_inline]] uint8_t *locate(Warp &warp, int lane, size_t bytes, bool writing) const {
         const uint64_t address = (base_.wide ? warp.get<uint64_t>(base_.plane, lane)
                                              : warp.get<uint32_t>(base_.plane, lane)) +
                                  offset_;

@@ -6,16 +6,6 @@
 #include "warp.h"
 
 namespace ptx {
-
-void Warp::blend(unsigned plane, const Plane &values) {
-    Plane mixed = planes[plane];
-    for (int lane = 0; lane < LANES; lane++) {
-        const uint32_t taken = -(active >> lane & 1);
-        mixed.lane[lane] = (values.lane[lane] & taken) | (mixed.lane[lane] & ~taken);
-    }
-    planes[plane] = mixed;
-}
-
 namespace {
 
 /* Lanes that are at the same instruction. */

@@ -43,14 +43,15 @@ struct Warp {
             return T(low);
     }
 
-    /* In the active lanes alone. */
-    void put(unsigned plane, const Plane &values) {
-        if (active == ALL_LANES)
-            planes[plane] = values;
-        else
-            blend(plane, values);
+    /* In the active lanes alone. Inlined, or the loop that made the values is not vectorised. */
+    [[gnu::always_inline]] void put(unsigned plane, const Plane &values) {
+        Plane mixed = planes[plane];
+        for (int lane = 0; lane < LANES; lane++) {
+            const uint32_t taken = -(active >> lane & 1);
+            mixed.lane[lane] = (values.lane[lane] & taken) | (mixed.lane[lane] & ~taken);
+        }
+        planes[plane] = mixed;
     }
-    void blend(unsigned plane, const Plane &values);
 
     /* Sets a register to value(lane), which must be safe to call for any lane. */
     template <typename Value> void set(unsigned plane, Value value) {
