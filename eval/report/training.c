@@ -1,10 +1,11 @@
 #include "eval/report/training.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 
+#include "base/file.h"
 #include "base/input.h"
+#include "base/json.h"
 #include "eval/report/html.h"
 
 static const struct {
@@ -59,11 +60,39 @@ static Status read_lines(Input *input, TrainingRun *run, Skips *skips, Error *er
     }
 }
 
+/* Each point is the mean of the steps since the one before. */
+static double mean_of_last_tenth(const Curve *curve) {
+    if (curve->count == 0) return NAN;
+    const double end = curve->points[curve->count - 1].x, start = end - ceil(end / 10);
+    double sum = 0;
+    for (size_t i = 0; i < curve->count; i++) {
+        const double from = fmax(i > 0 ? curve->points[i - 1].x : 0, start);
+        sum += fmax(curve->points[i].x - from, 0) * curve->points[i].y;
+    }
+    return sum / (end - start);
+}
+
+/* The summary knows every step's loss, but a run that is under way has none. */
+static double find_last_loss(const char *metrics, const Curve *losses) {
+    Path path;
+    json_t *summary = NULL;
+    const int folder_length = (int)(path_basename(metrics) - metrics);
+    const bool is_read =
+        path_format(&path, NULL, "%.*ssummary.json", folder_length, metrics) == OK &&
+        json_read_file(path.text, MIB, &summary, NULL) == OK;
+    const json_t *stated = is_read ? json_object_get(summary, "last_loss") : NULL;
+    const double loss =
+        json_is_number(stated) ? json_number_value(stated) : mean_of_last_tenth(losses);
+    json_decref(summary);
+    return loss;
+}
+
 Status training_read(const char *path, TrainingRun *run, Skips *skips, Error *err) {
     Input *input;
     TRY(input_open(path, &input, err));
     const Status status = read_lines(input, run, skips, err);
     input_close(input);
+    run->last_loss = find_last_loss(path, &run->curves[CURVE_LOSS]);
     return status;
 }
 
@@ -91,7 +120,7 @@ static void write_summary(Buffer *page, const TrainingRun *runs, int count) {
         buffer_printf(page, "\n<tr><td><i class=c%d></i>", i % CHART_COLORS);
         html_text(page, runs[i].name);
         html_number_cell(page, last_point(&curves[CURVE_LOSS]).x, NAN, 0);
-        html_number_cell(page, last_point(&curves[CURVE_LOSS]).y, NAN, 3);
+        html_number_cell(page, runs[i].last_loss, NAN, 3);
         html_number_cell(page, best_value(&curves[CURVE_VAL_LOSS], fmin), NAN, 3);
         html_number_cell(page, best_value(&curves[CURVE_TOP1], fmax), NAN, 2);
         html_number_cell(page, best_value(&curves[CURVE_VALUE_LOSS], fmin), NAN, 3);

@@ -19,6 +19,7 @@ enum {
 typedef struct {
     const char *name;
     Curve curves[CURVE_COUNT];
+    double last_loss; /* The mean over the last tenth of the steps, as in the run's summary. */
 } TrainingRun;
 
 /* Where a run went back to an earlier step, its later figures count. */

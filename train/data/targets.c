@@ -19,11 +19,12 @@ static bool keeps_start_with(const Selector *selector, unsigned labels) {
     movegen_legal(&board, &legal);
     sample_from_board(&sample, &board);
     const Move move = legal.moves[0];
-    if (labels & LABEL_MOVE) sample.move = move;
+    if (labels & LABEL_MOVE) sample.move = sample.context.reply = move;
     if (labels & LABEL_BEST) sample.best = move;
     if (labels & LABEL_VISITS) sample.visits[sample.visit_count++] = (Visit){move, 1};
     if (labels & LABEL_EVAL) sample.eval = 0;
     if (labels & LABEL_RESULT) sample.outcome = OUTCOME_DRAW;
+    sample.context.plies_left = (labels & LABEL_RESULT) != 0;
     return selector->keep(&sample, selector->context);
 }
 
