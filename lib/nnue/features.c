@@ -2,13 +2,28 @@
 
 #include <string.h>
 
-void nnue_active_features(const FeatureSet *set, const Board *board, Color side,
-                          int16_t out[NNUE_MAX_ACTIVE]) {
-    memset(out, -1, NNUE_MAX_ACTIVE * sizeof(int16_t));
-    const Perspective view = nnue_perspective(set, side, board_king(board, side));
+/* A loader thread spends much of its time here, so the two sides go as the halves of one word. */
+static uint32_t pair(int low, int high) { return (uint32_t)low | (uint32_t)high << 16; }
+
+void nnue_active_features(const FeatureSet *set, const Board *board, Color first,
+                          int16_t out[COLOR_COUNT * NNUE_MAX_ACTIVE]) {
+    memset(out, -1, COLOR_COUNT * NNUE_MAX_ACTIVE * sizeof *out);
+    const Perspective white = nnue_perspective(set, WHITE, board_king(board, WHITE));
+    const Perspective black = nnue_perspective(set, BLACK, board_king(board, BLACK));
+    uint32_t kinds[PIECE_LIMIT];
+#pragma GCC unroll 16
+    for (int piece = 0; piece < PIECE_LIMIT; piece++)
+        kinds[piece] = pair(nnue_feature(WHITE, (Perspective){0}, (Piece)piece, 0),
+                            nnue_feature(BLACK, (Perspective){0}, (Piece)piece, 0));
+    /* Of each side's own pawn on a1. Another piece adds its kind, and is XORed with its square. */
+    const uint32_t start = pair(nnue_feature(WHITE, white, piece_make(WHITE, PAWN), 0),
+                                nnue_feature(BLACK, black, piece_make(BLACK, PAWN), 0));
+    int16_t *whites = out + first * NNUE_MAX_ACTIVE, *blacks = out + !first * NNUE_MAX_ACTIVE;
     Bitboard left = board_occupied(board);
-    for (int i = 0; left && i < NNUE_MAX_ACTIVE; i++) {
+    for (int i = 0, count = MIN(bb_count(left), NNUE_MAX_ACTIVE); i < count; i++) {
         const Square s = bb_pop(&left);
-        out[i] = (int16_t)nnue_feature(side, view, board->squares[s], s);
+        const uint32_t both = (start + kinds[board->squares[s]]) ^ (uint32_t)s * pair(1, 1);
+        whites[i] = (int16_t)both;
+        blacks[i] = (int16_t)(both >> 16);
     }
 }

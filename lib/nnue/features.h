@@ -47,6 +47,6 @@ static inline int nnue_output_bucket(const FeatureSet *set, Bitboard occupied) {
     return (bb_count(occupied) - 2) / pieces_each;
 }
 
-/* One side's features by rising square, and then -1s. */
-void nnue_active_features(const FeatureSet *set, const Board *board, Color side,
-                          int16_t out[NNUE_MAX_ACTIVE]);
+/* The features of `first` and then of the other side, each by rising square and ending in -1s. */
+void nnue_active_features(const FeatureSet *set, const Board *board, Color first,
+                          int16_t out[COLOR_COUNT * NNUE_MAX_ACTIVE]);

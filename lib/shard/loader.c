@@ -5,7 +5,9 @@
 #include "base/memory.h"
 #include "base/rng.h"
 
-enum { PREFETCH_DISTANCE = 32, MAX_POOL = 1 << 30, MIN_LANE_POOL = 1 << 12 };
+enum { PREFETCH_DISTANCE = 32, MAX_POOL = 1 << 30 };
+/* The candidates dealt to a lane at a time. Fewer would not pay for reading their block. */
+enum { STRETCH = 1 << 12 };
 
 struct Loader {
     const Dataset *dataset;
@@ -36,8 +38,7 @@ static void measure(Loader *loader) {
         loader->candidates += selector_candidates(&o->selector, place);
         loader->block_count++;
     }
-    loader->window_size =
-        o->lanes == 1 ? whole_blocks : MAX(wanted / (uint64_t)o->lanes, MIN_LANE_POOL);
+    loader->window_size = o->lanes == 1 ? whole_blocks : MAX(wanted / (uint64_t)o->lanes, STRETCH);
 }
 
 Status loader_open(const Dataset *dataset, const LoaderOptions *options, Loader **out, Error *err) {
@@ -119,14 +120,8 @@ static uint64_t seat(const Loader *loader) {
            (uint64_t)loader->options.lanes;
 }
 
-static Status replay_stretch(Loader *loader, Error *err) {
-    const uint64_t lanes = (uint64_t)loader->options.lanes;
-    const uint64_t windows = MAX(DIV_UP(loader->candidates, lanes * loader->window_size), 1);
-    if (loader->cursor.window >= windows) return outside(loader, err);
-    loader->is_last_window = loader->cursor.window == windows - 1;
-    const __uint128_t piece = seat(loader) * windows + loader->cursor.window;
-    const uint64_t from = (uint64_t)(piece * loader->candidates / (lanes * windows));
-    const uint64_t to = (uint64_t)((piece + 1) * loader->candidates / (lanes * windows));
+/* Stretches are taken in rising order. */
+static Status add_stretch(Loader *loader, uint64_t from, uint64_t to, Error *err) {
     for (; loader->candidates_before < to; loader->next_block++) {
         const uint64_t first = loader->candidates_before;
         const uint64_t end = first + selector_candidates(&loader->options.selector,
@@ -135,6 +130,21 @@ static Status replay_stretch(Loader *loader, Error *err) {
             TRY(add_cut(loader, loader->next_block, MAX(from, first) - first, to - first, err));
         if (end > to) break;
         loader->candidates_before = end;
+    }
+    return OK;
+}
+
+/* A rank's batch norm sees only its own lanes, so each window should mix many blocks. */
+static Status replay_stretches(Loader *loader, Error *err) {
+    const uint64_t lanes = (uint64_t)loader->options.lanes, window = loader->cursor.window;
+    const uint64_t windows = MAX(DIV_UP(loader->candidates, lanes * loader->window_size), 1);
+    const uint64_t each = loader->window_size / STRETCH, in_epoch = lanes * windows * each;
+    if (window >= windows) return outside(loader, err);
+    loader->is_last_window = window == windows - 1;
+    for (uint64_t i = 0; i < each; i++) {
+        const __uint128_t stretch = (window * each + i) * lanes + seat(loader);
+        TRY(add_stretch(loader, (uint64_t)(stretch * loader->candidates / in_epoch),
+                        (uint64_t)((stretch + 1) * loader->candidates / in_epoch), err));
     }
     return OK;
 }
@@ -173,7 +183,7 @@ static Status replay_and_shuffle(Loader *loader, bool follows_on, Error *err) {
     loader->pool.count = 0;
     TRY(pool_reserve(&loader->pool, MIN(loader->window_size, loader->candidates), err));
     TRY(loader->options.lanes == 1 ? replay_whole_blocks(loader, err)
-                                   : replay_stretch(loader, err));
+                                   : replay_stretches(loader, err));
     return shuffle(loader, 0, 1, (uint32_t)loader->pool.count, err);
 }
 

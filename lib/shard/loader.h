@@ -1,10 +1,10 @@
 /* loader.h: an endless shuffled stream of samples, in fixed memory.
  *
- * Each epoch lays the split's blocks end to end in a seeded order, and deals an equal stretch to
- * each lane. A loader is one lane. It replays its stretch a window at a time into its pool,
+ * Each epoch lays the split's blocks end to end in a seeded order, and deals them out to the lanes
+ * in short stretches. A loader is one lane. It replays a window of its stretches into its pool,
  * shuffles that and hands it out, so the lanes together yield every position exactly once an epoch,
- * and no lane reads what another does. A stream is a function of the data and the options alone. A
- * loader belongs to one thread at a time and starts none. */
+ * and none replays what another does. A stream is a function of the data and the options alone.
+ * A loader belongs to one thread at a time and starts none. */
 #pragma once
 #include "shard/pool.h"
 

@@ -43,8 +43,11 @@ static unsigned labels_of(const StoredGame *game) {
 static size_t close_up(const Selector *selector, char *samples, size_t stride, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!selector->keep((const Sample *)(samples + i * stride), selector->context)) continue;
-        if (kept++ < i) sample_copy(samples + (kept - 1) * stride, samples + i * stride, stride);
+        /* Copied whether or not it stays, as a branch on that would be mispredicted. */
+        const bool stays =
+            selector->keep((const Sample *)(samples + i * stride), selector->context);
+        if (kept < i) sample_copy(samples + kept * stride, samples + i * stride, stride);
+        kept += stays;
     }
     return kept;
 }

@@ -64,6 +64,7 @@ test_a_head_that_would_stay_random_is_refused() {
     expect_error "[head value] would stay random: no training position has an eval" "${TRAIN[@]}" --out run
     use_shards "$FIXTURES/whole"
     expect_error "a best move" "${TRAIN[@]}" --out run --set head.policy.target=best
+    expect_error "frozen" "${TRAIN[@]}" --out run --freeze 'stem,tower,wdl'
     [[ ! -e run ]]
 }
 

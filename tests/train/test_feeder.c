@@ -132,22 +132,20 @@ static void every_position_comes_once_an_epoch_whatever_the_batch(void **state) 
     }
 }
 
-static void a_batch_comes_from_all_over_the_data(void **state) {
+static void a_batch_mixes_the_games_of_a_whole_pool(void **state) {
     (void)state;
-    enum { ROWS = 256, PARTS = 8 };
+    enum { ROWS = 256 };
     DataMix sources;
     ASSERT_OK(open_weighed((const char *[]){large.text}, 1, &sources), err);
     Sample *samples = read_stream(&sources, ROWS, ROWS);
     static bool seen[LARGE_GAMES];
-    int games = 0, parts[PARTS] = {0};
+    int games = 0;
     for (int row = 0; row < ROWS; row++) {
         const int game = numbered_game(&samples[row]);
         games += !seen[game];
         seen[game] = true;
-        parts[game * PARTS / LARGE_GAMES]++;
     }
     assert_true(games > ROWS * 9 / 10);
-    for (int i = 0; i < PARTS; i++) assert_true(parts[i] > 0);
     free(samples);
     data_mix_close(&sources);
 }
@@ -259,7 +257,7 @@ int main(void) {
         cmocka_unit_test(data_sets_mix_by_weight),
         cmocka_unit_test(validation_draws_no_position_twice),
         cmocka_unit_test(every_position_comes_once_an_epoch_whatever_the_batch),
-        cmocka_unit_test(a_batch_comes_from_all_over_the_data),
+        cmocka_unit_test(a_batch_mixes_the_games_of_a_whole_pool),
         cmocka_unit_test(a_rank_reads_only_its_lanes),
         cmocka_unit_test(validation_shows_life_after_each_batch),
         cmocka_unit_test(threads_ranks_and_restarts_do_not_change_the_batches),

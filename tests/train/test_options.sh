@@ -146,6 +146,20 @@ test_a_net_too_large_for_the_machine_is_refused_with_its_line() {
     [[ ! -e run ]]
 }
 
+# A pass has at most 65,536 positions, which stands in here for a device's memory.
+test_a_batch_is_split_only_when_it_does_not_fit() {
+    local dry=(plykiln-train nnue --data "$SHARDS" --device cpu --threads 1 --set define.width=16 --dry-run --json)
+    "${dry[@]}" --batch 65536 | jq -e '.accumulate == 1'
+    "${dry[@]}" --batch 131073 | jq -e '.accumulate == 3'
+    expect_error "past the limit" "${dry[@]}" --batch 131073 --set train.accumulate=1
+}
+
+test_passes_too_small_for_a_batch_norm_are_refused() {
+    TRAIN+=(--steps 1 --set 'net.scaled=batchnorm()' --set head.value.input=scaled --out run)
+    expect_error "'scaled' 2 values" "${TRAIN[@]}" --set train.accumulate=16
+    "${TRAIN[@]}" --set train.accumulate=4
+}
+
 test_a_checkpoint_of_format_1_still_opens() {
     plykiln-train info "$ROOT/tests/train/format-1.h5" --json >out.json
     assert_json out.json '.step == 3 and .parameters > 0'
@@ -168,6 +182,14 @@ test_a_run_folder_of_format_1_still_resumes() {
 
     sed -i 's/"format_version": 1/"format_version": 2/' run/provenance.json
     expect_error "run format 2 is newer" "${TRAIN[@]}"
+}
+
+test_a_run_state_of_version_2_still_resumes() {
+    cp -r "$ROOT/tests/train/run-2" run
+    plykiln-train run/resolved.ini --data "$ROOT/tests/shard/v1" --device cpu --threads 1 --out run --json >out.json
+    # The loss of the same run, unbroken, by the build that wrote the folder.
+    assert_json out.json '.last_loss - 2.609506 | fabs < 1e-3'
+    assert_json run/provenance.json '[.starts[].step] == [0, 1]'
 }
 
 run_tests

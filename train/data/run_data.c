@@ -112,12 +112,17 @@ static Status draw_validation(const RunData *data, Selector selector, size_t lim
 }
 
 /* They take the place of as many others, spread through the draw. */
-static Status add_rare_head(RunData *data, const ModelHead *head, size_t limit, Error *err) {
+static Status add_rare_head(RunData *data, const ModelHead *head, const RunDataOptions *o,
+                            Error *err) {
+    const size_t limit = (size_t)o->validate_positions;
     Draw *draw = &data->validation, more;
     for (size_t i = 0; i < draw->count; i++)
         if (model_head_accepts(head->model, head->head, &draw->samples[i])) return OK;
     const size_t wanted = DIV_UP(limit, RARE_HEAD_SHARE);
     const Status status = draw_validation(data, targets_of_head(head), wanted, &more, err);
+    if (status == OK && more.count == 0 && draw->count > 0 && !o->is_quiet)
+        log_info("the validation data has no target for [head %s], so its loss is left out",
+                 model_head_name(head->model, head->head));
     for (size_t i = 0; i < more.count; i++) {
         const size_t at = draw->count < limit ? draw->count++
                                               : (i * RARE_HEAD_SHARE + (size_t)head->head) % limit;
@@ -134,8 +139,8 @@ static Status prepare_validation(RunData *data, const RunDataOptions *o, Error *
     TRY(data_mix_weigh(&data->apart, SPLIT_ALL, &selector, err));
     if (limit == 0) return OK;
     TRY(draw_validation(data, selector, limit, &data->validation, err));
-    for (int head = 0; head < model_head_count(o->model); head++)
-        TRY(add_rare_head(data, &(ModelHead){o->model, head}, limit, err));
+    for (int head = 0; head < model_all_head_count(o->model); head++)
+        TRY(add_rare_head(data, &(ModelHead){o->model, head}, o, err));
     for (size_t i = 0; i < data->validation.count; i++)
         TRY(game_set_add(&data->held_out, data->validation.games[i], err));
     if (data->validation.count > 0 || data->apart.count == 0) return OK;

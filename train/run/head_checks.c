@@ -83,11 +83,15 @@ Status check_heads_see_the_board(const Model *model, Error *err) {
 
 enum { FEEDS_TRAINED = 1, FEEDS_IDLE = 2 };
 
+static void mark_idle(const Model *model, int head, uint8_t *marks) {
+    for (size_t id = 0; id < mark_count(model); id++) marks[id] &= FEEDS_TRAINED;
+    mark_sources(model, head, FEEDS_IDLE, marks);
+}
+
 /* The weights that are the head's alone must all have been taken. If it has none, all must. */
 static bool has_its_weights(const Model *model, int head, const bool *is_taken, uint8_t *marks) {
     const Graph *graph = model_graph(model);
-    for (size_t id = 0; id < mark_count(model); id++) marks[id] &= FEEDS_TRAINED;
-    mark_sources(model, head, FEEDS_IDLE, marks);
+    mark_idle(model, head, marks);
     bool has_own = false, own_taken = true, all_taken = true;
     for (ParamId id = 1; id <= graph_param_count(graph); id++) {
         const uint8_t mark = marks[graph_param(graph, id)->node];
@@ -112,6 +116,16 @@ static Status refuse_random_head(const Model *model, int head, Error *err) {
     return ERR_FORMAT;
 }
 
+static bool is_all_frozen(const Model *model, int head, uint8_t *marks) {
+    const Graph *graph = model_graph(model);
+    mark_idle(model, head, marks);
+    for (ParamId id = 1; id <= graph_param_count(graph); id++) {
+        const Param *param = graph_param(graph, id);
+        if (param_is_trained(param) && marks[param->node] & FEEDS_IDLE) return false;
+    }
+    return true;
+}
+
 static Status check_with_marks(const Model *model, const RunData *data, bool has_teacher,
                                const bool *is_taken, uint8_t *marks, Error *err) {
     bool is_trained[MODEL_MAX_LOSSES] = {false};
@@ -121,6 +135,11 @@ static Status check_with_marks(const Model *model, const RunData *data, bool has
         if (is_trained[head]) mark_sources(model, head, FEEDS_TRAINED, marks);
     }
     for (int head = 0; head < model_head_count(model); head++) {
+        if (is_all_frozen(model, head, marks) && !has_its_weights(model, head, is_taken, marks))
+            return error_set(err, ERR_FORMAT,
+                             "[head %s] would stay random: all its weights are frozen. Freeze "
+                             "fewer, or take them from a trained net with --init-from",
+                             model_head_name(model, head));
         if (is_trained[head]) continue;
         if (!has_its_weights(model, head, is_taken, marks))
             return refuse_random_head(model, head, err);

@@ -157,10 +157,14 @@ static Status init_from(Job *job, const char *path, bool *is_taken, Error *err) 
 
 static Status begin_new_run(Job *job, Error *err) {
     const Model *model = job->setup.model;
+    TRY(passes_check_batch_norm(&job->setup, job->learner.rows, err));
     TRY(check_heads_see_the_board(model, err));
     bool *is_taken = calloc((size_t)graph_param_count(model_graph(model)) + 1, sizeof *is_taken);
     if (!is_taken) return error_no_memory(err);
     const char *path = job->options->init_from;
+    if (!path && checkpoint_or_net_is_file(job->options->setup.path))
+        log_info("%s gives the config alone; --init-from would take its weights too",
+                 job->options->setup.path);
     Status status = path ? init_from(job, path, is_taken, err) : OK;
     if (status == OK) status = check_heads_learn(model, &job->data, job->teacher, is_taken, err);
     free(is_taken);

@@ -3,7 +3,7 @@
 #include "nn/optimizer.h"
 
 /* Batch norm sees one pass at a time, so splitting further than this is for the user to ask for. */
-enum { MAX_PASSES = 16, MIN_ROWS = 16 };
+enum { MAX_PASSES = 16, MIN_ROWS = 32, MIN_NORMALISED = 8 };
 static const double HEADROOM = 1.05; /* For what the device's libraries take as they run. */
 
 static bool fits(const Setup *s, const Cluster *cluster, int rows) {
@@ -35,4 +35,20 @@ void passes_choose(Setup *setup, const Cluster *cluster, int max_rows) {
         cluster_sum(cluster, &misfits, 1);
         if (misfits == 0) return;
     }
+}
+
+Status passes_check_batch_norm(const Setup *setup, int rows, Error *err) {
+    const Graph *graph = model_graph(setup->model);
+    for (NodeId id = 1; rows < setup->recipe.batch && id <= graph_node_count(graph); id++) {
+        const Node *node = graph_node(graph, id);
+        if (node->spec.op != OP_BATCHNORM || graph_param(graph, node->params[0])->frozen) continue;
+        const int64_t values = (int64_t)rows * node->shape.h * node->shape.w;
+        if (values < MIN_NORMALISED)
+            return error_set(
+                err, ERR_LIMIT,
+                "split over ranks and passes, the batch leaves the batch norm '%s' %d "
+                "values to normalise, and it needs %d; raise the batch or split it less",
+                node->spec.name, (int)values, MIN_NORMALISED);
+    }
+    return OK;
 }

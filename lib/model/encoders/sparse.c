@@ -7,9 +7,7 @@
 enum { INDICES = COLOR_COUNT * NNUE_MAX_ACTIVE, HALF_BOARD = SQUARE_COUNT / 2 };
 
 static void write_pieces(const View *view, void *out) {
-    for (int side = 0; side < COLOR_COUNT; side++)
-        nnue_active_features(view->features, &view->board, view_color(view, side),
-                             (int16_t *)out + side * NNUE_MAX_ACTIVE);
+    nnue_active_features(view->features, &view->board, view->us, out);
 }
 
 static const InputGroup pieces = {"pieces", INDICES, write_pieces, false};

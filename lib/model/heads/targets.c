@@ -80,44 +80,41 @@ void wdl_from_value(float value, float wdl[3]) {
     wdl[2] = lost * lost;
 }
 
+/* A tanh. glibc's own would be a fifth of all that a loader thread does for an NNUE. */
 static float value_of_eval(const Head *head, WhiteEval eval) {
     if (eval_is_mate(eval)) return eval > 0 ? 1.0f : -1.0f;
-    return tanhf((float)eval / head->eval_scale);
+    const float decay = expf(-2 * fabsf((float)eval) / head->eval_scale);
+    return copysignf((1 - decay) / (1 + decay), (float)eval);
 }
 
-static bool is_in_check(const PackedBoard *board) {
-    const Color us = (Color)board->side;
-    const Square king = bb_first(packed_type(board, KING) & packed_color(board, us));
-    const Bitboard occupied = packed_occupied(board), queens = packed_type(board, QUEEN);
-    const Bitboard attackers =
-        (attacks_pawn(us, king) & packed_type(board, PAWN)) |
-        (attacks_knight(king) & packed_type(board, KNIGHT)) |
-        (attacks_bishop(king, occupied) & (packed_type(board, BISHOP) | queens)) |
-        (attacks_rook(king, occupied) & (packed_type(board, ROOK) | queens));
-    return (attackers & packed_color(board, color_other(us))) != 0;
+static bool learns_eval(const Head *head, const Sample *sample) {
+    return sample->eval != EVAL_NONE && head->eval_share > 0;
 }
 
-/* On the packed board, because the loader asks this of every sample. */
-static bool is_quiet(const Sample *sample) {
-    const Move move = sample->best != MOVE_NONE ? sample->best : sample->move;
-    const Bitboard theirs = packed_color(&sample->board, color_other((Color)sample->board.side));
-    if (move != MOVE_NONE && (bb_square(move_to(move)) & theirs)) return false;
-    return move_kind(move) != MOVE_PROMOTION && move_kind(move) != MOVE_EN_PASSANT &&
-           !is_in_check(&sample->board);
+static bool learns_result(const Head *head, const Sample *sample) {
+    return sample->outcome != OUTCOME_UNKNOWN && head->eval_share < 1;
+}
+
+static bool has_wdl(const Head *head, const Sample *sample) {
+    if (!learns_eval(head, sample) && !learns_result(head, sample)) return false;
+    return !head->quiet_only ||
+           position_is_quiet(&sample->board,
+                             sample->best != MOVE_NONE ? sample->best : sample->move);
 }
 
 bool target_wdl(const Head *head, const Sample *sample, float wdl[3]) {
-    const bool has_eval = sample->eval != EVAL_NONE && head->eval_share > 0;
-    const bool has_result = sample->outcome != OUTCOME_UNKNOWN && head->eval_share < 1;
-    if ((!has_eval && !has_result) || (head->quiet_only && !is_quiet(sample))) return false;
+    if (!has_wdl(head, sample)) return false;
+    const bool has_eval = learns_eval(head, sample), has_result = learns_result(head, sample);
     const float eval_share = !has_eval ? 0 : !has_result ? 1 : head->eval_share;
     const bool white_moves = sample->board.side == WHITE;
 
+    /* Without branches on the side or the result, which shuffled samples make unpredictable. */
     const float value = has_eval ? value_of_eval(head, sample->eval) : 0;
-    wdl_from_value(white_moves ? value : -value, wdl);
+    wdl_from_value(value * (float)(2 * white_moves - 1), wdl);
+    static const uint8_t places[][COLOR_COUNT] = {
+        [OUTCOME_WHITE_WINS] = {0, 2}, [OUTCOME_DRAW] = {1, 1}, [OUTCOME_BLACK_WINS] = {2, 0}};
     for (int i = 0; i < 3; i++) wdl[i] *= eval_share;
-    const bool mover_won = (sample->outcome == OUTCOME_WHITE_WINS) == white_moves;
-    wdl[sample->outcome == OUTCOME_DRAW ? 1 : mover_won ? 0 : 2] += 1 - eval_share;
+    wdl[places[sample->outcome][!white_moves]] += 1 - eval_share;
     return true;
 }
 
@@ -127,11 +124,6 @@ static void read_wdl_keys(Head *head, ConfigReader *r) {
     head->eval_share = (float)config_double(r, "eval_share", 0.75, 0, 1);
     head->eval_scale = (float)config_double(r, "eval_scale", 400, 10, 10000);
     head->quiet_only = config_choice(r, "positions", 0, positions) == 1;
-}
-
-static bool has_wdl(const Head *head, const Sample *sample) {
-    float wdl[3];
-    return target_wdl(head, sample, wdl);
 }
 
 static void write_wdl(const Head *head, const View *view, Batch *batch, int row) {
