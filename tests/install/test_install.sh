@@ -97,7 +97,7 @@ test_the_tutorials_commands_run() {
     ln -s "$ROOT/data/sample.pgn.zst" games.pgn.zst
     sed -n '/^```sh$/,/^```$/p' "$ROOT/docs/tutorial.md" | sed -E '/^```/d
         s/--steps [0-9]+/--steps 2 --batch 8 --set train.validate_positions=32/
-        s/--max-games [0-9]+/--max-games 20 --val-fraction 0.1/
+        s/--max-games [0-9]+/--max-games 10 --val-fraction 0.3/
         s/--games [0-9]+ --nodes [0-9]+/--games 2 --nodes 1/' >commands
     (($(grep -c ^plykiln- commands) == 6))
     printf 'e4\nquit\n' | bash -e commands >output
