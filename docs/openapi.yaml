@@ -141,7 +141,7 @@ paths:
         - { name: BlackElo, in: query, schema: { type: string } }
         - name: Result
           in: query
-          description: Stands unless the board has decided the game.
+          description: Stands unless the game ends in mate or stalemate. `*` leaves it to the board.
           schema: { type: string, enum: ["1-0", "0-1", "1/2-1/2", "*"] }
       responses:
         "200":

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "chess/movegen.h"
 #include "chess/pgn_fields.h"
 
 Outcome game_outcome_on_board(const Game *game) {
@@ -17,8 +18,8 @@ Status game_write_pgn(Buffer *out, const Game *game, Outcome unless_over, const 
     record_clear(record);
     packed_from_board(&record->start, &game->boards[0]);
     for (size_t i = 0; i < game->plies; i++) record_push(record, game->moves[i]);
-    const Outcome outcome = game_outcome_on_board(game);
-    record->info.outcome = outcome == OUTCOME_UNKNOWN ? unless_over : outcome;
+    const bool is_given = unless_over != OUTCOME_UNKNOWN && movegen_has_move(game_board(game));
+    record->info.outcome = is_given ? unless_over : game_outcome_on_board(game);
     const Status status = pgn_write(out, record, tags, tag_count, NULL, err);
     free(record);
     return status;

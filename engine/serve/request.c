@@ -75,7 +75,8 @@ static Status add_parameter(Request *request, char *name, Error *err) {
 
 Status request_read_query(Request *request, Error *err) {
     const char *query = mg_get_request_info(request->connection)->query_string;
-    if (!query || !*query) return OK;
+    const char *allowed = request->route->parameters;
+    if (!query || !*query || (allowed && strcmp(allowed, ANY_PARAMETERS) == 0)) return OK;
     buffer_puts(&request->query, query);
     TRY(buffer_status(&request->query, err));
     char *rest;

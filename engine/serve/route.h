@@ -17,6 +17,9 @@ typedef struct {
     int failure_status; /* The HTTP status if the handler fails, or 0 for the usual one. */
 } Reply;
 
+/* For a page: links to it pick up parameters on their way, which mean nothing here. */
+#define ANY_PARAMETERS "*"
+
 typedef struct Route Route;
 struct Route {
     const char *method, *path; /* "GET", which brings HEAD with it, or "POST". NULL ends a table. */

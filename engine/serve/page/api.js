@@ -1,5 +1,7 @@
 // The server's routes. It alone knows the rules of chess.
 
+import { Outage } from "./dom.js";
+
 /**
  * @typedef {"white" | "black"} Color
  * @typedef {{uci: string, san: string, from: string, to: string, promotion?: string, rook?: string}} Move
@@ -12,16 +14,25 @@
  * @typedef {Record<string, string>} Tags
  */
 
+const PGN_TYPE = "application/x-chess-pgn";
+const START_FEN = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+
+/** @param {Response} response @returns {Promise<any>} Undefined if it is not the server's own. */
+async function readAnswer(response) {
+  const isPgn = response.headers.get("Content-Type")?.startsWith(PGN_TYPE);
+  return (isPgn ? response.text() : response.json()).catch(() => undefined);
+}
+
 /** @param {string} url @param {RequestInit} options */
 async function send(url, options) {
-  const response = await fetch(url, options).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The server does not answer.");
-  });
-  if (!response.ok) throw new Error((await response.json()).error);
-  const isJson = response.headers.get("Content-Type") === "application/json";
-  const answer = await (isJson ? response.json() : response.text());
+  const response = await fetch(url, options).catch(() => undefined);
+  const answer = response && (await readAnswer(response));
   options.signal?.throwIfAborted();
-  return answer;
+  if (!response) throw new Outage("The server does not answer.");
+  if (response.ok && answer) return answer;
+  if (typeof answer?.error !== "string")
+    throw new Outage(`Something other than the server answered (HTTP ${response.status}).`);
+  throw response.status >= 500 ? new Outage(answer.error) : new Error(answer.error);
 }
 
 /**
@@ -51,6 +62,9 @@ export function lineOf(game, plies = game.history.length, ...more) {
 
 /** @param {Game} game @param {number} ply @returns {Position} */
 export const positionAt = (game, ply) => game.history[ply - 1] ?? game.start;
+
+/** @param {Game} game */
+export const isStandardStart = (game) => game.start.fen === START_FEN;
 
 /** @param {Net[]} nets @returns {Net | undefined} The one whose evaluations the page shows. */
 export function judgeOf(nets) {

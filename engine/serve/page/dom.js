@@ -39,17 +39,44 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** Any control that has a value and can be disabled. @param {string} id */
 export const control = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
-/** Shows why the work failed, unless it was called off. @param {Promise<unknown>} work */
-export function report(work) {
-  work.catch((error) => {
-    if (error.name !== "AbortError") byId("problem").textContent = error.message;
-  });
+/** What Retry would do again. @type {(() => unknown)[]} */
+let failed = [];
+
+export function clearProblem() {
+  failed = [];
+  showProblem("");
+}
+
+/** @param {string} message */
+export function showProblem(message) {
+  byId("problem").textContent = message;
+  byId("retry").hidden = failed.length === 0;
+}
+
+/** A failure that may not happen a second time. */
+export class Outage extends Error {}
+
+/** Shows why the work failed, unless it was called off. @param {() => unknown} work */
+export async function attempt(work) {
+  try {
+    await work();
+  } catch (error) {
+    if (!(error instanceof Error) || error.name === "AbortError") return;
+    if (error instanceof Outage) failed.push(work);
+    showProblem(error.message);
+  }
 }
 
 /** @param {string} id @param {() => unknown} action */
 export function onClick(id, action) {
-  byId(id).addEventListener("click", () => report((async () => action())()));
+  byId(id).addEventListener("click", () => attempt(action));
 }
+
+onClick("retry", () => {
+  const again = failed;
+  clearProblem();
+  again.forEach(attempt);
+});
 
 /** Work of which only the newest matters. */
 export class Latest {

@@ -1,5 +1,5 @@
 import { PIECE_NAMES, drawPiece } from "./board.js";
-import { byId, html, report } from "./dom.js";
+import { attempt, byId, html } from "./dom.js";
 
 /** @import {Move} from "./api.js" */
 /** @import {Board} from "./board.js" */
@@ -20,7 +20,14 @@ function pickPromotion(moves) {
   );
   dialog.firstElementChild?.replaceChildren(...buttons);
   dialog.returnValue = "";
-  dialog.onpointerdown = (event) => event.target === dialog && dialog.close();
+  // The tap that opened the dialog ends in a click, on whichever piece now lies under the finger.
+  let wasPressed = false;
+  dialog.onclick = (event) =>
+    wasPressed || event.detail === 0 ? undefined : event.preventDefault();
+  dialog.onpointerdown = (event) => {
+    wasPressed = true;
+    if (event.target === dialog) dialog.close();
+  };
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.onclose = () => resolve(moves.find((move) => move.promotion === dialog.returnValue));
@@ -77,14 +84,14 @@ export class Hand {
   async #make(moves) {
     const move = moves[0].promotion ? await pickPromotion(moves) : moves[0];
     this.#select("");
-    if (move) await this.play(move);
+    if (move) await attempt(() => this.play(move));
   }
 
   /** @param {HTMLElement} square */
   #touch(square) {
     const name = square.dataset.square ?? "";
     const moves = this.#movesTo(name);
-    if (moves.length > 0) report(this.#make(moves));
+    if (moves.length > 0) this.#make(moves);
     else this.#select(name === this.#selected ? "" : name);
   }
 
@@ -113,7 +120,7 @@ export class Hand {
       const under = document.elementFromPoint(event.x, event.y);
       const target = this.board.squares.find((other) => other === under);
       const moves = this.#movesTo(target?.dataset.square);
-      if (moves.length > 0) report(this.#make(moves));
+      if (moves.length > 0) this.#make(moves);
       else if (target !== square || wasSelected) this.#select("");
     };
     addEventListener("pointermove", follow, options);

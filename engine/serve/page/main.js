@@ -1,74 +1,48 @@
 // Ties the page's controls to the table.
 
-import { get, lineOf, positionAt, readPgn } from "./api.js";
-import { byId, control, html, onClick, report } from "./dom.js";
-import { Table } from "./table.js";
+import { get, judgeOf, lineOf } from "./api.js";
+import { Display } from "./display.js";
+import { attempt, byId, control, onClick } from "./dom.js";
+import { Pickers } from "./pickers.js";
+import { newRecord } from "./record.js";
+import { recall, remember } from "./storage.js";
+import { Table, firstState } from "./table.js";
+import { connectTransfer, recordFrom } from "./transfer.js";
 
-const LOOKS_LIKE_FEN = /^(\w+\/){7}\w+( |$)/;
-
-/** @param {Table} table */
-async function loadText(table) {
-  const text = control("text").value.trim();
-  if (LOOKS_LIKE_FEN.test(text)) return table.start(await get("game", { position: text }));
-  const game = await readPgn(text);
-  table.setAnalysing(true);
-  table.start(game, game.tags);
-  if (game.more_games) byId("problem").textContent = "Only the first game was loaded.";
-  await table.review();
-}
-
-/** @param {Table} table @returns {Promise<string>} */
-const writePgn = (table) => get("pgn", { ...lineOf(table.game), ...table.tags() });
-
-/** @param {Table} table */
-async function savePgn(table) {
-  const url = URL.createObjectURL(new Blob([await writePgn(table)]));
-  html("a", { href: url, download: "plykiln.pgn" }).click();
-  URL.revokeObjectURL(url);
-}
-
-/** @param {string} text */
-function offerText(text) {
-  control("text").value = text;
-  control("text").select();
-}
+const { dataset } = document.documentElement;
 
 function switchTheme() {
-  const { dataset } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   dataset.theme = (dataset.theme ?? system) === "dark" ? "light" : "dark";
 }
 
-/** @param {Table} table */
-async function newGame(table) {
+/** @param {Table} table @param {Pickers} pickers */
+async function newGame(table, pickers) {
   const game = await get("game", { position: "startpos" });
-  table.flipped = control("side").value === "black";
-  table.start(game);
+  table.state.flipped = pickers.seats.side === "black";
+  table.start(newRecord(game, pickers.seats), false);
+  scrollTo(0, 0);
 }
 
-/** @param {Table} table */
-function connectButtons(table) {
+/** @param {Table} table @param {Pickers} pickers */
+function connectButtons(table, pickers) {
+  const { state } = table;
   onClick("show-play", () => table.setAnalysing(false));
   onClick("show-analysis", () => table.setAnalysing(true));
-  onClick("theme", switchTheme);
   onClick("first", () => table.visit(0));
-  onClick("previous", () => table.visit(table.ply - 1));
-  onClick("next", () => table.visit(table.ply + 1));
+  onClick("previous", () => table.visit(state.ply - 1));
+  onClick("next", () => table.visit(state.ply + 1));
   onClick("last", () => table.visit(Infinity));
-  onClick("undo", () => table.undo());
+  onClick("undo", () => table.undo?.());
   onClick("flip", () => table.flip());
   onClick("resign", () => table.resign());
   onClick("main-line", () => table.returnToGame());
-  onClick("new-game", () => newGame(table));
-  onClick("review", () => table.review());
-  onClick("load", () => loadText(table));
-  onClick("show-fen", () => offerText(positionAt(table.game, table.ply).fen));
-  onClick("show-pgn", async () => offerText(await writePgn(table)));
-  onClick("save-pgn", () => savePgn(table));
-  byId("overlay").addEventListener("change", () => table.show());
-  byId("side").addEventListener("change", () => {
-    if (table.flipped !== (control("side").value === "black")) table.flip();
-  });
+  onClick("earlier-game", () => table.bringBack());
+  onClick("new-game", () => newGame(table, pickers));
+  onClick("review", () => table.review(judgeOf(table.nets)?.name ?? ""));
+  onClick("play-from-here", async () =>
+    table.start(recordFrom(await get("game", lineOf(table.shown, state.ply)), pickers), false),
+  );
 }
 
 /** @param {Table} table */
@@ -92,18 +66,36 @@ function connectKeyboard(table) {
   byId("typed").addEventListener("submit", (event) => {
     event.preventDefault();
     const input = control("typed-move");
-    const move = input.value.replace(/[\s,]/g, "");
+    const move = input.value.replace(/[\s,]/g, "").replace(/^\d*[.…]+/, "");
     input.value = "";
-    if (move) report(table.play(move));
+    if (move) attempt(() => table.play(move));
   });
 }
 
 async function main() {
+  const saved = recall();
+  if (saved?.theme) dataset.theme = saved.theme;
   const [{ nets }, game] = await Promise.all([get("nets"), get("game", { position: "startpos" })]);
-  const table = new Table(nets, game);
-  connectButtons(table);
+  const pickers = new Pickers(nets, () => attempt(() => table.reseat(pickers.seats)));
+  if (saved) pickers.seats = saved.pickers;
+  const save = () => {
+    byId("unsaved").hidden = remember({
+      table: table.state,
+      pickers: pickers.seats,
+      theme: dataset.theme,
+    });
+  };
+  /** @type {Table} */
+  const table = new Table(nets, saved?.table ?? firstState(newRecord(game, pickers.seats)), {
+    all: () => (display.show(), save()),
+    record: () => (display.showRecord(), save()),
+  });
+  const display = new Display(table);
+  onClick("theme", () => (switchTheme(), save()));
+  connectButtons(table, pickers);
   connectKeyboard(table);
-  table.start(game);
+  connectTransfer(table, pickers);
+  table.resume();
 }
 
-report(main());
+attempt(main);

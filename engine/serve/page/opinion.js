@@ -43,6 +43,8 @@ export class Opinion {
     const net = this.nets[this.picker.selectedIndex];
     const question = { ...lineOf(game, ply), net: net.name };
     this.#board.show(positionAt(game, ply), game.history[ply - 1], flipped);
+    this.#list.replaceChildren();
+    this.#note.textContent = "";
     const [policy, score] = await Promise.all([
       get("policy", { ...question, top: ALL_MOVES }, signal),
       net.value ? get("eval", question, signal) : undefined,

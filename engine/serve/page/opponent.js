@@ -1,74 +1,35 @@
-import { get, lineOf } from "./api.js";
-import { control } from "./dom.js";
+// How the engine's side gets its moves.
 
-/** @import {Color, Game, Net, Tags} from "./api.js" */
+import { get, isStandardStart, lineOf } from "./api.js";
 
-const LEVELS = 8;
-const DEFAULT_LEVEL = 4;
-const RATINGS = [1000, 1200, 1400, 1600, 1800, 2000, 2200, 2400];
-/** A net that samples its first moves does not play the same game every time. */
-const SAMPLED_PLIES = 6;
+/** @import {Game, Net, RankedMove} from "./api.js" */
+/** @import {Seats} from "./record.js" */
 
-/** The pickers that say who plays whom, and the engine that they describe. */
-export class Opponent {
-  /** @param {Net[]} nets @param {() => void} onChange */
-  constructor(nets, onChange) {
-    this.nets = nets;
-    control("opponent").append(...nets.map((net) => new Option(net.name, net.name)));
-    for (let level = 1; level <= LEVELS; level++)
-      control("level").append(new Option(String(level)));
-    control("level").value = String(DEFAULT_LEVEL);
-    control("rating").append(
-      new Option("Off: use the level", ""),
-      ...RATINGS.map((elo) => new Option(String(elo))),
-    );
-    for (const id of ["opponent", "side", "level", "rating"]) {
-      control(id).addEventListener("change", () => {
-        this.#enablePickers();
-        onChange();
-      });
-    }
-    this.#enablePickers();
-  }
+/** The first moves are drawn by chance, so that no two games need be alike. */
+const OPENING_PLIES = 6;
+const OPENING_CHOICES = 4;
 
-  /** The net that would imitate a rating: the chosen one, or the one that it hands over to. */
-  #ratedNet() {
-    const rated = this.nets.filter((net) => net.ratings).map((net) => net.name);
-    return [control("opponent").value, "human"].find((name) => rated.includes(name));
-  }
+/** One of the net's own favourites. @param {RankedMove[]} ranked The likeliest first. */
+function drawMove(ranked) {
+  const sound = ranked.filter((move) => move.probability >= ranked[0].probability / 2);
+  return sound[Math.floor(Math.random() * sound.length)].uci;
+}
 
-  #enablePickers() {
-    const rating = control("rating");
-    rating.disabled = !this.#ratedNet();
-    rating.title = rating.disabled ? "This needs a net that sees ratings" : "";
-    if (rating.disabled) rating.value = "";
-    control("level").disabled = rating.value !== "";
-  }
-
-  /** @param {Color} color */
-  plays(color) {
-    return ![color, "both"].includes(control("side").value);
-  }
-
-  /** @returns {Tags} */
-  tags() {
-    const rating = control("rating").value;
-    const name = rating
-      ? `${this.#ratedNet()} at ${rating}`
-      : `${control("opponent").value}, level ${control("level").value}`;
-    return { White: this.plays("white") ? name : "You", Black: this.plays("black") ? name : "You" };
-  }
-
-  /** @param {Game} game @param {AbortSignal} signal @returns {Promise<string>} */
-  async choose(game, signal) {
-    const rating = control("rating").value;
-    const question = {
-      ...lineOf(game),
-      net: control("opponent").value,
-      [rating ? "rating" : "level"]: rating || control("level").value,
-      temperature: rating ? 1 : game.history.length < SAMPLED_PLIES ? 0.5 : 0,
-      seed: Math.floor(Math.random() * 2 ** 31),
-    };
-    return (await get("move", question, signal)).move;
-  }
+/**
+ * @param {Game} game
+ * @param {Seats} seats
+ * @param {Net[]} nets
+ * @param {AbortSignal} signal
+ * @returns {Promise<string>}
+ */
+export async function chooseMove(game, { net, level, rating }, nets, signal) {
+  const question = { ...lineOf(game), net };
+  const seed = Math.floor(Math.random() * 2 ** 31);
+  const isOpening = isStandardStart(game) && game.history.length < OPENING_PLIES;
+  // Alpha-beta has no temperature.
+  if (isOpening && !rating && !nets.find(({ name }) => name === net)?.policy)
+    return drawMove((await get("policy", { ...question, top: OPENING_CHOICES }, signal)).moves);
+  /** @type {Record<string, string | number>} */
+  const style = rating ? { rating, temperature: 1 } : { level, temperature: isOpening ? 0.5 : 0 };
+  return (await get("move", { ...question, ...style, seed }, signal)).move;
 }

@@ -14,13 +14,14 @@ export function scoreText(score) {
   return Number(size) === 0 ? size : (score.eval > 0 ? "+" : "−") + size;
 }
 
-/** @param {Score} score */
+/** @param {Score | undefined} score None leaves the bar blank. */
 export function showScore(score) {
-  const percent = 100 * whiteShare(score);
+  const percent = score ? 100 * whiteShare(score) : 50;
+  const text = score ? scoreText(score) : "";
   const bar = byId("bar");
-  bar.classList.toggle("black-leads", score.eval < 0);
+  bar.classList.toggle("black-leads", percent < 50);
   bar.ariaValueNow = percent.toFixed(0);
-  bar.ariaValueText = byId("bar-text").textContent = scoreText(score);
+  bar.ariaValueText = byId("bar-text").textContent = text;
   byId("bar-white").style.height = `${percent}%`;
-  byId("line").textContent = [scoreText(score), ...(score.pv_san ?? [])].join(" ");
+  byId("line").textContent = [text, ...(score?.pv_san ?? [])].join(" ");
 }

@@ -1,242 +1,237 @@
-import { get, judgeOf, lineOf, positionAt } from "./api.js";
-import { Board } from "./board.js";
-import { Latest, byId, control, html, report } from "./dom.js";
-import { Hand } from "./hand.js";
-import { showMoves } from "./moves.js";
-import { Opinion } from "./opinion.js";
-import { Opponent } from "./opponent.js";
-import { Review } from "./review.js";
-import { showScore } from "./score.js";
+import { get, isStandardStart, lineOf } from "./api.js";
+import { Latest, attempt, clearProblem } from "./dom.js";
+import { chooseMove } from "./opponent.js";
+import { beforeOwnMove, enginePlays, hasResigned, isLive, isUntouched } from "./record.js";
+import { newRecord, sharedPlies, withMoves, withResult } from "./record.js";
+import { review } from "./review.js";
 
-/** @import {Game, Net, Tags} from "./api.js" */
+/** @import {Game, Net} from "./api.js" */
+/** @import {GameRecord, Seats} from "./record.js" */
+/**
+ * @typedef {object} TableState
+ * @property {GameRecord} record
+ * @property {GameRecord[]} earlier Games that a new one replaced, the latest first.
+ * @property {Game} [sideLine] Tried in analysis. It begins as the record's game does.
+ * @property {boolean} isOnSideLine
+ * @property {number} ply
+ * @property {boolean} flipped
+ * @property {boolean} isAnalysing
+ */
 
-const BAR_LEVEL = 5;
-/** @type {Record<string, string>} */
-const RESULTS = { "1-0": "White wins", "0-1": "Black wins", "1/2-1/2": "Draw" };
+const MAX_EARLIER = 10;
 
-/** The game on the page, and everything that shows it. */
+/** @param {GameRecord} record */
+const isWorthKeeping = (record) =>
+  !isUntouched(record) || record.givenPlies > 0 || !isStandardStart(record.game);
+
+/** @param {GameRecord} record @returns {TableState} */
+export const firstState = (record) => ({
+  record,
+  earlier: [],
+  isOnSideLine: false,
+  ply: 0,
+  flipped: false,
+  isAnalysing: false,
+});
+
+/** What the person can do with a game, and the engine's replies. It draws nothing. */
 export class Table {
-  ply = 0;
-  flipped = false;
-  isAnalysing = false;
-  /** Those of a loaded game. @type {Tags | undefined} */
-  loadedTags;
-  /** The result, once the player has resigned. */
-  resignation = "";
-  /** Where analysis left the game. @type {{game: Game, ply: number} | undefined} */
-  fork;
-
-  #board = new Board(byId("board"), "button");
-  #hand = new Hand(this.#board, (move) => this.play(move.uci));
-  #verdict = byId("board").appendChild(html("p", { class: "verdict" }));
-  #review = new Review((ply) => this.visit(ply));
+  isThinking = false;
   #changing = new Latest();
   #thinking = new Latest();
-  #viewing = new Latest();
+  #reviewing = new Latest();
 
-  /** @param {Net[]} nets @param {Game} game */
-  constructor(nets, game) {
-    this.game = game;
-    this.judge = judgeOf(nets)?.name;
-    this.opponent = new Opponent(nets, () => this.#resume());
-    const first = nets.find((net) => net.policy) ?? nets[0];
-    const second = nets.find((net) => net !== first) ?? first;
-    this.opinions = [
-      new Opinion(nets, first, "First net"),
-      new Opinion(nets, second, "Second net"),
-    ];
-    for (const opinion of this.opinions) {
-      byId("opinions").append(opinion.root);
-      opinion.picker.addEventListener("change", () => this.show());
-    }
-    byId("bar").style.visibility = this.judge ? "" : "hidden";
+  /**
+   * @param {Net[]} nets
+   * @param {TableState} state
+   * @param {{all: () => void, record: () => void}} show The second leaves the board alone.
+   */
+  constructor(nets, state, show) {
+    this.nets = nets;
+    this.state = state;
+    this.show = show;
   }
 
-  /** @param {Game} game @param {Tags} [tags] */
-  start(game, tags) {
-    this.#changing.restart();
-    this.#review.clear();
-    this.loadedTags = tags;
-    this.fork = undefined;
-    this.#adopt(game);
+  /** The moves that the board steps through. */
+  get shown() {
+    const { record, sideLine, isOnSideLine } = this.state;
+    return isOnSideLine && sideLine ? sideLine : record.game;
+  }
+
+  get isAtEnd() {
+    return !this.state.isOnSideLine && this.state.ply === this.shown.history.length;
+  }
+
+  get isEnginesTurn() {
+    const { record, isAnalysing } = this.state;
+    return !isAnalysing && isLive(record) && enginePlays(record.seats, record.game.turn);
+  }
+
+  get mayMove() {
+    const { record, isAnalysing } = this.state;
+    return isAnalysing || (isLive(record) && this.isAtEnd && !this.isEnginesTurn);
+  }
+
+  /** @returns {(() => unknown) | undefined} What Undo would do. Analysis never cuts the game. */
+  get undo() {
+    const { record, earlier, isOnSideLine, isAnalysing } = this.state;
+    if (isOnSideLine) return () => this.#shortenSideLine();
+    if (!isAnalysing && hasResigned(record)) return () => this.#adopt(withResult(record, "*"));
+    if (!isAnalysing && beforeOwnMove(record) >= 0) return () => this.#takeBack();
+    const isFresh = !record.seats || isUntouched(record);
+    return isFresh && earlier.length > 0 ? () => this.bringBack() : undefined;
+  }
+
+  /** Puts the present game aside. @param {GameRecord} record @param {boolean} isAnalysing */
+  start(record, isAnalysing) {
+    const { state } = this;
+    if (isWorthKeeping(state.record))
+      state.earlier = [state.record, ...state.earlier].slice(0, MAX_EARLIER);
+    state.isAnalysing = isAnalysing;
+    this.#adopt(record);
+  }
+
+  /** The present game goes behind the earlier ones, so that all come round in turn. */
+  bringBack() {
+    const { state } = this;
+    const [record, ...others] = state.earlier;
+    state.earlier = isWorthKeeping(state.record) ? [...others, state.record] : others;
+    state.isAnalysing = !record.seats;
+    state.flipped = record.seats?.side === "black";
+    this.#adopt(record);
+  }
+
+  /** Until the person's first move, new seats take over the present game. @param {Seats} seats */
+  async reseat(seats) {
+    const { record } = this.state;
+    if (!isUntouched(record)) return this.show.all();
+    this.#thinking.restart();
+    const game = await get(
+      "game",
+      lineOf(record.game, record.givenPlies),
+      this.#changing.restart(),
+    );
+    if (seats.side !== record.seats?.side) this.state.flipped = seats.side === "black";
+    this.#adopt(newRecord(game, seats));
   }
 
   /** @param {boolean} isAnalysing */
   setAnalysing(isAnalysing) {
-    this.isAnalysing = isAnalysing;
-    document.body.dataset.mode = isAnalysing ? "analysis" : "play";
-    byId("show-play").ariaPressed = String(!isAnalysing);
-    byId("show-analysis").ariaPressed = String(isAnalysing);
-    this.#resume();
+    const { state } = this;
+    state.isAnalysing = isAnalysing;
+    if (!isAnalysing) {
+      state.isOnSideLine = false;
+      state.ply = state.record.game.history.length;
+    }
+    this.resume();
   }
 
-  /** @param {number} ply */
-  visit(ply) {
-    this.ply = Math.max(0, Math.min(ply, this.game.history.length));
-    this.show();
+  /** @param {number} ply @param {boolean} isOnSideLine */
+  visit(ply, isOnSideLine = this.state.isOnSideLine) {
+    this.state.isOnSideLine = isOnSideLine;
+    this.state.ply = Math.max(0, Math.min(ply, this.shown.history.length));
+    if (!this.isEnginesTurn) clearProblem();
+    this.show.all();
+  }
+
+  returnToGame() {
+    this.visit(sharedPlies(this.state.record.game, this.shown), false);
   }
 
   flip() {
-    this.flipped = !this.flipped;
-    this.show();
+    this.state.flipped = !this.state.flipped;
+    this.show.all();
   }
 
   /** Makes a move on the position shown. @param {string} move In UCI or SAN. */
   async play(move) {
-    const { game, ply } = this;
-    if (!this.#mayMove()) throw new Error("You cannot move now.");
+    if (!this.mayMove) throw new Error("You cannot move now.");
+    const { shown } = this;
+    const { ply, isAnalysing } = this.state;
     /** @type {Game} */
-    const next = await get("game", lineOf(game, ply, move), this.#changing.restart());
-    if (next.fen === game.history[ply]?.fen) return this.visit(ply + 1);
-    if (this.isAnalysing && game.history.length > 0) this.fork ??= { game, ply };
-    if (!this.isAnalysing) this.fork = this.loadedTags = undefined;
-    this.#adopt(next);
-  }
-
-  /** Takes back a resignation, or moves until it is the player's turn. */
-  async undo() {
-    if (this.resignation && !this.fork) return this.#adopt(this.game);
-    let plies = this.game.history.length - 1;
-    if (plies > 0 && !this.isAnalysing && this.opponent.plays(positionAt(this.game, plies).turn))
-      plies--;
-    if (this.isAnalysing) this.fork ??= { game: this.game, ply: this.ply };
-    this.#thinking.restart();
-    this.#adopt(await get("game", lineOf(this.game, plies), this.#changing.restart()));
+    const next = await get("game", lineOf(shown, ply, move), this.#changing.restart());
+    if (!isAnalysing) this.#adopt(withMoves(this.state.record, next));
+    else if (sharedPlies(shown, next) > ply) this.visit(ply + 1);
+    else this.#follow(next);
   }
 
   resign() {
-    const { turn } = this.game;
-    const isWhite = this.opponent.plays(turn) ? turn === "black" : turn === "white";
-    this.resignation = isWhite ? "0-1" : "1-0";
-    this.#resume();
+    const { record } = this.state;
+    const { turn } = record.game;
+    const isWhite = enginePlays(record.seats, turn) ? turn === "black" : turn === "white";
+    this.#adopt(withResult(record, isWhite ? "0-1" : "1-0"));
   }
 
-  returnToGame() {
-    if (!this.fork) return;
-    ({ game: this.game, ply: this.ply } = this.fork);
-    this.fork = undefined;
-    this.#resume();
+  /** @param {string} net */
+  review(net) {
+    return review(this.state.record, net, this.#reviewing.restart(), this.show.record);
   }
 
-  async review() {
-    if (this.judge) await this.#review.run(this.game, this.judge, () => this.#showRecord());
+  /** Shows the table, and has the engine move if it is its turn. */
+  resume() {
+    clearProblem();
+    attempt(() => this.#letEngineMove(this.#thinking.restart()));
   }
 
-  /** @returns {Tags} */
-  tags() {
-    const today = new Date().toLocaleDateString("sv").replaceAll("-", ".");
-    const tags = this.loadedTags ?? {
-      Date: today,
-      ...this.opponent.tags(),
-      Result: this.resignation || "*",
-    };
-    return this.fork ? { ...tags, Result: "*" } : tags;
+  /** @param {GameRecord} record */
+  #adopt(record) {
+    this.#changing.restart();
+    this.#reviewing.restart();
+    const ply = record.game.history.length;
+    Object.assign(this.state, { record, ply, sideLine: undefined, isOnSideLine: false });
+    this.resume();
   }
 
-  /** @param {Game} game */
-  #adopt(game) {
-    this.game = game;
-    this.ply = game.history.length;
-    if (!this.fork) this.resignation = "";
-    this.#resume();
+  /** Goes to the end of a line, which may be the game's own. @param {Game} line */
+  #follow(line) {
+    const leavesGame = sharedPlies(this.state.record.game, line) < line.history.length;
+    if (leavesGame) this.state.sideLine = line;
+    this.visit(line.history.length, leavesGame);
   }
 
-  #resume() {
-    byId("problem").textContent = "";
-    this.show();
-    report(this.#letEngineMove(this.#thinking.restart()));
+  async #shortenSideLine() {
+    const { shown } = this;
+    const line = await get(
+      "game",
+      lineOf(shown, shown.history.length - 1),
+      this.#changing.restart(),
+    );
+    this.state.sideLine = undefined;
+    this.#follow(line);
   }
 
-  #isOver = () => Boolean(this.game.ending || this.resignation);
-  #isAtEnd = () => this.ply === this.game.history.length;
-  #isEnginesTurn = () =>
-    !this.isAnalysing && !this.#isOver() && this.opponent.plays(this.game.turn);
-  #mayMove = () =>
-    this.isAnalysing || (this.#isAtEnd() && !this.#isOver() && !this.#isEnginesTurn());
+  async #takeBack() {
+    const { record } = this.state;
+    const game = await get(
+      "game",
+      lineOf(record.game, beforeOwnMove(record)),
+      this.#changing.restart(),
+    );
+    this.#adopt(withMoves(record, game));
+  }
 
   /** @param {AbortSignal} signal */
   async #letEngineMove(signal) {
-    if (!this.#isEnginesTurn()) return;
-    const { game } = this;
-    const move = await this.opponent.choose(game, signal);
-    const next = await get("game", lineOf(game, game.history.length, move), signal);
-    this.fork = this.loadedTags = undefined;
-    this.#adopt(next);
-  }
-
-  show() {
-    const { game, ply, flipped } = this;
-    const signal = this.#viewing.restart();
-    this.#board.show(positionAt(game, ply), game.history[ply - 1], flipped);
-    byId("bar").classList.toggle("flipped", flipped);
-    this.#showRecord();
-    this.#showWords();
-    this.#enableButtons();
-    report(this.#offerMoves(signal));
-    if (this.isAnalysing) report(this.#showOpinions(signal));
-    if (this.judge && !this.#isEnginesTurn()) {
-      const question = { ...lineOf(game, ply), net: this.judge, level: BAR_LEVEL };
-      report(get("eval", question, signal).then(showScore));
+    const { record } = this.state;
+    const { game, seats } = record;
+    this.isThinking = this.isEnginesTurn;
+    this.show.all();
+    if (!seats || !this.isThinking) return;
+    try {
+      const move = await chooseMove(game, seats, this.nets, signal);
+      this.state.record = withMoves(
+        record,
+        await get("game", lineOf(game, game.history.length, move), signal),
+      );
+    } finally {
+      if (!signal.aborted) {
+        this.isThinking = false;
+        this.show.record();
+      }
     }
-  }
-
-  #showRecord() {
-    showMoves(this.game, this.ply, this.#review.faults(this.game), (ply) => this.visit(ply));
-    this.#review.show(this.game, this.ply);
-  }
-
-  /** @returns {string[]} Who won and how, if the position shown ends the game. */
-  #ending() {
-    if (!this.#isAtEnd()) return [];
-    if (this.game.ending) return [RESULTS[this.game.result], `by ${this.game.ending}`];
-    const result = RESULTS[this.isAnalysing ? this.tags().Result : this.resignation];
-    return result ? [result, ...(this.resignation ? ["by resignation"] : [])] : [];
-  }
-
-  #showWords() {
-    const { turn, check } = positionAt(this.game, this.ply);
-    const ending = this.#ending();
-    const mover = turn === "white" ? "White" : "Black";
-    const waiting = this.#isEnginesTurn()
-      ? "Thinking…"
-      : `${mover} to move${check ? ", in check" : ""}`;
-    byId("status").textContent = ending.join(" ") || waiting;
-    this.#verdict.textContent = this.isAnalysing || !this.#isOver() ? "" : ending.join("\n");
-    const tags = this.tags();
-    const known = (/** @type {string | undefined} */ text) => text && !/^[?.]*$/.test(text);
-    const name = (/** @type {string} */ side) =>
-      (known(tags[side]) ? tags[side] : side) +
-      (known(tags[`${side}Elo`]) ? ` (${tags[`${side}Elo`]})` : "");
-    byId("top-player").textContent = name(this.flipped ? "White" : "Black");
-    byId("bottom-player").textContent = name(this.flipped ? "Black" : "White");
-    const place = this.loadedTags ? [tags.Event, tags.Site, tags.Date?.replaceAll(".??", "")] : [];
-    byId("event").textContent = place.filter(known).join(", ");
-  }
-
-  #enableButtons() {
-    const isEmpty = this.game.history.length === 0;
-    control("undo").disabled = isEmpty && !this.resignation;
-    control("resign").disabled = this.#isOver();
-    control("review").disabled = isEmpty || !this.judge;
-    byId("main-line").hidden = !this.fork;
-  }
-
-  /** @param {AbortSignal} signal */
-  async #offerMoves(signal) {
-    this.#hand.offer([]);
-    if (!this.#mayMove()) return;
-    const shown = this.#isAtEnd()
-      ? this.game
-      : await get("game", lineOf(this.game, this.ply), signal);
-    this.#hand.offer(shown.legal);
-  }
-
-  /** @param {AbortSignal} signal */
-  async #showOpinions(signal) {
-    const style = control("overlay").value;
-    const [moves] = await Promise.all(
-      this.opinions.map((opinion) => opinion.show(this, style, signal)),
-    );
-    if (!signal.aborted) this.#board.showPolicy(moves, style);
+    // Not #adopt, which would call off an Undo that is under way.
+    this.state.ply = this.state.record.game.history.length;
+    this.state.sideLine = undefined;
+    this.show.all();
   }
 }

@@ -1,57 +1,18 @@
-// Uses the board as a person would: node page.js CHROMIUM URL
+// Uses the board as a person would.
 import assert from "node:assert/strict";
-import { chromium } from "playwright-core";
-
-const [executablePath, url] = process.argv.slice(2);
-const browser = await chromium.launch({
-  executablePath,
-  args: ["--disable-gpu", "--disable-quic"],
-});
-const page = await browser.newPage({
-  viewport: { width: 1280, height: 900 },
-  hasTouch: true,
-  reducedMotion: "reduce",
-});
-page.setDefaultTimeout(120_000);
-const complaints = [];
-page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
-page.on("pageerror", (error) => complaints.push(error.message));
-page.on("request", (request) => request.url().startsWith(url) || complaints.push(request.url()));
-
-const square = (name, more = "") => `#board [data-square="${name}"]${more}`;
-const see = (selector) => page.locator(selector).first().waitFor({ state: "attached" });
-const seePiece = (name, letter) => see(square(name, `[data-piece="${letter}"]`));
-const press = (selector) => page.click(selector, { force: true });
-const moves = () => page.locator("#moves button").allTextContents();
-
-async function centre(name) {
-  const box = await page.locator(square(name)).boundingBox();
-  return [box.x + box.width / 2, box.y + box.height / 2];
-}
-
-async function click(from, to) {
-  await see(square(from, ".movable"));
-  for (const name of [from, to]) await page.mouse.click(...(await centre(name)));
-}
-
-async function drag(from, to) {
-  await see(square(from, ".movable"));
-  await page.mouse.move(...(await centre(from)));
-  await page.mouse.down();
-  await page.mouse.move(...(await centre(to)));
-  await page.mouse.up();
-}
-
-async function type(move) {
-  await page.fill("#typed-move", move);
-  await page.keyboard.press("Enter");
-  await see(`#moves [aria-current="true"]:text-is("${move}")`);
-}
-
-async function load(text) {
-  await page.fill("#text", text);
-  await press("#load");
-}
+import {
+  click,
+  drag,
+  load,
+  moves,
+  page,
+  press,
+  run,
+  see,
+  seePiece,
+  square,
+  type,
+} from "./browser.js";
 
 async function playTheEngine() {
   await see(square("g1", ".movable"));
@@ -143,17 +104,9 @@ async function tapOnAPhone() {
   await see('#status:text-is("Draw by stalemate")');
 }
 
-try {
-  await page.goto(url);
+await run(async function playAndAnalyse() {
   await playTheEngine();
   await playAGameToMate();
   await analyseAPastedGame();
   await tapOnAPhone();
-  assert.equal(await page.textContent("#problem"), "");
-  assert.deepEqual(complaints, []);
-} catch (error) {
-  console.error(complaints, await page.innerText(".side .card"));
-  throw error;
-} finally {
-  await browser.close();
-}
+});

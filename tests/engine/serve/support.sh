@@ -15,14 +15,19 @@ make_served_nets() {
     plykiln-train export value/last.h5 -o value.safetensors
 }
 
-# start_server OPTION...: sets URL, PORT and SERVER. The server ends with the test.
-start_server() {
+# start_builtin_server OPTION...: sets URL, PORT and SERVER. The server ends with the test.
+start_builtin_server() {
     mkfifo announced
-    plykiln-engine serve --port 0 --json --net "tiny=$FIXTURES/net.safetensors" \
-        --net "$FIXTURES/rated.safetensors" --net "$FIXTURES/value.safetensors" "$@" >announced &
+    plykiln-engine serve --port 0 --json "$@" >announced &
     SERVER=$!
     trap 'kill "$SERVER" 2>/dev/null || true' EXIT
     read -r URL PORT < <(head -n 1 announced | jq -r '"\(.url) \(.port)"')
     [[ $PORT ]] || fail "the server did not start"
     URL=${URL%/}
+}
+
+# The same with the nets of make_served_nets first.
+start_server() {
+    start_builtin_server --net "tiny=$FIXTURES/net.safetensors" --net "$FIXTURES/rated.safetensors" \
+        --net "$FIXTURES/value.safetensors" "$@"
 }
