@@ -239,7 +239,7 @@ Status search_run(Search *search, const Game *game, const SearchLimits *limits,
     start_positions(job);
     job->positions.clocks = game_clocks_update(&search->clocks, game, limits);
     /* What such a net said under other clocks no longer holds. */
-    if (m->evaluator->info.uses_clocks) forget_results(m);
+    if (m->evaluator && m->evaluator->info.uses_clocks) forget_results(m);
     probe_tablebases(job);
     const Status status = m->method->run(m->state, job, err);
     /* Halved, so that one stall cannot keep every later batch from being tried. */
