@@ -6,7 +6,7 @@
 #include "nn/cpu/simd/install.h"
 #include "nn/cpu/simd/stream.h"
 
-enum { STRIP_VECTORS = 8, STRIP = STRIP_VECTORS * LANES, POSITIONS_AHEAD = 2 };
+enum { STRIP_VECTORS = 8, STRIP = STRIP_VECTORS * LANES, POSITIONS_AHEAD = 3 };
 
 typedef struct {
     const EmbeddingArgs *args;
@@ -21,6 +21,7 @@ typedef struct {
     const int16_t *indices;
     size_t count, width;
     unsigned first, rows; /* The bucket's. An index before it, once unsigned, is past it too. */
+    ptrdiff_t ahead;      /* See distance_ahead. */
 } Lookup;
 
 static size_t bucket_floats(const EmbeddingArgs *a) {
@@ -63,31 +64,45 @@ static size_t position_at(const EmbeddingJob *job, size_t i) {
     return job->order ? job->order[i] : i;
 }
 
-static Lookup lookup_at(const EmbeddingJob *job, int bucket, size_t position) {
+/* From a position to one that comes a little later, in floats. Sorted positions skip through
+ * memory, which the processor does not foresee, so each strip fetches its part of that one. */
+VEC_INLINE ptrdiff_t distance_ahead(const EmbeddingJob *job, size_t i) {
     const EmbeddingArgs *a = job->args;
-    const unsigned rows = (unsigned)job->bucket_rows;
-    return (Lookup){indices_at(a, position), (size_t)a->indices.c, (size_t)a->y.c,
-                    (unsigned)bucket * rows, rows};
+    const size_t later = position_at(job, MIN(i + POSITIONS_AHEAD, job->starts[a->buckets] - 1));
+    __builtin_prefetch(indices_at(a, later));
+    return ((ptrdiff_t)later - (ptrdiff_t)position_at(job, i)) * a->y.c;
 }
 
-/* Sorted positions skip through memory, which the processor does not foresee. */
-VEC_INLINE void fetch_position_ahead(const EmbeddingJob *job, size_t i, const float *values,
-                                     Range columns) {
+VEC_INLINE Lookup lookup_at(const EmbeddingJob *job, int bucket, size_t i) {
     const EmbeddingArgs *a = job->args;
-    if (!job->order || i + POSITIONS_AHEAD >= job->starts[a->buckets]) return;
-    const size_t position = job->order[i + POSITIONS_AHEAD];
-    __builtin_prefetch(indices_at(a, position));
-    for (size_t c = columns.begin; values && c < columns.end; c += 64 / sizeof(float))
-        __builtin_prefetch(values + position * (size_t)a->y.c + c, 0, 2);
+    const unsigned rows = (unsigned)job->bucket_rows;
+    return (Lookup){indices_at(a, position_at(job, i)),
+                    (size_t)a->indices.c,
+                    (size_t)a->y.c,
+                    (unsigned)bucket * rows,
+                    rows,
+                    distance_ahead(job, i)};
+}
+
+VEC_INLINE Vec load_and_fetch(const float *p, ptrdiff_t ahead, int lanes) {
+    __builtin_prefetch(p + ahead, 0, 2);
+    return vec_load_part(p, lanes);
 }
 
 /* Hides where a pointer came from. gcc would otherwise keep an offset for each vector of a strip,
  * run out of registers, and double the instructions of these loops. */
 #define OPAQUE(pointer) __asm__("" : "+r"(pointer))
 
+/* An NNUE's activations are applied, and undone, while a strip is in registers. */
+static Activation activation_in_strips(const EmbeddingArgs *a) {
+    const Activation kind = a->epilogue.activation;
+    return !a->epilogue.residual && (kind == ACT_SCRELU || kind == ACT_CLIPPED_RELU) ? kind
+                                                                                     : ACT_NONE;
+}
+
 /* Each of the vectors has `lanes` in use. */
-VEC_INLINE void gather(float *y, const float *table, const float *bias, Lookup lookup, int vectors,
-                       int lanes) {
+VEC_INLINE void gather(float *y, const float *table, const float *bias, Lookup lookup,
+                       Activation kind, int vectors, int lanes) {
     Vec sums[STRIP_VECTORS];
     UNROLL for (int j = 0; j < vectors; j++) {
         sums[j] = bias ? vec_load_part(bias + j * LANES, lanes) : vec_zero();
@@ -99,21 +114,57 @@ VEC_INLINE void gather(float *y, const float *table, const float *bias, Lookup l
         OPAQUE(row);
         UNROLL for (int j = 0; j < vectors; j++) sums[j] += vec_load_part(row + j * LANES, lanes);
     }
-    UNROLL for (int j = 0; j < vectors; j++) stream_store(y + j * LANES, sums[j], lanes);
+    if (kind == ACT_SCRELU) {
+        UNROLL for (int j = 0; j < vectors; j++) sums[j] = vec_activation(ACT_SCRELU, sums[j]);
+    } else if (kind == ACT_CLIPPED_RELU) {
+        UNROLL for (int j = 0; j < vectors; j++) sums[j] =
+            vec_activation(ACT_CLIPPED_RELU, sums[j]);
+    }
+    UNROLL for (int j = 0; j < vectors; j++) {
+        __builtin_prefetch(y + j * LANES + lookup.ahead, 1, 2);
+        vec_store_part(y + j * LANES, sums[j], lanes);
+    }
 }
 
-VEC_INLINE void scatter(float *dtable, const float *dy, Lookup lookup, int vectors, int lanes) {
+VEC_INLINE void add_to_row(float *row, const Vec *gradients, int vectors, int lanes) {
+    OPAQUE(row);
+    UNROLL for (int j = 0; j < vectors; j++) {
+        float *to = row + j * LANES;
+        vec_store_part(to, vec_load_part(to, lanes) + gradients[j], lanes);
+    }
+}
+
+/* One position's part of the backward pass. dtable and dbias are optional. */
+typedef struct {
+    float *dtable, *dbias;
+    const float *dy, *y;
+    Activation kind;
+    Lookup lookup;
+} Scatter;
+
+VEC_INLINE void scatter(const Scatter *s, size_t c, int vectors, int lanes) {
     Vec gradients[STRIP_VECTORS];
-    UNROLL for (int j = 0; j < vectors; j++) gradients[j] = vec_load_part(dy + j * LANES, lanes);
+    UNROLL for (int j = 0; j < vectors; j++) gradients[j] =
+        load_and_fetch(s->dy + c + j * LANES, s->lookup.ahead, lanes);
+    if (s->kind == ACT_SCRELU) {
+        UNROLL for (int j = 0; j < vectors; j++) {
+            gradients[j] *=
+                vec_slope(ACT_SCRELU, load_and_fetch(s->y + c + j * LANES, s->lookup.ahead, lanes));
+        }
+    } else if (s->kind == ACT_CLIPPED_RELU) {
+        UNROLL for (int j = 0; j < vectors; j++) {
+            gradients[j] *= vec_slope(ACT_CLIPPED_RELU,
+                                      load_and_fetch(s->y + c + j * LANES, s->lookup.ahead, lanes));
+        }
+    }
+    if (s->dbias) add_to_row(s->dbias + c, gradients, vectors, lanes);
+    if (!s->dtable) return;
+    float *dtable = s->dtable + c;
+    const Lookup lookup = s->lookup;
     for (size_t k = 0; k < lookup.count; k++) {
         const unsigned index = (unsigned)lookup.indices[k] - lookup.first;
-        if (index >= lookup.rows) continue;
-        float *row = dtable + index * lookup.width;
-        OPAQUE(row);
-        UNROLL for (int j = 0; j < vectors; j++) {
-            float *to = row + j * LANES;
-            vec_store_part(to, vec_load_part(to, lanes) + gradients[j], lanes);
-        }
+        if (index < lookup.rows)
+            add_to_row(dtable + index * lookup.width, gradients, vectors, lanes);
     }
 }
 
@@ -132,22 +183,23 @@ static void forward_bucket(Member me, const EmbeddingJob *job, int bucket, Range
     const EmbeddingArgs *a = job->args;
     const size_t width = (size_t)a->y.c;
     const float *table = a->table + (size_t)bucket * bucket_floats(a);
+    const Activation kind = activation_in_strips(a);
     if (a->factor) table = add_factor(a, table, me);
     for (size_t i = run.begin; i < run.end; i++) {
         const size_t position = position_at(job, i);
-        const Lookup lookup = lookup_at(job, bucket, position);
+        const Lookup lookup = lookup_at(job, bucket, i);
         const float *residual = optional_at(a->epilogue.residual, position * width);
         float *y = (float *)a->y.data + position * width;
-        fetch_position_ahead(job, i, a->y.data, (Range){0, width});
         size_t c = 0;
         for (; c + STRIP <= width; c += STRIP) {
-            gather(y + c, table + c, optional_at(a->bias, c), lookup, STRIP_VECTORS, LANES);
+            gather(y + c, table + c, optional_at(a->bias, c), lookup, kind, STRIP_VECTORS, LANES);
         }
         for (; c < width; c += LANES) {
-            gather(y + c, table + c, optional_at(a->bias, c), lookup, 1, vec_lanes_at(c, width));
+            gather(y + c, table + c, optional_at(a->bias, c), lookup, kind, 1,
+                   vec_lanes_at(c, width));
         }
         if (residual) floats_put(y, residual, width, true);
-        activate(a->epilogue.activation, y, y, width);
+        if (kind != a->epilogue.activation) activate(a->epilogue.activation, y, y, width);
     }
 }
 
@@ -169,17 +221,11 @@ static void forward(Backend *be, const EmbeddingArgs *a) {
     team_run(team_size(be, a), forward_share, &job);
 }
 
-static void scatter_columns(float *dtable, const float *dy, Lookup lookup, Range columns) {
+VEC_INLINE void scatter_columns(const Scatter *s, Range columns) {
     size_t c = columns.begin;
-    for (; c + STRIP <= columns.end; c += STRIP) {
-        scatter(dtable + c, dy + c, lookup, STRIP_VECTORS, LANES);
-    }
-    for (; c + STRIP / 2 <= columns.end; c += STRIP / 2) {
-        scatter(dtable + c, dy + c, lookup, STRIP_VECTORS / 2, LANES);
-    }
-    for (; c < columns.end; c += LANES) {
-        scatter(dtable + c, dy + c, lookup, 1, vec_lanes_at(c, columns.end));
-    }
+    for (; c + STRIP <= columns.end; c += STRIP) scatter(s, c, STRIP_VECTORS, LANES);
+    for (; c + STRIP / 2 <= columns.end; c += STRIP / 2) scatter(s, c, STRIP_VECTORS / 2, LANES);
+    for (; c < columns.end; c += LANES) scatter(s, c, 1, vec_lanes_at(c, columns.end));
 }
 
 static void backward_bucket(const EmbeddingJob *job, int bucket, Range columns) {
@@ -187,15 +233,15 @@ static void backward_bucket(const EmbeddingJob *job, int bucket, Range columns) 
     const size_t width = (size_t)a->y.c, count = columns.end - columns.begin;
     float *dtable = job->dtable ? job->dtable + (size_t)bucket * bucket_floats(a) : NULL;
     const float *y = a->epilogue.activation == ACT_NONE ? NULL : a->y.data;
+    const Activation kind = activation_in_strips(a);
     for (size_t i = job->starts[bucket]; i < job->starts[bucket + 1]; i++) {
-        const size_t position = position_at(job, i), at = position * width + columns.begin;
-        fetch_position_ahead(job, i, job->dy, columns);
-        fetch_position_ahead(job, i, y, columns);
-        scale_by_slope(a->epilogue.activation, job->dy + at, optional_at(y, at), count);
-        if (job->dbias) floats_put(job->dbias + columns.begin, job->dy + at, count, true);
-        if (dtable)
-            scatter_columns(dtable, job->dy + position * width, lookup_at(job, bucket, position),
-                            columns);
+        const size_t position = position_at(job, i), at = position * width;
+        if (kind != a->epilogue.activation)
+            scale_by_slope(a->epilogue.activation, job->dy + at + columns.begin,
+                           optional_at(y, at + columns.begin), count);
+        scatter_columns(&(Scatter){dtable, job->dbias, job->dy + at, optional_at(y, at), kind,
+                                   lookup_at(job, bucket, i)},
+                        columns);
     }
     for (size_t at = columns.begin; job->dfactor && at < bucket_floats(a); at += width)
         floats_put(job->dfactor + at, dtable + at, count, bucket > 0);
