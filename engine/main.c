@@ -1,5 +1,6 @@
 #include "engine/commands.h"
 #include "engine/fhe/commands.h"
+#include "engine/openbench/genfens.h"
 
 static const Command serve = {
     .name = "serve",
@@ -27,6 +28,7 @@ int main(int argc, char **argv) {
         &command_uci,
         &command_bench,
         &command_selfplay,
+        &command_genfens,
         &command_play,
         &serve,
         &command_fhe_describe,
@@ -40,5 +42,6 @@ int main(int argc, char **argv) {
         NULL,
     };
     static const Program program = {"plykiln-engine", "Play chess with a trained net", commands};
+    genfens_split_arguments(&argc, &argv);
     return program_main(&program, argc, argv);
 }

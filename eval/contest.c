@@ -11,7 +11,6 @@
 #include "eval/forfeits.h"
 #include "eval/match_args.h"
 #include "eval/report/results.h"
-#include "eval/text/number_list.h"
 #include "eval/text/table.h"
 #include "eval/verdict.h"
 
@@ -40,10 +39,7 @@ const Option contest_options[] = {
     {"chess960", 0, NULL, "Play Chess960; a book of such positions implies it",
      OPTION_FLAG(&args.rules.chess960)},
     SPRT_OPTIONS,
-    {"draw", 0, "FROM,MOVES,CP", "From move FROM, draw after MOVES moves each within CP of level",
-     OPTION_TEXT(&args.draw)},
-    {"resign", 0, "MOVES,CP", "End a game after MOVES moves each that see a lead of CP",
-     OPTION_TEXT(&args.resign)},
+    ADJUDICATION_OPTIONS(&args.draw, &args.resign),
     {"max-moves", 0, "N", "Draw a game N moves after its opening",
      OPTION_INT(&args.rules.max_moves, 1, 1e6)},
     {"time-margin", 0, "MS", "How far a clock may be overstepped (default 100)",
@@ -56,18 +52,8 @@ const Option contest_options[] = {
 };
 
 static Status read_rules(Rules *rules, Error *err) {
-    int64_t draw[3] = {0}, resign[2] = {0};
-    if (args.draw) TRY(parse_count_list("draw", "FROM,MOVES,CP", args.draw, draw, err));
-    if (args.resign) TRY(parse_count_list("resign", "MOVES,CP", args.resign, resign, err));
-    if (args.resign && resign[1] == 0)
-        return error_set(err, ERR_USAGE, "--resign needs a lead above zero");
     *rules = args.rules;
-    rules->draw_from = draw[0];
-    rules->draw_moves = draw[1];
-    rules->draw_cp = draw[2];
-    rules->resign_moves = resign[0];
-    rules->resign_cp = resign[1];
-    return OK;
+    return adjudication_parse(args.draw, args.resign, &rules->adjudication, err);
 }
 
 static Status open_book(Contest *contest, Error *err) {

@@ -1,6 +1,6 @@
 #include "base/json.h"
+#include "base/number_list.h"
 #include "eval/commands.h"
-#include "eval/text/number_list.h"
 #include "eval/verdict.h"
 
 static struct { const char *pentanomial, *wdl; } args;

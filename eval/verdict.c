@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/json.h"
-#include "eval/text/number_list.h"
+#include "base/number_list.h"
 #include "eval/text/table.h"
 
 SprtArgs sprt_args = {.model = ELO_NORMALIZED, .alpha = 0.05, .beta = 0.05};

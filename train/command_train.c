@@ -92,7 +92,7 @@ static Status complete_options(const Invocation *call, Error *err) {
 
 static Status run(Invocation *call, Error *err) {
     TRY(complete_options(call, err));
-    if (!args.dry_run) stop_signals_catch();
+    if (!args.dry_run) stop_signals_catch(NULL);
     TRY(watchdog_start(stall_timeout_s, err));
 
     Cluster cluster;

@@ -3,11 +3,19 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/log.h"
+#include "model/nnue.h"
 #include "search/nets.h"
+
+Status player_read_net(const char *net_name, Net **out, Error *err) {
+    TRY(nets_open(net_name, out, err));
+    if (net_nnue_warning(*out)) log_warning("%s: %s", net_name, net_nnue_warning(*out));
+    return OK;
+}
 
 static Status open_parts(EnginePlayer *player, const char *net_name, const SearchOptions *options,
                          Error *err) {
-    TRY(nets_open(net_name, &player->net, err));
+    TRY(player_read_net(net_name, &player->net, err));
     TRY(search_create(player->net, NULL, &player->search, err));
     search_set_options(player->search, options);
     return OK;
@@ -41,6 +49,8 @@ const Option player_flags[] = {
 };
 
 const char *player_flag_net(void) { return flags.net; }
+
+const OptionList *player_flag_settings(void) { return &flags.options; }
 
 Status player_flag_options(SearchOptions *options, Error *err) {
     return player_apply_settings(&flags.options, options, err);

@@ -8,7 +8,9 @@ typedef struct {
     Search *search;
 } EnginePlayer;
 
-/* `net_name` is as nets_open takes it. */
+/* As nets_open, with a warning for an NNUE that cannot run in integers. */
+MUST_CHECK Status player_read_net(const char *net_name, Net **out, Error *err);
+/* `net_name` is as that takes it. */
 MUST_CHECK Status player_open(EnginePlayer *player, const char *net_name,
                               const SearchOptions *options, Error *err);
 void player_close(EnginePlayer *player); /* Accepts a zeroed one. */
@@ -16,6 +18,7 @@ void player_close(EnginePlayer *player); /* Accepts a zeroed one. */
 /* --net and --option, for Command.shared_options. */
 extern const Option player_flags[];
 const char *player_flag_net(void);
+const OptionList *player_flag_settings(void);
 /* Applies every --option. */
 MUST_CHECK Status player_flag_options(SearchOptions *options, Error *err);
 /* The same for a command that keeps its own list of NAME=VALUE. */

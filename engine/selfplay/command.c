@@ -1,126 +1,128 @@
 #include <inttypes.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/json.h"
-#include "base/progress.h"
-#include "chess/pgn.h"
+#include "base/log.h"
+#include "base/stop_signals.h"
 #include "engine/commands.h"
 #include "engine/core/player.h"
-#include "engine/selfplay/game.h"
+#include "engine/selfplay/opening.h"
+#include "engine/selfplay/player.h"
+#include "engine/selfplay/run.h"
 
-enum { INCREMENTAL_NODES = 5000, WHOLE_NET_NODES = 200 };
+#define USUAL_DRAW "40,8,10"
+#define USUAL_RESIGN "4,1500"
 
 static struct {
-    const char *out;
-    int64_t games, nodes, random_plies, sampled_plies, max_plies;
-} flags = {.random_plies = 8, .sampled_plies = 30, .max_plies = 400};
+    const char *out, *engine, *book, *draw, *resign;
+    int64_t games, random_plies, sampled_plies, max_plies;
+    Limit limit;
+    double val_fraction;
+    bool chess960, plays_out;
+} flags = {
+    .random_plies = RANDOM_PLIES_AUTO, .sampled_plies = 30, .max_plies = 400, .val_fraction = 0.01};
 
-/* What the threads share. The lock covers everything after it. */
+/* What the command has open. */
 typedef struct {
-    SearchOptions options;
-    uint64_t seed;
-    pthread_mutex_t lock;
-    AtomicFile file;
-    Progress progress;
-    int64_t started, finished, positions, outcomes[OUTCOME_BLACK_WINS + 1];
-    Status status;
-    Error error;
-} SelfplayRun;
+    SelfplayPlayer player;
+    Book *book;
+    SelfplayPlan plan;
+    json_t *settings;
+    SelfplayJournal journal;
+    SelfplayOutput output;
+    int64_t resumed, spoilt;
+    bool is_done;
+} Selfplay;
 
-/* What each thread has to itself. */
-typedef struct {
-    EnginePlayer player;
-    Game game;
-    GameRecord *record;
-    Buffer text;
-} SelfplayWorker;
-
-/* The next game's number, from 1, or 0 when there is no more to do. */
-static int64_t claim_game(SelfplayRun *run) {
-    pthread_mutex_lock(&run->lock);
-    const int64_t number = run->status == OK && run->started < flags.games ? ++run->started : 0;
-    pthread_mutex_unlock(&run->lock);
-    return number;
+static Status read_rules(Selfplay *s, uint64_t seed, Error *err) {
+    if (flags.plays_out && (flags.draw || flags.resign))
+        return error_set(err, ERR_USAGE, "--play-out cannot go with --draw or --resign");
+    TRY(opening_book(flags.book, flags.chess960, seed, &s->book, err));
+    const bool is_auto = flags.random_plies == RANDOM_PLIES_AUTO;
+    s->plan.rules = (SelfplayRules){
+        .book = s->book,
+        .chess960 = flags.chess960 || (s->book && book_is_chess960(s->book)),
+        .random_plies = is_auto && !flags.book ? OPENING_RANDOM_PLIES : (int)flags.random_plies,
+        .sampled_plies = (int)flags.sampled_plies,
+        .max_plies = (int)flags.max_plies,
+        .seed = seed,
+    };
+    const bool as_usual = s->player.is_strong && !flags.plays_out;
+    return adjudication_parse(flags.draw || !as_usual ? flags.draw : USUAL_DRAW,
+                              flags.resign || !as_usual ? flags.resign : USUAL_RESIGN,
+                              &s->plan.rules.adjudication, err);
 }
 
-static Status write_game(SelfplayRun *run, SelfplayWorker *desk, int64_t number, Error *err) {
-    char round[24];
-    snprintf(round, sizeof round, "%" PRId64, number);
-    const char *name = path_basename(player_flag_net());
-    const PgnTag tags[] = {
-        {"Event", "Self-play"}, {"Round", round}, {"White", name}, {"Black", name}};
-    buffer_truncate(&desk->text, 0);
-    TRY(pgn_write(&desk->text, desk->record, tags, COUNT_OF(tags), NULL, err));
+static json_t *json_hash(uint64_t hash) { return json_sprintf("%016" PRIx64, hash); }
 
-    pthread_mutex_lock(&run->lock);
-    const bool is_written = fwrite(desk->text.data, desk->text.size, 1, run->file.stream) == 1;
-    const Status status = is_written ? OK : error_errno(err, "%s", flags.out);
-    run->positions += (int64_t)desk->record->plies;
-    run->outcomes[desk->record->info.outcome]++;
-    progress_update(&run->progress, (double)++run->finished, NULL);
-    pthread_mutex_unlock(&run->lock);
-    return status;
+/* All that decides a numbered game. A refusal to resume names the key that differs. */
+static json_t *describe_settings(const Selfplay *s) {
+    const SelfplayRules *r = &s->plan.rules;
+    const Adjudication *a = &r->adjudication;
+    return json_pack(
+        "{s:o, s:s, s:o, s:o, s:b, s:i, s:i, s:i, s:[IIIII]}", "player or option",
+        json_hash(s->player.fingerprint), "limit", limit_describe(&s->player.entrant.limit).text,
+        "seed", json_sprintf("%" PRIu64, r->seed), "book",
+        json_hash(r->book ? book_fingerprint(r->book) : 0), "chess960", r->chess960, "random-plies",
+        r->random_plies, "sampled-plies", r->sampled_plies, "max-plies", r->max_plies,
+        "adjudication", (json_int_t)a->draw_from, (json_int_t)a->draw_moves, (json_int_t)a->draw_cp,
+        (json_int_t)a->resign_moves, (json_int_t)a->resign_cp);
 }
 
-static Status play_games(SelfplayRun *run, SelfplayWorker *desk, Error *err) {
-    if (!(desk->record = record_create())) return error_no_memory(err);
-    TRY(player_open(&desk->player, player_flag_net(), &run->options, err));
-    Search *search = desk->player.search;
-    TRY(search_prepare(search, err));
-    const int64_t usual_nodes = search_is_incremental(search) ? INCREMENTAL_NODES : WHOLE_NET_NODES;
-    const SelfPlayRules rules = {(uint64_t)(flags.nodes ? flags.nodes : usual_nodes),
-                                 (int)flags.random_plies, (int)flags.sampled_plies,
-                                 (int)flags.max_plies,
-                                 model_info(net_model(desk->player.net))->has_value};
-    for (int64_t number; (number = claim_game(run));) {
-        const uint64_t seed = rng_seeded(run->seed, (uint64_t)number).state;
-        TRY(selfplay_game(search, &rules, seed, &desk->game, desk->record, err));
-        TRY(write_game(run, desk, number, err));
+static Status open_output(Selfplay *s, Error *err) {
+    const OutputOptions options = {flags.out, s->player.entrant.name, flags.val_fraction,
+                                   s->settings};
+    json_object_set_new(s->settings, "command", json_string("selfplay"));
+    return output_open(&s->output, options, err);
+}
+
+static Status play_into_stream(Selfplay *s, Error *err) {
+    TRY(open_output(s, err));
+    s->plan.stream = &s->output;
+    TRY(selfplay_run(&s->plan, &s->spoilt, err));
+    return output_commit(&s->output, err);
+}
+
+static Status publish(Selfplay *s, Error *err) {
+    selfplay_journal_sort(&s->journal);
+    TRY(open_output(s, err));
+    for (size_t i = 0; i < s->journal.count; i++) {
+        StoredGame game;
+        TRY(selfplay_journal_read(&s->journal, i, &game, err));
+        TRY(output_add(&s->output, &game, err));
     }
-    return OK;
+    return output_commit(&s->output, err);
 }
 
-static void *work(void *context) {
-    SelfplayRun *run = context;
-    SelfplayWorker desk = {0};
-    Error err;
-    const Status status = play_games(run, &desk, &err);
-    pthread_mutex_lock(&run->lock);
-    if (status != OK && run->status == OK) {
-        run->status = status;
-        run->error = err;
-    }
-    pthread_mutex_unlock(&run->lock);
-    player_close(&desk.player);
-    game_free(&desk.game);
-    free(desk.record);
-    buffer_free(&desk.text);
-    return NULL;
+static Status play_into_journal(Selfplay *s, bool force, Error *err) {
+    Path path;
+    TRY(selfplay_journal_path(flags.out, &path, err));
+    TRY(selfplay_journal_open(&s->journal, &path, s->settings, force, err));
+    s->resumed = (int64_t)s->journal.count;
+    /* An interrupted run has put its games so far in the output. */
+    TRY(output_check(flags.out, force || s->resumed > 0, err));
+    if (s->resumed > 0)
+        log_info("Resuming with the %" PRId64 " games of %s", s->resumed, path.text);
+    s->plan.journal = &s->journal;
+    const Status status = selfplay_run(&s->plan, &s->spoilt, err);
+    if (s->journal.count == 0) return status;
+    s->is_done = status == OK && !s->plan.signals->stop;
+    if (!s->is_done)
+        log_info("%zu games are kept in %s; the same command resumes", s->journal.count, path.text);
+    return status == OK ? publish(s, err) : status;
 }
 
-/* The games are the same on any number of threads, so one that cannot start is not missed. */
-static void work_in_parallel(SelfplayRun *run, int threads) {
-    pthread_t helpers[THREADS_MAX];
-    int count = 0;
-    while (count < threads - 1 && pthread_create(&helpers[count], NULL, work, run) == 0) count++;
-    work(run);
-    for (int i = 0; i < count; i++) pthread_join(helpers[i], NULL);
-}
-
-static Status print_summary(const SelfplayRun *run, bool as_json, Error *err) {
+static Status print_summary(const Selfplay *s, bool as_json, Error *err) {
     FILE *stream = strcmp(flags.out, "-") == 0 ? stderr : stdout;
-    const json_int_t games = run->finished, positions = run->positions;
-    const json_int_t white = run->outcomes[OUTCOME_WHITE_WINS], draws = run->outcomes[OUTCOME_DRAW];
-    const json_int_t black = run->outcomes[OUTCOME_BLACK_WINS];
-    const json_int_t unfinished = run->outcomes[OUTCOME_UNKNOWN];
+    const int64_t *outcomes = s->output.outcomes;
+    const json_int_t games = s->output.games, positions = s->output.positions;
+    const json_int_t white = outcomes[OUTCOME_WHITE_WINS], draws = outcomes[OUTCOME_DRAW];
+    const json_int_t black = outcomes[OUTCOME_BLACK_WINS], unfinished = outcomes[OUTCOME_UNKNOWN];
     if (as_json)
         return json_print_line(stream,
-                               json_pack("{sIsIsIsIsIsI}", "games", games, "positions", positions,
-                                         "white_wins", white, "draws", draws, "black_wins", black,
-                                         "unfinished", unfinished),
+                               json_pack("{sIsIsIsIsIsIsIsI}", "games", games, "positions",
+                                         positions, "white_wins", white, "draws", draws,
+                                         "black_wins", black, "unfinished", unfinished, "resumed",
+                                         (json_int_t)s->resumed, "spoilt", (json_int_t)s->spoilt),
                                err);
     fprintf(stream,
             "%lld games, %lld positions: White won %lld, Black %lld, %lld drawn, %lld cut off\n",
@@ -128,48 +130,68 @@ static Status print_summary(const SelfplayRun *run, bool as_json, Error *err) {
     return OK;
 }
 
+static Status play(Selfplay *s, const Invocation *call, Error *err) {
+    static SearchSignals signals;
+    TRY(selfplay_player_open(&s->player, flags.engine, flags.limit, err));
+    s->plan = (SelfplayPlan){&s->player.entrant, .games = flags.games, .threads = call->threads,
+                             .signals = &signals};
+    TRY(read_rules(s, call->seed, err));
+    if (!(s->settings = describe_settings(s))) return error_no_memory(err);
+    stop_signals_catch(&signals.stop);
+    TRY(output_is_stream(flags.out) ? play_into_stream(s, err)
+                                    : play_into_journal(s, call->force, err));
+    return print_summary(s, call->json, err);
+}
+
 static Status run_selfplay(Invocation *call, Error *err) {
-    SelfplayRun run = {search_options_default(), call->seed, PTHREAD_MUTEX_INITIALIZER};
-    run.options.hash_mb = 16;
-    run.options.temperature = 1;
-    run.options.root_noise = 0.25f;
-    TRY(player_flag_options(&run.options, err));
-    TRY(file_refuse_overwrite(flags.out, call->force, err));
-    TRY(atomic_file_open(&run.file, flags.out, err));
-    run.progress = progress_start("self-play", "games", 0, (double)flags.games);
-    work_in_parallel(&run, (int)MIN(call->threads, flags.games));
-    progress_finish(&run.progress);
-    if (run.status != OK) {
-        atomic_file_abort(&run.file);
-        return error_set(err, run.status, "%s", run.error.message);
-    }
-    TRY(atomic_file_commit(&run.file, err));
-    return print_summary(&run, call->json, err);
+    Selfplay s = {0};
+    const Status status = play(&s, call, err);
+    output_close(&s.output);
+    selfplay_journal_close(&s.journal, status == OK && s.is_done);
+    json_decref(s.settings);
+    book_free(s.book);
+    selfplay_player_close(&s.player);
+    if (status == OK) stop_signal_obey(0);
+    return status;
 }
 
 static const Option options[] = {
     {"games", 0, "N", "Games to play", OPTION_INT(&flags.games, 1, 1e12), .required = true},
-    {"out", 'o', "FILE", "The PGN file to write", OPTION_TEXT(&flags.out), .required = true},
-    {"nodes", 0, "N", "Nodes for each move (default 5000 with an nnue net, else 200)",
-     OPTION_INT(&flags.nodes, 1, 1e12)},
-    {"random-plies", 0, "N", "Random moves before the recorded game starts (default 8)",
+    {"out", 'o', "FILE", "A .pgn file, or a folder for a data set", OPTION_TEXT(&flags.out),
+     .required = true},
+    {"engine", 0, "CMD", "A UCI engine to play in place of a net; --option sets its options",
+     OPTION_TEXT(&flags.engine)},
+    {"nodes", 0, "N", "Nodes for each move (default 5000 with an NNUE or an engine, else 200)",
+     OPTION_INT(&flags.limit.nodes, 1, LIMIT_MAX_NODES)},
+    {"depth", 0, "N", "Depth for each move", OPTION_INT(&flags.limit.depth, 1, 100)},
+    {"book", 0, "FILE", "Openings, in EPD or PGN", OPTION_TEXT(&flags.book)},
+    {"chess960", 0, NULL, "Play Chess960", OPTION_FLAG(&flags.chess960)},
+    {"random-plies", 0, "N",
+     "Random moves before the recorded game (default 8; none while a book lasts)",
      OPTION_INT(&flags.random_plies, 0, 100)},
     {"sampled-plies", 0, "N", "Recorded moves that puct and policy sample (default 30)",
      OPTION_INT(&flags.sampled_plies, 0, RECORD_MAX_PLIES)},
     {"max-plies", 0, "N", "Cut a game off here, with no result (default 400)",
      OPTION_INT(&flags.max_plies, 1, RECORD_MAX_PLIES)},
+    ADJUDICATION_OPTIONS(&flags.draw, &flags.resign),
+    {"play-out", 0, NULL, "Adjudicate no game", OPTION_FLAG(&flags.plays_out)},
+    {"val-fraction", 0, "F", "Share of a data set's games kept for validation (default 0.01)",
+     OPTION_REAL(&flags.val_fraction, 0, 1)},
     {0},
 };
 
 const Command command_selfplay = {
     .name = "selfplay",
-    .synopsis = "--games N -o FILE.pgn",
-    .summary = "Play a net against itself, and write games to train on",
+    .synopsis = "--games N -o GAMES.pgn|DIR",
+    .summary = "Play a net or any UCI engine against itself, and write games to train on",
     .details =
         "Each position carries its eval and, under puct, the visit counts. --threads games run\n"
-        "at once and are written as they end; each depends only on --seed and its number.\n"
-        "The options start from Temperature=1, RootNoise=0.25 and Hash=16.",
-    .example = "plykiln-engine selfplay --net net.safetensors --games 100 -o games.pgn",
+        "at once; each depends only on --seed and its number. Ctrl-C writes the games so far,\n"
+        "and the same command resumes. An NNUE's or an engine's games are adjudicated with\n"
+        "--draw " USUAL_DRAW " and --resign " USUAL_RESIGN " by default.\n"
+        "A net's options start from Temperature=1, RootNoise=0.25 and Hash=16.",
+    .example = "plykiln-engine selfplay --net net.safetensors --games 100 -o games.pgn\n"
+               "plykiln-engine selfplay --engine stockfish --nodes 5000 --games 100 -o shards",
     .options = options,
     .shared_options = player_flags,
     .run = run_selfplay,

@@ -3,62 +3,59 @@
 #include <string.h>
 
 #include "engine/core/game_pgn.h"
-
-/* The record starts after these moves, so that no net is taught to play them. */
-static Board random_opening(int plies, Rng *rng) {
-    for (;;) {
-        Board board;
-        board_start(&board);
-        for (int ply = 0; board_ending(&board) == GAME_ONGOING; ply++) {
-            if (ply == plies) return board;
-            MoveList list;
-            movegen_legal(&board, &list);
-            board_make(&board, list.moves[rng_below(rng, (uint64_t)list.count)]);
-        }
-    }
-}
+#include "engine/selfplay/opening.h"
 
 static WhiteEval white_eval(SearchScore score, Color mover) {
-    if (!score.is_mate) return eval_from_cp(mover == WHITE ? score.value : -score.value);
+    if (!score.is_mate) return eval_from_cp(mover == WHITE ? score.value : -(long)score.value);
     if (score.value > 0) return eval_from_mate(mover, (unsigned long)score.value);
-    return eval_from_mate(color_other(mover), (unsigned long)-score.value);
+    return eval_from_mate(color_other(mover), (unsigned long)-(long)score.value);
 }
 
-static void record_move(GameRecord *record, const SearchResult *result, Color mover,
-                        bool with_eval) {
+static void record_move(GameRecord *record, const SearchedMove *found, Color mover) {
     const size_t ply = record->plies;
-    record_add_streams(record,
-                       (with_eval ? STREAM_EVALS : 0) | (result->visit_count ? STREAM_VISITS : 0));
-    if (with_eval) record->evals[ply] = white_eval(result->position_score, mover);
-    if (result->visit_count) memcpy(record->visits[ply], result->visits, sizeof result->visits);
-    record_push(record, result->best);
+    const bool has_eval = found->choice.has_score, has_visits = found->visits[0].count > 0;
+    record_add_streams(record, (has_eval ? STREAM_EVALS : 0) | (has_visits ? STREAM_VISITS : 0));
+    if (has_eval) record->evals[ply] = white_eval(found->choice.score, mover);
+    if (has_visits) memcpy(record->visits[ply], found->visits, sizeof found->visits);
+    record_push(record, found->choice.move);
 }
 
-static Status play_moves(Search *search, const SelfPlayRules *rules, Game *game, GameRecord *record,
+static Status play_moves(Mover *mover, const SelfplayRules *rules, Game *game, GameRecord *record,
                          Error *err) {
-    const SearchLimits limits = {.nodes = rules->nodes};
-    while (game->plies < (size_t)rules->max_plies && game_ending(game) == GAME_ONGOING) {
-        if (game->plies == (size_t)rules->sampled_plies)
-            TRY(search_set_option(search, "Temperature", "0", err));
-        SearchResult result;
-        TRY(search_run(search, game, &limits, NULL, &result, err));
-        record_move(record, &result, board_side(game_board(game)), rules->records_evals);
-        TRY(game_push(game, result.best, err));
+    ScoreRuns runs = {0};
+    Outcome *outcome = &record->info.outcome;
+    while (*outcome == OUTCOME_UNKNOWN && game->plies < (size_t)rules->max_plies &&
+           !mover->signals->stop) {
+        const bool samples = game->plies < (size_t)rules->sampled_plies;
+        SearchedMove found;
+        TRY(mover_search(mover, game, rules->chess960, samples, &found, err));
+        record_move(record, &found, board_side(game_board(game)));
+        adjudication_count(&runs, &rules->adjudication, game_board(game), &found.choice);
+        TRY(game_push(game, found.choice.move, err));
+        *outcome = game_outcome_on_board(game);
+        if (*outcome == OUTCOME_UNKNOWN)
+            *outcome = adjudication_outcome(&runs, &rules->adjudication);
     }
-    record->info.outcome = game_outcome_on_board(game);
     return OK;
 }
 
-Status selfplay_game(Search *search, const SelfPlayRules *rules, uint64_t seed, Game *game,
-                     GameRecord *record, Error *err) {
-    Rng rng = rng_seeded(seed, 1);
-    const Board start = random_opening(rules->random_plies, &rng);
-    TRY(game_reset(game, &start, err));
+/* An opening that comes round again would give the same game again. */
+static int random_plies_of(const SelfplayRules *rules, int64_t number, int attempt) {
+    if (rules->random_plies > 0) return rules->random_plies;
+    const bool is_fresh = rules->book && number <= book_capacity(rules->book);
+    return attempt == 0 && (rules->random_plies == 0 || is_fresh) ? 0 : OPENING_RANDOM_PLIES;
+}
+
+Status selfplay_game(Mover *mover, const SelfplayRules *rules, int64_t number, int attempt,
+                     Game *game, GameRecord *record, Error *err) {
+    const uint64_t seed = rng_seeded(rules->seed, (uint64_t)number).state;
+    Rng rng = rng_seeded(seed, 1 + (uint64_t)attempt);
+    TRY(opening_draw(rules->book, number - 1, random_plies_of(rules, number, attempt), &rng, game,
+                     err));
     record_clear(record);
-    packed_from_board(&record->start, &start);
-    search_new_game(search, seed);
-    const SearchOptions options = *search_options(search);
-    const Status status = play_moves(search, rules, game, record, err);
-    search_set_options(search, &options);
-    return status;
+    game_id_set_number(&record->id, (uint64_t)number);
+    packed_from_board(&record->start, game_board(game));
+    record->start.chess960 |= rules->chess960;
+    TRY(mover_new_game(mover, seed, err));
+    return play_moves(mover, rules, game, record, err);
 }

@@ -13,6 +13,7 @@
 #include "engine/core/player.h"
 #include "engine/uci/search_thread.h"
 #include "engine/uci/words.h"
+#include "model/nnue.h"
 
 enum { MAX_PERFT_DEPTH = 12, MAX_POSTPONED_BYTES = 1 << 20 };
 
@@ -132,6 +133,7 @@ static Status load_net(UciSession *s, const char *name, Error *err) {
     TRY(player_open(&player, name, search_options(s->player.search), err));
     player_close(&s->player);
     s->player = player;
+    if (net_nnue_warning(player.net)) uci_note("warning: %s", net_nnue_warning(player.net));
     search_new_game(s->player.search, s->seed);
     return OK;
 }

@@ -17,7 +17,7 @@ typedef struct {
     Scoresheet *sheet;
     double left_ms[COLOR_COUNT];
     int64_t moves_made[COLOR_COUNT];
-    int64_t level_plies, leading_plies[COLOR_COUNT]; /* Runs of scores, for adjudication. */
+    ScoreRuns scores;
 } Referee;
 
 static Outcome win_for(Color side) {
@@ -47,29 +47,15 @@ static Status judge_failure(Referee *r, Color side, Status status, const Error *
     return OK;
 }
 
-static void count_score(Referee *r, Color mover, const Choice *choice) {
-    const SearchScore score = choice->score;
-    const int64_t cp = !score.is_mate ? score.value : score.value > 0 ? INT32_MAX : -INT32_MAX;
-    const bool level = choice->has_score && llabs(cp) <= r->rules->draw_cp &&
-                       game_board(&r->sheet->game)->fullmove_number >= r->rules->draw_from;
-    r->level_plies = level ? r->level_plies + 1 : 0;
-    for (int side = WHITE; side <= BLACK; side++) {
-        const bool leads =
-            choice->has_score && (side == (int)mover ? cp : -cp) >= r->rules->resign_cp;
-        r->leading_plies[side] = leads ? r->leading_plies[side] + 1 : 0;
-    }
-}
-
 static void adjudicate(Referee *r) {
     const Rules *rules = r->rules;
     Scoresheet *sheet = r->sheet;
     const int64_t plies = (int64_t)(sheet->game.plies - sheet->book_plies);
-    const int64_t lead = MAX(r->leading_plies[WHITE], r->leading_plies[BLACK]);
-    if (rules->resign_moves && lead >= 2 * rules->resign_moves)
-        conclude(sheet, win_for(lead == r->leading_plies[WHITE] ? WHITE : BLACK),
-                 "both players saw a decisive lead");
-    else if (rules->draw_moves && r->level_plies >= 2 * rules->draw_moves)
-        conclude(sheet, OUTCOME_DRAW, "both players saw a level game");
+    const Outcome outcome = adjudication_outcome(&r->scores, &rules->adjudication);
+    if (outcome != OUTCOME_UNKNOWN)
+        conclude(sheet, outcome,
+                 outcome == OUTCOME_DRAW ? "both players saw a level game"
+                                         : "both players saw a decisive lead");
     else if ((rules->max_moves && plies >= 2 * rules->max_moves) ||
              sheet->game.plies >= RECORD_MAX_PLIES)
         conclude(sheet, OUTCOME_DRAW, "the move limit");
@@ -130,7 +116,8 @@ static Status play_move(Referee *r, Error *err) {
         forfeit(sheet, mover, FORFEIT_TIME, "ran out of time");
         return OK;
     }
-    count_score(r, mover, &note->choice);
+    adjudication_count(&r->scores, &r->rules->adjudication, game_board(&sheet->game),
+                       &note->choice);
     return game_push(&sheet->game, note->choice.move, err);
 }
 

@@ -1,15 +1,11 @@
 /* referee.h: plays one game to its end: the rules, the clocks, adjudication and forfeits. */
 #pragma once
+#include "match/adjudication.h"
 #include "match/player.h"
 
-/* A zero count switches its rule off. */
 typedef struct {
-    /* Drawn once both players have scored draw_moves moves in a row within draw_cp of level, from
-     * move draw_from on. */
-    int64_t draw_from, draw_moves, draw_cp;
-    /* Won once both have agreed for resign_moves moves in a row on a lead of resign_cp. */
-    int64_t resign_moves, resign_cp;
-    int64_t max_moves; /* Drawn after so many moves beyond the opening. */
+    Adjudication adjudication;
+    int64_t max_moves; /* Drawn after so many moves beyond the opening, unless 0. */
     int64_t time_margin_ms;
     bool chess960;
 } Rules;

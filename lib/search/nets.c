@@ -4,7 +4,11 @@
 
 #include "base/embed.h"
 
+#ifdef EVALFILE /* See engine/openbench/build.mk. */
+EMBED_FILE(nnue_net, EVALFILE);
+#else
 EMBED_FILE(nnue_net, "data/nets/nnue.safetensors");
+#endif
 EMBED_FILE(human_net, "data/nets/human.safetensors");
 EMBED_FILE(fhe_net, "data/nets/fhe.safetensors");
 

@@ -14,3 +14,16 @@ make_tiny_net() {
     plykiln-train "$ROOT/tests/model/tiny.ini" --data shards --out run --steps 20 --threads 1
     plykiln-train export run/last.h5 -o net.safetensors
 }
+
+# make_mortal_engine N: leaves ./mortal, a UCI engine that exits at the Nth `go` of its life. It stays
+# well once ./mortal.cured exists.
+make_mortal_engine() {
+    cat >mortal <<END
+#!/usr/bin/env bash
+while read -r line; do
+    [[ \$line == go* && ! -e \$0.cured ]] && ((++searches == $1)) && exit
+    echo "\$line"
+done | "$(command -v plykiln-engine)"
+END
+    chmod +x mortal
+}

@@ -82,4 +82,33 @@ END
     [[ ! -e loop/round-001/candidate.safetensors ]] || fail "the unfinished net was exported"
 }
 
+test_the_loop_teaches_an_nnue_from_nothing() {
+    local small=(--set define.width=16 --set train.batch=256)
+    plykiln-engine selfplay --games 2 --nodes 1 --threads 1 -o seed
+    plykiln-train nnue-buckets "${small[@]}" --data seed --out blank --steps 1 --lr 1e-9 --threads 1
+    plykiln-train export blank/last.h5 -o blank.safetensors
+    "$ROOT/scripts/selfplay-loop" nnue-buckets blank.safetensors loop "${small[@]}" --rounds 1 \
+        --set head.value.eval_share=0 --set train.lr=0.004 --games 600 --nodes 100 --steps 300 \
+        --gate-games 400 --sprt 0,100 --threads 1 >table
+    assert_equal "$(tail -n 1 table | cut -f 5)" promoted
+    cmp loop/best.safetensors loop/round-001/candidate.safetensors
+}
+
+# The incumbent is swapped for an engine that dies at `go`, so the candidate wins every game.
+test_the_loop_promotes_no_net_on_forfeits() {
+    mkdir rigged
+    ln -s "$(command -v plykiln-engine)" "$(command -v plykiln-pgn2bin)" "$(command -v plykiln-train)" rigged
+    make_mortal_engine 1
+    cat >rigged/plykiln-eval <<END
+#!/usr/bin/env bash
+exec "$(command -v plykiln-eval)" "\${@/#incumbent.safetensors/uci:$PWD/mortal}"
+END
+    chmod +x rigged/plykiln-eval
+    PLYKILN_BIN=$PWD/rigged expect_exit 1 loop --rounds 1 --gate-games 200 --sprt 0,200
+    assert_contains stderr "gave no verdict"
+    [[ ! -e loop/round-001/verdict && ! -e loop/best.safetensors ]] || fail "the gate gave a verdict"
+    PLYKILN_BIN=$PWD/rigged loop --rounds 1 --gate-games 200 --sprt 0,200 --allow-forfeits >table
+    assert_equal "$(tail -n 1 table | cut -f 5)" promoted
+}
+
 run_tests

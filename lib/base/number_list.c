@@ -1,4 +1,4 @@
-#include "eval/text/number_list.h"
+#include "base/number_list.h"
 
 #include <math.h>
 #include <stdio.h>
