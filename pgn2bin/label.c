@@ -225,7 +225,7 @@ static Status check_arguments(const char *source, Error *err) {
         return error_set(err, ERR_USAGE, "give one of --nodes and --depth");
     if (strcmp(args.out, "-") == 0)
         return error_set(err, ERR_USAGE, "label writes a folder, so that it can resume");
-    return refuse_own_input(args.out, source, true, err);
+    return refuse_own_input(args.out, source, DISCARDS_SHARDS, err);
 }
 
 static void note_interrupt(int signal_number) {

@@ -126,7 +126,7 @@ static Status play_and_save(TerminalGame *table, bool force, Error *err) {
         atomic_file_abort(&trial);
     }
     const Status status = converse(table, err);
-    const Status saved = table_save(table, flags.pgn, status == OK ? err : NULL);
+    const Status saved = table_save_all(table, flags.pgn, status == OK ? err : NULL);
     return status == OK ? saved : status;
 }
 
@@ -144,6 +144,7 @@ static Status run_play(Invocation *call, Error *err) {
         status = flags.pgn ? play_and_save(&table, call->force, err) : converse(&table, err);
     player_close(&table.player);
     game_free(&table.game);
+    buffer_free(&table.earlier_games);
     return status;
 }
 
@@ -155,7 +156,8 @@ static const Option options[] = {
     {"rating", 0, "ELO", "Play like a person of this rating, in place of a level",
      OPTION_INT(&flags.rating, SEARCH_MIN_ELO, SEARCH_MAX_ELO)},
     {"fen", 0, "FEN", "Start from this position", OPTION_TEXT(&flags.fen)},
-    {"pgn", 0, "FILE", "Save the game here on leaving", OPTION_TEXT(&flags.pgn), .is_output = true},
+    {"pgn", 0, "FILE", "Save the games here on leaving", OPTION_TEXT(&flags.pgn),
+     .is_output = true},
     {0},
 };
 

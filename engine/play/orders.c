@@ -109,6 +109,7 @@ static Status order_quit(TerminalGame *table, Error *err) {
 static Status order_new(TerminalGame *table, const char *fen, Error *err) {
     Board start;
     TRY(fen_parse(*fen ? fen : FEN_START, &start, err));
+    TRY(table_keep_game(table, err));
     TRY(game_reset(&table->game, &start, err));
     table->resignation = OUTCOME_UNKNOWN;
     return show_change(table);

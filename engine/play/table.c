@@ -77,3 +77,13 @@ Status table_save(const TerminalGame *table, const char *path, Error *err) {
     buffer_free(&text);
     return status;
 }
+
+Status table_keep_game(TerminalGame *table, Error *err) {
+    return table->game.plies > 0 ? table_write_pgn(table, &table->earlier_games, err) : OK;
+}
+
+Status table_save_all(TerminalGame *table, const char *path, Error *err) {
+    if (table->earlier_games.size == 0) return table_save(table, path, err);
+    TRY(table_keep_game(table, err));
+    return file_write_atomic(path, table->earlier_games.data, table->earlier_games.size, err);
+}

@@ -11,6 +11,7 @@ typedef struct {
     EnginePlayer player;
     const char *net_name;
     Game game;
+    Buffer earlier_games; /* The PGN of those that `new` has ended. */
     HumanSide seat;
     int level;
     SearchOptions level_options; /* What the search goes back to when a level ends a rating. */
@@ -28,5 +29,9 @@ MUST_CHECK Status table_play(TerminalGame *table, Move move, Error *err);
 /* The engine's choice at the table's level. */
 MUST_CHECK Status table_think(TerminalGame *table, SearchResult *result, Error *err);
 MUST_CHECK Status table_write_pgn(const TerminalGame *table, Buffer *out, Error *err);
-/* "-" is standard output. */
+/* Saves the game on the board. "-" is standard output. */
 MUST_CHECK Status table_save(const TerminalGame *table, const char *path, Error *err);
+/* Adds the game on the board to the earlier ones, unless it has no moves. */
+MUST_CHECK Status table_keep_game(TerminalGame *table, Error *err);
+/* At the end: saves the earlier games and the one on the board. */
+MUST_CHECK Status table_save_all(TerminalGame *table, const char *path, Error *err);

@@ -156,15 +156,21 @@ static Status check_complete(const Command *command, const Parse *parse, const I
 }
 
 static Status check_output(const Command *command, const Parse *parse, const Invocation *call,
-                           const char *output, Error *err) {
+                           const Option *written, Error *err) {
+    const char *output = *written->target.text;
+    const bool is_run = written->value_name && strcmp(written->value_name, "RUN") == 0;
+    const Discards discards = !call->force ? DISCARDS_NOTHING
+                              : is_run     ? DISCARDS_CHECKPOINTS
+                                           : DISCARDS_SHARDS;
     for (int i = 0; i < call->operand_count && !command->may_replace_operand; i++)
-        TRY(refuse_own_input(output, call->operands[i], call->force, err));
+        TRY(refuse_own_input(output, call->operands[i], discards, err));
     for (int i = 0; i < parse->options.count; i++) {
         const Option *option = parse->options.items[i];
-        if (names_input(option) && *option->target.text)
-            TRY(refuse_own_input(output, *option->target.text, call->force, err));
+        /* Another output may be a folder that the command resumes from. */
+        if (option != written && (names_input(option) || is_output(option)) && *option->target.text)
+            TRY(refuse_own_input(output, *option->target.text, discards, err));
         for (size_t k = 0; option->kind == OPTION_KIND_LIST && k < option->target.list->count; k++)
-            TRY(refuse_own_input(output, option->target.list->items[k], call->force, err));
+            TRY(refuse_own_input(output, option->target.list->items[k], discards, err));
     }
     return OK;
 }
@@ -174,7 +180,7 @@ static Status check_outputs(const Command *command, const Parse *parse, const In
     for (int i = 0; i < parse->options.count; i++) {
         const Option *option = parse->options.items[i];
         if (parse->seen[i] && is_output(option))
-            TRY(check_output(command, parse, call, *option->target.text, err));
+            TRY(check_output(command, parse, call, option, err));
     }
     return OK;
 }

@@ -10,9 +10,8 @@
 
 /* What data sets, runs, matches and key folders are made of. */
 #define STORED_FILES "@(*.bin|*.h5|*.ini|*.json|*.jsonl|*.key|events.out.*)"
-/* What --force discards from such a folder, and a command can also read. */
-#define DISCARDED_FILES "@(@(train|val)-[0-9]*.bin|*.h5)"
-#define DISCARDED_SUBFOLDER "checkpoints"
+#define SHARDS "@(train|val)-[0-9]*.bin"
+#define CHECKPOINTS "@(first|best|last|step-*).h5"
 
 static bool is_at(const char *path, const struct stat *file) {
     struct stat info;
@@ -20,16 +19,17 @@ static bool is_at(const char *path, const struct stat *file) {
            info.st_dev == file->st_dev && info.st_ino == file->st_ino;
 }
 
-/* Whether `path` has such a name, and is in the folder or in its folder of checkpoints. */
-static bool is_kept_in(const char *path, const char *pattern, const struct stat *folder) {
+/* Whether `path` has such a name, and lies at most `depth` folders below that one. */
+static bool is_kept_in(const char *path, const char *pattern, const struct stat *folder,
+                       int depth) {
     Path real;
     if (!realpath(path, real.text) || fnmatch(pattern, path_basename(real.text), FNM_EXTMATCH))
         return false;
-    *strrchr(real.text, '/') = '\0';
-    if (is_at(real.text, folder)) return true;
-    if (strcmp(path_basename(real.text), DISCARDED_SUBFOLDER) != 0) return false;
-    *strrchr(real.text, '/') = '\0';
-    return is_at(real.text, folder);
+    for (char *slash; depth-- >= 0 && (slash = strrchr(real.text, '/'));) {
+        *slash = '\0';
+        if (is_at(real.text, folder)) return true;
+    }
+    return false;
 }
 
 /* A name such as "nnue" may mean a shipped config or net even where a folder has that name. */
@@ -42,13 +42,16 @@ static bool holds_data_set(const char *folder) {
     return false;
 }
 
-static bool destroys(const char *output, const struct stat *out, const char *input, bool force) {
+static bool destroys(const char *output, const struct stat *out, const char *input,
+                     Discards discards) {
+    if (S_ISDIR(out->st_mode) && discards == DISCARDS_CHECKPOINTS)
+        return is_kept_in(input, CHECKPOINTS, out, strstr(input, "checkpoints/") != NULL);
     if (S_ISDIR(out->st_mode))
-        return force && (is_kept_in(input, DISCARDED_FILES, out) ||
-                         (is_at(input, out) && holds_data_set(input)));
+        return discards == DISCARDS_SHARDS &&
+               (is_kept_in(input, SHARDS, out, 0) || (is_at(input, out) && holds_data_set(input)));
     struct stat in;
-    return is_at(input, out) ||
-           (stat(input, &in) == 0 && S_ISDIR(in.st_mode) && is_kept_in(output, STORED_FILES, &in));
+    return is_at(input, out) || (stat(input, &in) == 0 && S_ISDIR(in.st_mode) &&
+                                 is_kept_in(output, STORED_FILES, &in, PATH_MAX));
 }
 
 static Status refuse(const char *output, const char *input, Error *err) {
@@ -56,12 +59,12 @@ static Status refuse(const char *output, const char *input, Error *err) {
                      output, input);
 }
 
-Status refuse_own_input(const char *output, const char *input, bool force, Error *err) {
+Status refuse_own_input(const char *output, const char *input, Discards discards, Error *err) {
     struct stat out;
     if (strcmp(output, "-") == 0 || stat(output, &out) != 0 ||
         !(S_ISREG(out.st_mode) || S_ISDIR(out.st_mode)))
         return OK;
-    if (destroys(output, &out, input, force)) return refuse(output, input, err);
+    if (destroys(output, &out, input, discards)) return refuse(output, input, err);
     /* Twice, since a space ends a word of a command, but not a file's name in a player. */
     static const char *const separators[] = {",=:", ",=: '\""};
     for (size_t i = 0; i < COUNT_OF(separators); i++) {
@@ -69,7 +72,7 @@ Status refuse_own_input(const char *output, const char *input, bool force, Error
         char *rest = parts.text;
         snprintf(parts.text, sizeof parts.text, "%s", input);
         for (const char *part; (part = strsep(&rest, separators[i]));)
-            if (destroys(output, &out, part, force)) return refuse(output, part, err);
+            if (destroys(output, &out, part, discards)) return refuse(output, part, err);
     }
     return OK;
 }

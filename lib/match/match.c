@@ -88,7 +88,7 @@ static Status accept_game(void *context, const FinishedGame *game, Error *err) {
     while (status == OK && !is_over(run) && run->waiting[run->counted]) {
         FinishedGame *next = run->waiting[run->counted];
         run->waiting[run->counted++] = NULL;
-        if (next->number % 2 == 0) {
+        if (!run->first_of_pair) {
             run->first_of_pair = next;
             continue;
         }

@@ -24,6 +24,7 @@ test_no_output_replaces_an_input() {
     ln book 'same book'
     refused a plykiln-pgn2bin dump a -o a/train-00000.bin
     refused a plykiln-pgn2bin dump link -o run/../a/manifest.json
+    # shellcheck disable=SC2094
     refused a plykiln-pgn2bin dump - -o a/train-00000.bin <a/train-00000.bin
     refused a plykiln-pgn2bin a -o link
     refused book plykiln-eval match net,nodes=1 net,nodes=2 --games 2 --book book --pgn 'same book'
@@ -32,6 +33,11 @@ test_no_output_replaces_an_input() {
     refused net plykiln-engine selfplay --net net --games 1 -o net
     refused net plykiln-engine play --net net --pgn net </dev/null
     refused run plykiln-eval report run -o run/metrics.jsonl
+    mkdir runs && cp -r run "$ROOT/tests/eval/match-v1" runs
+    refused runs plykiln-eval report runs -o runs/run/metrics.jsonl
+    refused runs plykiln-eval match nnue nnue --nodes 1 --out runs/match-v1 --pgn runs/match-v1/games.jsonl
+    cp -r "$ROOT/tests/engine/fhe/version-1/plain" keys && chmod -R go= keys
+    refused keys plykiln-engine fhe encrypt --keys keys --fen "$(<book)" -o keys/secret.key
     refused run plykiln-train export run/last.h5 -o run/last.h5
     refused run plykiln-train "$ROOT/tests/train/plain.ini" --data a --init-from run/last.h5 --steps 1 -o run
 }
@@ -41,6 +47,7 @@ test_other_files_may_lie_beside_an_input() {
     mkdir games && cp "$SAMPLE" games
     for _ in 1 2; do
         plykiln-eval report run -o run/report.html --force
+        plykiln-eval match run/last.h5 nnue --nodes 1 --games 2 --max-moves 1 --out run --force
         plykiln-pgn2bin games/sample.pgn.zst --max-games 5 -o games --force
         plykiln-pgn2bin dump games -o games/rows.csv --force
     done

@@ -38,6 +38,11 @@ test_files_are_kept_and_bad_lines_cost_nothing() {
     assert_contains game.pgn "1. d4 "
 }
 
+test_a_new_game_does_not_cost_the_last() {
+    printf '%s\n' e4 resign new new d4 d5 new | play --side both --pgn games.pgn >screen
+    assert_equal "$(grep '^1\.' games.pgn | xargs)" '1. e4 1-0 1. d4 d5 *'
+}
+
 test_a_level_ends_the_chance_in_a_ratings_moves() {
     { echo level 1 && printf 'hint\n%.0s' {1..12}; } | play --rating 1500 --option Search=policy >screen
     assert_equal "$(grep '^Hint' screen | uniq -c | awk '{ print $1 }')" 12 "runs of one hint"
