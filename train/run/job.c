@@ -175,6 +175,7 @@ static Status begin_new_run(Job *job, Error *err) {
 static Status open_learner(Job *job, Error *err) {
     Setup *s = &job->setup;
     passes_choose(s, job->cluster, job->state.pass_rows);
+    if (!job->options->dry_run) TRY(gpu_check(s, job->cluster, &job->state.kernels, err));
     TRY(learner_open(&job->learner, s->model, &s->recipe, job->cluster, s->backend, err));
     const bool had_to_split = s->recipe.splits_to_fit && s->recipe.accumulate > 1;
     job->state.pass_rows = had_to_split ? job->learner.rows : 0;
