@@ -8,14 +8,23 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/log.h"
+#include "model/nnue.h"
 
 #define CHECKPOINTS "/checkpoints"
+
+Status field_open_entrant(const char *text, const Limit *limit, Entrant **out, Error *err) {
+    TRY(entrant_open(text, limit, out, err));
+    const Net *net = (*out)->net;
+    if (net && net_nnue_warning(net)) log_warning("%s: %s", (*out)->source, net_nnue_warning(net));
+    return OK;
+}
 
 static Status add_player(Field *field, const char *text, const Limit *limit, Error *err) {
     if (field->count == RATINGS_MAX_PLAYERS)
         return error_set(err, ERR_USAGE, "a tournament has at most %d players",
                          RATINGS_MAX_PLAYERS);
-    TRY(entrant_open(text, limit, &field->entrants[field->count], err));
+    TRY(field_open_entrant(text, limit, &field->entrants[field->count], err));
     field->count++;
     return OK;
 }

@@ -17,3 +17,7 @@ void field_free(Field *field);
 
 /* The length of the run's folder at the start of a checkpoint's path. */
 size_t field_run_length(const char *path);
+
+/* As entrant_open, with a warning for an NNUE that cannot run in integers. */
+MUST_CHECK Status field_open_entrant(const char *text, const Limit *limit, Entrant **out,
+                                     Error *err);

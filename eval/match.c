@@ -2,6 +2,7 @@
 
 #include "eval/commands.h"
 #include "eval/contest.h"
+#include "eval/field.h"
 #include "eval/forfeits.h"
 #include "eval/match_args.h"
 #include "eval/verdict.h"
@@ -30,7 +31,7 @@ static void print_result(const Pairing *pairing, const MatchResult *result, cons
 
 static Status play(Contest *contest, Entrant **entrants, Invocation *call, Error *err) {
     for (int i = 0; i < 2; i++)
-        TRY(entrant_open(call->operands[i], &contest->limit, &entrants[i], err));
+        TRY(field_open_entrant(call->operands[i], &contest->limit, &entrants[i], err));
     entrants_name_apart(entrants, 2);
     const Pairing pairing = {entrants[0], entrants[1], "match", "games.jsonl"};
     const Sprt *sprt = contest->match.sprt;

@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/progress.h"
 #include "eval/commands.h"
+#include "eval/field.h"
 #include "eval/forfeits.h"
 #include "eval/match_args.h"
 #include "eval/text/bands.h"
@@ -185,7 +186,7 @@ static Status run(Invocation *call, Error *err) {
         limit_is_set(&match_args.limit) ? match_args.limit : (Limit){.nodes = DEFAULT_NODES};
     Entrant *entrant;
     PuzzleSet set;
-    TRY(entrant_open(call->operands[0], &limit, &entrant, err));
+    TRY(field_open_entrant(call->operands[0], &limit, &entrant, err));
     Status status = puzzle_set_read(call->operands[1], (size_t)args.max_puzzles, &set, err);
     if (status == OK) status = solve(entrant, &set, call, err);
     puzzle_set_free(&set);

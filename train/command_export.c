@@ -12,7 +12,7 @@ static bool keeps_floats;
 static const Option options[] = {
     {"out", 'o', "FILE", "Where to write: .safetensors, .onnx, .pb.gz, or - for safetensors",
      OPTION_TEXT(&out_path), .required = true},
-    {"format", 0, "NAME", "Where the name does not tell: safetensors, onnx or lc0",
+    {"format", 0, "NAME", "Where the name does not tell: safetensors, onnx, lc0 or bullet",
      OPTION_TEXT(&format_name)},
     {"float", 0, NULL, "Do not round an nnue to 16-bit integers", OPTION_FLAG(&keeps_floats)},
     {0},
@@ -45,11 +45,13 @@ static Status run(Invocation *call, Error *err) {
 const Command command_export = {
     .name = "export",
     .synopsis = "CHECKPOINT|NET -o OUT.safetensors|OUT.onnx|OUT.pb.gz",
-    .summary = "Write a checkpoint's net for the engine, for ONNX runtimes or for lc0",
+    .summary = "Write a checkpoint's net for the engine, for ONNX runtimes, lc0 or other engines",
     .details =
         "Batch norm is folded in, and an nnue is quantised for the engine. A run that keeps\n"
-        "an average of its weights exports that. lc0 takes nets built like lc0-6x64.",
-    .example = "plykiln-train export run/best.h5 -o net.safetensors",
+        "an average of its weights exports that. lc0 takes nets built like lc0-6x64.\n"
+        "--format bullet writes an NNUE as quantised.bin, and prints its layout.",
+    .example = "plykiln-train export run/best.h5 -o net.safetensors\n"
+               "plykiln-train export run/best.h5 --format bullet -o quantised.bin",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

@@ -9,7 +9,7 @@ static struct {
 static const Option options[] = {
     {"out", 'o', "FILE", "The net to write: .safetensors, or - for standard output",
      OPTION_TEXT(&args.out), .required = true},
-    {"format", 0, "NAME", "What wrote the file: lc0", OPTION_TEXT(&args.format)},
+    {"format", 0, "NAME", "What wrote the file: lc0 or bullet", OPTION_TEXT(&args.format)},
     {"config", 0, "CONFIG", "The net that the file holds, where it does not say",
      OPTION_TEXT(&args.config)},
     {"set", 0, "KEY=VALUE", "Change a key of that config; may be repeated",
@@ -47,8 +47,11 @@ const Command command_import = {
     .summary = "Make a net of another tool's weights",
     .details =
         "Reads lc0's ResNets, plain or with squeeze-and-excitation, such as Maia-1, and works out\n"
-        "their config. The net then plays, is scored, teaches and fine-tunes like any other.",
-    .example = "plykiln-train import maia-1500.pb.gz -o maia-1500.safetensors",
+        "their config. The net then plays, is scored, teaches and fine-tunes like any other.\n"
+        "With --config it reads bullet's quantised.bin as the NNUE that the config describes.",
+    .example = "plykiln-train import maia-1500.pb.gz -o maia-1500.safetensors\n"
+               "plykiln-train import quantised.bin --config nnue-bullet --set define.width=256 -o "
+               "net.safetensors",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

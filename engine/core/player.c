@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "model/nnue.h"
 #include "search/nets.h"
+#include "search/value_stack.h"
 
 Status player_read_net(const char *net_name, Net **out, Error *err) {
     TRY(nets_open(net_name, out, err));
@@ -33,6 +34,22 @@ void player_close(EnginePlayer *player) {
     search_free(player->search);
     net_free(player->net);
     *player = (EnginePlayer){0};
+}
+
+Status player_static_eval(const EnginePlayer *player, const Board *board, int *centipawns,
+                          Error *err) {
+    if (!player->net || !model_info(net_model(player->net))->has_value)
+        return error_set(err, ERR_UNSUPPORTED, "there is no net with a value head here");
+    ValueStack *stack;
+    TRY(value_stack_open(player->net, NULL, "cpu", &stack, err));
+    Sample sample;
+    sample_from_board(&sample, board);
+    stack->reset(stack, board, &sample);
+    *centipawns = stack->evaluate(stack);
+    const Status status = stack->status;
+    if (status != OK) error_set(err, status, "%s", stack->error.message);
+    value_stack_close(stack);
+    return status;
 }
 
 static struct {

@@ -14,6 +14,9 @@ MUST_CHECK Status player_read_net(const char *net_name, Net **out, Error *err);
 MUST_CHECK Status player_open(EnginePlayer *player, const char *net_name,
                               const SearchOptions *options, Error *err);
 void player_close(EnginePlayer *player); /* Accepts a zeroed one. */
+/* The net's own value of a board, for the mover, as alpha-beta takes it at a leaf. */
+MUST_CHECK Status player_static_eval(const EnginePlayer *player, const Board *board,
+                                     int *centipawns, Error *err);
 
 /* --net and --option, for Command.shared_options. */
 extern const Option player_flags[];

@@ -257,6 +257,16 @@ static Status on_display(UciSession *s, char *arguments, Error *err) {
     return OK;
 }
 
+static Status on_eval(UciSession *s, char *arguments, Error *err) {
+    (void)arguments;
+    TRY(require_position(s, err));
+    if (s->net_failure.message[0]) return error_set(err, ERR_USAGE, "%s", s->net_failure.message);
+    int centipawns = 0;
+    TRY(player_static_eval(&s->player, game_board(&s->game), &centipawns, err));
+    uci_note("eval cp %d", centipawns);
+    return OK;
+}
+
 /* What a command does when it comes during a search. */
 typedef enum {
     AT_ONCE,
@@ -279,6 +289,7 @@ static const UciCommand commands[] = {
     {"debug", NULL, AT_ONCE},
     {"register", NULL, AT_ONCE},
     {"d", on_display, IN_ORDER},
+    {"eval", on_eval, IN_ORDER},
     {"setoption", on_setoption, POSTPONED},
     {"ucinewgame", on_ucinewgame, POSTPONED},
     {"position", on_position, POSTPONED},

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from twin_config import Config
+from twin_config import Config, king_buckets
 from twin_files import find_shipped
 from twin_heads import Targets
 from twin_network import Inputs, Twin
@@ -68,8 +68,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def random_inputs(config: Config, batch: int, channels_last: bool) -> Inputs:
     inputs = {"tokens": torch.randint(13, (batch, 64))} if "tokens" in config.encoder else {}
     if "sparse" in config.encoder:
-        inputs["sparse"] = torch.randint(768, (batch, 2, 32))
+        buckets = torch.randint(1 + max(king_buckets(config.encoder)), (batch, 2, 1))
+        inputs["sparse"] = 768 * buckets + torch.randint(768, (batch, 2, 32))
         inputs["sparse"][..., TYPICAL_PIECES:] = -1
+    if "output_buckets" in config.encoder:
+        inputs["output_buckets"] = torch.randint(int(config.encoder["output_buckets"]), (batch, 1))
     for name, sizes in GROUP_SIZES.items():
         if name not in config.encoder:
             continue

@@ -15,6 +15,8 @@ from twin_positions import Position, encode, targets
 def unfold(twin: Twin, weights: Weights) -> Weights:
     """Takes each batch norm back out of the layer that `export` folded it into."""
     weights, fresh = dict(weights), twin.tensors()
+    # An export has added each factor into its buckets.
+    weights = {name: fresh[name].detach() for name in fresh if name.endswith(".factor")} | weights
     for norm in twin.config.nodes:
         if f"{FOLDED}{norm.name}.weight" not in weights:
             continue

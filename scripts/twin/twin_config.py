@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 Section = dict[str, str]
 # In plykiln's order: the first that a config has is the default input of its first node.
-ENCODER_TENSORS = ("planes", "signed_planes", "tokens", "features", "sparse")
+ENCODER_TENSORS = ("planes", "signed_planes", "tokens", "features", "sparse", "output_buckets")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,14 @@ def is_true(text: str) -> bool:
 
 def product(text: str) -> int:
     return math.prod(int(factor) for factor in text.split("*"))
+
+
+def king_buckets(encoder: Section) -> list[int]:
+    """By the king's square, playing up the board."""
+    table = [int(word) for word in encoder.get("king_buckets", "0 " * 64).split()]
+    if len(table) == 64:
+        return table
+    return [table[4 * rank + min(file, 7 - file)] for rank in range(8) for file in range(8)]
 
 
 def substitute(text: str, constants: Mapping[str, str]) -> str:
@@ -80,6 +88,11 @@ class Config:
         # What each name in [net] stands for: a block's name stands for its last node.
         self.names = {name: name for name in ENCODER_TENSORS if name in self.encoder}
         self._expand("net", "", self.names, self._constants)
+        for node in self.nodes:
+            if node.op == "embedding" and node.inputs == ("sparse",):
+                node.arguments["buckets"] = str(1 + max(king_buckets(self.encoder)))
+            elif node.op == "bucket_linear":
+                node.arguments["buckets"] = self.encoder["output_buckets"]
 
     def _override(self, override: str) -> None:
         path, value = override.split("=", 1)

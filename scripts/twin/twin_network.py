@@ -73,9 +73,10 @@ class Twin(nn.Module):
     def decayed(self) -> list[Tensor]:
         """Only the weights of products and embeddings decay."""
         return [
-            layer.weight
+            weight
             for node, layer in zip(self.config.nodes, self.layers)
-            if node.op in ("conv", "linear", "embedding")
+            for name, weight in layer.named_parameters()
+            if node.op in ("conv", "linear", "bucket_linear", "embedding") and name != "bias"
         ]
 
     def optimizer(self, fused: bool = False) -> torch.optim.Optimizer:

@@ -48,27 +48,48 @@ class Embedding(nn.Embedding):
     """Of tokens, or of the sparse input: for each side, indices to sum, padded with -1."""
 
     def __init__(self, node: Node, x: Tensor) -> None:
-        super().__init__(13 if x.dim() == 2 else 768, node.integer("channels"))
-        self.bias = None
+        rows, self.buckets = 13 if x.dim() == 2 else 768, node.integer("buckets", 1)
+        super().__init__(self.buckets * rows, node.integer("channels"))
+        self.bias = self.factor = None
         if node.flag("bias", False):
             self.bias = nn.Parameter(torch.zeros(self.embedding_dim))
+        if node.flag("factorised", False):
+            self.factor = nn.Parameter(torch.zeros(rows, self.embedding_dim))
+
+    def table(self) -> Tensor:
+        if self.factor is None:
+            return self.weight
+        return self.weight + self.factor.repeat(self.buckets, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = super().forward(x) if x.dim() == 2 else self.summed(x)
+        rows = F.embedding(x, self.table()) if x.dim() == 2 else self.summed(x)
         return rows if self.bias is None else rows + self.bias
 
     def summed(self, x: Tensor) -> Tensor:
         if x.is_cuda:
             # x[present] below would make the host wait for the GPU, and break a compiled graph.
             blank = self.num_embeddings
-            rows, table = x.where(x >= 0, blank).flatten(0, 1), F.pad(self.weight, (0, 0, 0, 1))
+            rows, table = x.where(x >= 0, blank).flatten(0, 1), F.pad(self.table(), (0, 0, 0, 1))
             return F.embedding_bag(rows, table, mode="sum", padding_idx=blank).unflatten(
                 0, x.shape[:2]
             )
         present = x >= 0
         counts = present.sum(2).flatten()
-        sums = F.embedding_bag(x[present], self.weight, counts.cumsum(0) - counts, mode="sum")
+        sums = F.embedding_bag(x[present], self.table(), counts.cumsum(0) - counts, mode="sum")
         return sums.reshape(*x.shape[:2], -1)
+
+
+class BucketLinear(nn.Linear):
+    """Works out every bucket's outputs, and picks each sample's."""
+
+    def __init__(self, node: Node, x: Tensor) -> None:
+        self.channels = node.integer("channels")
+        outputs = node.integer("buckets") * self.channels
+        super().__init__(x.shape[-1], outputs, node.flag("bias", True))
+
+    def forward(self, x: Tensor, bucket: Tensor) -> Tensor:  # type: ignore[override]
+        outputs = super().forward(x).reshape(len(x), -1, self.channels)
+        return outputs.gather(1, bucket[:, None].expand(-1, 1, self.channels))[:, 0]
 
 
 class Polynomial(nn.Module):
@@ -155,6 +176,7 @@ def slice_of(node: Node, _: Tensor) -> nn.Module:
 OPS: dict[str, Callable[[Node, Tensor], nn.Module]] = {
     "conv": conv,
     "linear": lambda n, x: nn.Linear(x.shape[-1], n.integer("channels"), n.flag("bias", True)),
+    "bucket_linear": BucketLinear,
     "embedding": Embedding,
     "parameter": lambda n, x: Parameter(n),
     "batchnorm": lambda n, x: scaled(BatchNorm(x.shape[-1]), n),
@@ -178,3 +200,4 @@ OPS: dict[str, Callable[[Node, Tensor], nn.Module]] = {
     "mean": lambda n, x: Function(lambda y: as_tokens(y).mean(1)),
     "maxpool": maxpool,
 }
+OPS |= {"crelu": OPS["clipped_relu"], "screlu": OPS["clipped_square"]}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import chess
 import torch
 from torch import Tensor
-from twin_config import ENCODER_TENSORS, Section
+from twin_config import ENCODER_TENSORS, Section, is_true, king_buckets, product
 from twin_heads import Targets
 
 RATING_KNOTS = range(600, 3001, 200)
@@ -67,6 +67,7 @@ class View:
         self.position, self.board = position, position.board
         self.us = chess.WHITE if encoder.get("view") == "white" else self.board.turn
         self.board_count = int(encoder.get("history_boards", 8))
+        self.encoder = encoder
         self.sides = (self.us, not self.us)
         self.kinds = [(kind, side) for side in self.sides for kind in chess.PIECE_TYPES]
 
@@ -120,10 +121,12 @@ class View:
         rows = []
         for side in self.sides:
             board = self.board if side == chess.WHITE else self.board.mirror()
-            if board.kings & board.occupied_co[chess.WHITE] & QUEENSIDE:
+            king = board.kings & board.occupied_co[chess.WHITE]
+            first = 768 * king_buckets(self.encoder)[chess.lsb(king)]
+            if king & QUEENSIDE and is_true(self.encoder.get("king_mirror", "yes")):
                 board = board.transform(chess.flip_horizontal)
             indices = [
-                64 * (piece.piece_type - 1 + (0 if piece.color == chess.WHITE else 6)) + square
+                first + 64 * (piece.piece_type - 1 + (0 if piece.color else 6)) + square
                 for square, piece in board.piece_map().items()
             ]
             rows.append(indices + [-1] * (32 - len(indices)))
@@ -202,6 +205,9 @@ def encode_one(view: View, name: str, groups: list[str]) -> Tensor:
         return torch.tensor(view.tokens())
     if name == "sparse":
         return torch.tensor(view.sparse())
+    if name == "output_buckets":
+        pieces_each = math.ceil(32 / product(view.encoder[name]))
+        return torch.tensor([(len(view.board.piece_map()) - 2) // pieces_each])
     if name == "features":
         values = [float(value) for group in groups for value in FEATURES[group](view)]
         return torch.tensor(values)

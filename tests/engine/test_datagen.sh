@@ -83,7 +83,7 @@ test_an_engine_plays_as_its_net_does() {
     selfplay --games 4 --engine plykiln-engine --option Hash=16 -o engine.pgn
     assert_contains engine.pgn '[White "plykiln-engine"]'
     assert_equal "$(grep -v '^\[\(White\|Black\) ' engine.pgn)" "$(grep -v '^\[\(White\|Black\) ' net.pgn)"
-    expect_error Hush selfplay --games 1 --engine plykiln-engine --option Hush=1 -o bad.pgn
+    expect_exit 2 selfplay --games 1 --engine plykiln-engine --option Hush=1 -o bad.pgn
     expect_error typo selfplay --games 1 --engine plykiln-engine --option EvalFile=typo -o bad.pgn
     expect_exit 2 selfplay --games 1 --engine plykiln-engine --net human -o bad.pgn
     assert_equal "$(echo bad*)" "bad*"
@@ -94,7 +94,7 @@ test_stockfish_plays_chess960_into_shards() {
     selfplay --engine stockfish --chess960 --games 4 --threads 1 -o shards --json >played.json
     plykiln-pgn2bin dump shards --format pgn >games.pgn
     assert_equal "$(count '^\[Variant "Chess960"\]' games.pgn)" 4
-    assert_equal "$(grep -o %eval games.pgn | wc -l)" "$(jq '.positions - 4' played.json)"
+    assert_equal "$(grep -o %eval games.pgn | wc -l)" "$(jq .positions played.json)"
 }
 
 test_a_spoilt_game_is_replaced_and_many_are_a_failure() {

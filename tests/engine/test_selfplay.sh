@@ -85,7 +85,7 @@ END
 test_the_loop_teaches_an_nnue_from_nothing() {
     local small=(--set define.width=16 --set train.batch=256)
     plykiln-engine selfplay --games 2 --nodes 1 --threads 1 -o seed
-    plykiln-train nnue-buckets "${small[@]}" --data seed --out blank --steps 1 --lr 1e-9 --threads 1
+    plykiln-train nnue-buckets "${small[@]}" --data seed --out blank --steps 1 --set train.lr=1e-9 --threads 1
     plykiln-train export blank/last.h5 -o blank.safetensors
     "$ROOT/scripts/selfplay-loop" nnue-buckets blank.safetensors loop "${small[@]}" --rounds 1 \
         --set head.value.eval_share=0 --set train.lr=0.004 --games 600 --nodes 100 --steps 300 \

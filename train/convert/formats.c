@@ -6,14 +6,21 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/json.h"
+#include "base/log.h"
+#include "model/bullet_file.h"
 #include "model/config_internal.h"
+#include "model/nnue.h"
 #include "model/onnx/onnx.h"
 
 const NetFormat format_safetensors = {"safetensors", ".safetensors", .write = net_write,
                                       .quantises_nnue = true};
 static const NetFormat format_onnx = {"onnx", ".onnx", .write = onnx_write};
+static const NetFormat format_bullet = {"bullet", .read = bullet_file_read, .needs_config = true,
+                                        .write = bullet_file_write,
+                                        .describe = bullet_file_describe};
 
-static const NetFormat *const formats[] = {&format_safetensors, &format_onnx, &format_lc0};
+static const NetFormat *const formats[] = {&format_safetensors, &format_onnx, &format_lc0,
+                                           &format_bullet};
 
 static Status find_by_name(const char *name, bool to_read, const NetFormat **out, Error *err) {
     const char *names[COUNT_OF(formats)];
@@ -70,20 +77,33 @@ Status format_check_output(const char *path, const Invocation *call, Error *err)
     return file_refuse_overwrite(path, call->force, err);
 }
 
-Status format_write_and_report(const NetFormat *format, const Net *net, int64_t step,
-                               const char *path, bool json, Error *err) {
-    TRY(format->write(net, path, err));
-    if (strcmp(path, "-") == 0) return OK;
+static Status report(const Net *net, int64_t step, const char *path, const char *layout, bool json,
+                     Error *err) {
+    if (strcmp(path, "-") == 0) {
+        fputs(layout, stderr);
+        return OK;
+    }
     struct stat info;
     if (stat(path, &info) != 0) return error_errno(err, "%s", path);
     const char *name = config_name(net_config(net));
     if (json)
-        return json_print_line(stdout,
-                               json_pack("{s:o, s:o, s:o?, s:I}", "path", json_text(path), "name",
-                                         json_text(name), "step",
-                                         step >= 0 ? json_integer(step) : NULL, "bytes",
-                                         (json_int_t)info.st_size),
-                               err);
-    printf("%s: %s, %s\n", path, name, format_bytes((double)info.st_size).text);
+        return json_print_line(
+            stdout,
+            json_pack("{s:o, s:o, s:o?, s:I, s:s*}", "path", json_text(path), "name",
+                      json_text(name), "step", step >= 0 ? json_integer(step) : NULL, "bytes",
+                      (json_int_t)info.st_size, "layout", *layout ? layout : NULL),
+            err);
+    printf("%s: %s, %s\n%s", path, name, format_bytes((double)info.st_size).text, layout);
     return OK;
+}
+
+Status format_write_and_report(const NetFormat *format, const Net *net, int64_t step,
+                               const char *path, bool json, Error *err) {
+    TRY(format->write(net, path, err));
+    if (format->quantises_nnue && net_nnue_warning(net)) log_warning("%s", net_nnue_warning(net));
+    Buffer layout = {0};
+    Status status = format->describe ? format->describe(net, &layout, err) : OK;
+    if (status == OK) status = report(net, step, path, buffer_text(&layout), json, err);
+    buffer_free(&layout);
+    return status;
 }

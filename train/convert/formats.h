@@ -1,6 +1,7 @@
 /* formats.h: the files that `import` reads and `export` writes. A new kind is a NetFormat, in a
  * file of this folder, and a row in formats.c. */
 #pragma once
+#include "base/buffer.h"
 #include "base/options.h"
 #include "model/net.h"
 
@@ -14,6 +15,8 @@ typedef struct {
     /* Replaces the file in one step. "-" is standard output. */
     Status (*write)(const Net *net, const char *path, Error *err);
     bool quantises_nnue; /* `export` rounds an nnue first, unless told --float. */
+    /* Optional: appends what a program must be told before it can read that net's file. */
+    Status (*describe)(const Net *net, Buffer *out, Error *err);
 } NetFormat;
 
 extern const NetFormat format_safetensors, format_lc0;
