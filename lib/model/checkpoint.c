@@ -109,6 +109,7 @@ static bool is_checkpoint(const char *path) {
 
 bool checkpoint_or_net_is_file(const char *path) {
     if (is_checkpoint(path) || path_has_suffix(path, ".safetensors")) return true;
+    if (path_has_suffix(path, ".pb.gz")) return true; /* lc0's, for which there is a message. */
     /* safetensors starts with a 64-bit length, and then the JSON object of that length. */
     char start[sizeof MAGIC];
     return read_start(path, start) && load_u32(start + 4) == 0 && start[8] == '{';

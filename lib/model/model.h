@@ -80,7 +80,8 @@ MUST_CHECK Status weights_overlay(const Graph *graph, const Weights *weights, fl
 
 /* ---- Training ---- */
 
-/* Whether the sample has a target for at least one head. */
+/* Whether the sample has a target for at least one head. A reply or the plies left are not enough:
+ * they are learned along with the rest. */
 bool model_accepts(const Model *model, const Sample *sample);
 bool model_head_accepts(const Model *model, int head, const Sample *sample);
 

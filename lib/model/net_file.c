@@ -99,6 +99,11 @@ static Status parse_tensors(const void *bytes, size_t size, Weights *weights, js
     if (memmem(bytes, MIN(size, KIB), "\x89HDF\r\n", 6))
         return error_set(err, ERR_FORMAT,
                          "a checkpoint, not a net; make one with 'plykiln-train export'");
+    /* A header's length could begin like gzip, but a brace follows it. */
+    if (size > 8 && memcmp(bytes, "\x1f\x8b\x08", 3) == 0 && ((const char *)bytes)[8] != '{')
+        return error_set(
+            err, ERR_FORMAT,
+            "a gzip file; if it is lc0's, make a net of it with 'plykiln-train import'");
     return safetensors_parse(bytes, size, weights, metadata, err);
 }
 

@@ -10,7 +10,7 @@ enum { MAX_CENTIPAWNS = 3000 };
 
 bool model_accepts(const Model *model, const Sample *sample) {
     for (int i = 0; i < model->head_count; i++)
-        if (head_has_target(&model->heads[i], sample)) return true;
+        if (!model->heads[i].uses_context && head_has_target(&model->heads[i], sample)) return true;
     return false;
 }
 

@@ -20,7 +20,9 @@ def unfold(twin: Twin, weights: Weights) -> Weights:
     for norm in twin.config.nodes:
         if f"{FOLDED}{norm.name}.weight" not in weights:
             continue
-        names = [f"{norm.name}.{part}" for part in ("weight", "bias", "running_mean", "running_var")]
+        names = [
+            f"{norm.name}.{part}" for part in ("weight", "bias", "running_mean", "running_var")
+        ]
         weights |= {name: weights[FOLDED + name] for name in names}
         gamma, beta, mean, variance = (weights[name] for name in names)
         scale = gamma / (variance + 1e-5).sqrt()
@@ -49,7 +51,9 @@ def run(args: argparse.Namespace) -> None:
         board.push_san(move)
     if not any(board.legal_moves):
         raise SystemExit(f"{args.fen}: there is no legal move")
-    positions, encoder = [Position(board, white_elo=args.rating, black_elo=args.rating)], twin.config.encoder
+    positions, encoder = [
+        Position(board, white_elo=args.rating, black_elo=args.rating)
+    ], twin.config.encoder
     with torch.no_grad():
         probabilities, values = twin.predict(
             encode(positions, encoder), targets(positions, encoder)

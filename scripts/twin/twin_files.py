@@ -11,7 +11,10 @@ CHECKPOINT_VERSION, NET_VERSION = 1, 1
 FOLDED = "folded:"
 NUMBER_TYPES = {"F32": torch.float32, "I16": torch.int16}
 # Relative to the folder that holds scripts/: in a checkout, and when installed.
-SHIPPED = {"config": ("configs/{}.ini",), "net": ("data/nets/{}.safetensors", "nets/{}.safetensors")}
+SHIPPED = {
+    "config": ("configs/{}.ini",),
+    "net": ("data/nets/{}.safetensors", "nets/{}.safetensors"),
+}
 
 
 def find_shipped(path: Path, kind: str) -> Path:

@@ -37,8 +37,7 @@ class Twin(nn.Module):
     def loss(self, inputs: Inputs, targets: Targets, smoothing: float = 0) -> Tensor:
         outputs = self(inputs)
         losses = [
-            head.objective(outputs[name], targets, smoothing)
-            for name, head in self.heads.items()
+            head.objective(outputs[name], targets, smoothing) for name, head in self.heads.items()
         ]
         return torch.stack(losses).sum()
 

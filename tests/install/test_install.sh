@@ -16,6 +16,13 @@ test_an_installed_tree_runs_once_moved_and_uninstalls() {
     assert_equal "$(find moved -type f)" moved/share/plykiln/configs/mine.ini
 }
 
+test_the_pytorch_reference_is_installed_and_finds_the_shipped_nets() {
+    need_python torch chess
+    run_make install PREFIX="$PWD/prefix"
+    "$PLYKILN_PYTHON" -B prefix/share/plykiln/scripts/twin predict human '7k/8/8/8/8/8/8/K5R1 b - -' >out
+    assert_json out '.moves == {"Kh7": 1}'
+}
+
 test_back_ends_that_are_left_out_are_not_installed() {
     [[ -f $ROOT/bin/libplykiln-mpi.so ]] || skip "MPI was not built"
     run_make install PREFIX="$PWD/prefix" NVCC=

@@ -56,7 +56,7 @@ static void refuses_a_bad_net_at_its_line(void **state) {
         {"out = conv(channels=7)", NULL, "a.ini:7:", "but 'out' is 8x8x7"},
         {"other = relu()", NULL, "a.ini:7:", "[net] has no node 'out'"},
         {"out = relu()\n[head b]\ntype = from_to\ninput = out\ntarget = reply played", NULL,
-         "a.ini:11:", "a head of its own"},
+         "a.ini:8:", "a head of its own"},
         {"out = relu()", "head.policy.training_only=yes", "a.ini", "a head to play with"},
         {"out = relu()", "head.policy.type=flat", "--set head.policy.type:", "it takes from_to,"},
         {"out = relu()", "head.policy.eval_share=1",

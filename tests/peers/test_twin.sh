@@ -19,7 +19,13 @@ test_onnx_exports_agree_with_checkpoints_in_pytorch() {
     assert_json out '.moves == {"Kh7": 1}'
 }
 
-test_the_twin_reads_every_spelling_of_a_config() {
+test_every_shipped_net_and_an_imported_one_agree_with_pytorch() {
+    need_python torch chess
+    plykiln-train import "$ROOT/tests/train/lc0/se.pb.gz" -o se.safetensors
+    "$PLYKILN_PYTHON" "$ROOT/tests/peers/compare_shipped.py" se.safetensors
+}
+
+test_the_reference_reads_every_spelling_of_a_config() {
     need_python torch
     cat >odd.ini <<'END'
 [encoder]

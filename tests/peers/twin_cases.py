@@ -37,7 +37,9 @@ def read_positions():
         played, centipawns = board.parse_uci(played), read_centipawns(score)
         seconds = [None if text == "-" else int(text) for text in clocks.split()]
         future = (None if reply == "-" else chess.Move.from_uci(reply), int(left))
-        positions.append(Position(board, played, points, centipawns, int(white), int(black), *seconds, *future))
+        positions.append(
+            Position(board, played, points, centipawns, int(white), int(black), *seconds, *future)
+        )
     return positions
 
 

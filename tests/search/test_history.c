@@ -7,6 +7,7 @@
 #include "chess/movegen.h"
 #include "search/position_stack.h"
 #include "shard/game.h"
+#include "tests/search/support/material.h"
 #include "tests/support/test.h"
 
 enum { GAMES = 80, MAX_PLIES = 120, BASE_S = 300, INCREMENT_S = 2 };
@@ -125,10 +126,64 @@ static void clocks_are_those_before_the_move_and_targets_look_ahead(void **state
     game_free(&game);
 }
 
+static Clocks wanted_clocks;
+static int deepest_ply;
+
+/* The game is short, so each position's history must lead back to the start position. */
+static Status check_and_evaluate(Evaluator *self, const Sample *samples, size_t count,
+                                 Prediction *out, Error *error) {
+    for (const Sample *sample = samples; sample < samples + count; sample++) {
+        assert_memory_equal(&sample->context.clocks, &wanted_clocks, sizeof wanted_clocks);
+        const int ply = sample->board.ply;
+        deepest_ply = MAX(deepest_ply, ply);
+        if (ply >= HISTORY_BOARDS) continue;
+        Board board;
+        PastBoard past[HISTORY_BOARDS];
+        sample_to_board(sample, &board);
+        history_boards(&sample->context.history, &board, HISTORY_BOARDS, past);
+        for (PieceType type = PAWN; type <= KING; type++)
+            assert_int_equal(past[ply].pieces[WHITE][type],
+                             board_pieces(&game.boards[0], WHITE, type));
+    }
+    return material_evaluator().base.evaluate(self, samples, count, out, error);
+}
+
+static void every_search_shows_the_net_the_history_and_the_clocks(void **state) {
+    (void)state;
+    static const char *const kinds[] = {"policy", "beam", "puct", "alphabeta"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        MaterialEvaluator evaluator = material_evaluator();
+        evaluator.base.evaluate = check_and_evaluate;
+        evaluator.base.info.uses_clocks = true;
+        Search *search = test_search(&evaluator, kinds[i]);
+        SearchLimits limits = {.nodes = 200,
+                               .has_clock = true,
+                               .clock_ms = 9000000,
+                               .opponent_clock_ms = 8000999,
+                               .increment_ms = 2000};
+        ASSERT_OK(game_reset(&game, NULL, &err), err);
+        wanted_clocks = (Clocks){{9000, 8000}, 9000, 2};
+        test_run(search, &game, limits);
+
+        ASSERT_OK(game_push(&game, move_make(SQ_G1, square_make(5, 2)), &err), err);
+        limits.clock_ms = 7000000;
+        wanted_clocks = (Clocks){{8000, 7000}, 9000, 2};
+        deepest_ply = 0;
+        test_run(search, &game, limits);
+        assert_true(deepest_ply > (i > 0));
+
+        wanted_clocks = clocks_unknown();
+        test_run(search, &game, (SearchLimits){.nodes = 200});
+        search_free(search);
+    }
+    game_free(&game);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_source_gives_the_games_own_boards),
         cmocka_unit_test(clocks_are_those_before_the_move_and_targets_look_ahead),
+        cmocka_unit_test(every_search_shows_the_net_the_history_and_the_clocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

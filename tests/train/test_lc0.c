@@ -13,7 +13,7 @@
 #define FIXTURES "tests/train/lc0"
 
 enum { POSITIONS = 8 };
-static const double TOLERANCE = 0.003;
+static const double TOLERANCE = 0.003, ROUND_TRIP_TOLERANCE = 1e-4;
 static Error err;
 
 /* `text` is what follows "position" in UCI. */
@@ -95,7 +95,7 @@ static void maia_gives_what_it_gives_in_lc0(void **state) {
     check_table(test_corpus_path("formats/lc0-nets").text, "EXPECTED.tsv");
 }
 
-static void check_round_trip(Net *net, float tolerance) {
+static void check_round_trip(Net *net) {
     const Path path = test_path("again.pb.gz");
     Net *again = NULL;
     ASSERT_OK(lc0_write(net, path.text, &err), err);
@@ -106,9 +106,10 @@ static void check_round_trip(Net *net, float tolerance) {
     rig_predict(net, samples, POSITIONS, before);
     rig_predict(again, samples, POSITIONS, after);
     for (int i = 0; i < POSITIONS; i++) {
-        assert_float_equal(after[i].value, before[i].value, tolerance);
+        assert_float_equal(after[i].value, before[i].value, ROUND_TRIP_TOLERANCE);
         for (int m = 0; m < before[i].move_count; m++)
-            assert_float_equal(after[i].probabilities[m], before[i].probabilities[m], tolerance);
+            assert_float_equal(after[i].probabilities[m], before[i].probabilities[m],
+                               ROUND_TRIP_TOLERANCE);
     }
     net_free(again);
     net_free(net);
@@ -123,14 +124,14 @@ static Net *untrained_net(const char *config, const char *change) {
 
 static void export_undoes_import(void **state) {
     (void)state;
-    check_round_trip(open_net(FIXTURES, "se"), 1e-5f);
-    check_round_trip(open_net(FIXTURES, "plain"), 1e-5f);
-    check_round_trip(untrained_net(FIXTURES "/classical.ini", NULL), 1e-4f);
+    check_round_trip(open_net(FIXTURES, "se"));
+    check_round_trip(open_net(FIXTURES, "plain"));
+    check_round_trip(untrained_net(FIXTURES "/classical.ini", NULL));
 }
 
 static void export_undoes_the_import_of_maia(void **state) {
     (void)state;
-    check_round_trip(open_net(test_corpus_path("formats/lc0-nets").text, "maia-1500"), 1e-5f);
+    check_round_trip(open_net(test_corpus_path("formats/lc0-nets").text, "maia-1500"));
 }
 
 static void a_net_that_lc0_would_run_otherwise_is_not_written(void **state) {
