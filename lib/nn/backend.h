@@ -12,7 +12,8 @@ typedef enum {
     FUSED_LINEAR = 2,    /* Linear layers with their GELU. */
     FUSED_ATTENTION = 4, /* Attention that mixes its own bias from templates. */
     FUSED_SPARSE = 8,    /* The gradient of a sparse layer. */
-    FUSED_ALL = 15,
+    FUSED_SCORES = 16,   /* The gradient of the scores of pairs of squares. */
+    FUSED_ALL = 31,
 } FusedKernel;
 
 typedef struct {
@@ -28,6 +29,14 @@ typedef struct {
 /* Work that a device may record once and replay. NULL until first run. */
 typedef struct Recording Recording;
 
+/* One input of a batch, whose samples follow each other on both sides. */
+typedef struct {
+    void *device;
+    const void *host;
+    size_t sample_bytes;
+    ElementType type;
+} InputUpload;
+
 /* Memory and ordering. All calls take effect in the order made, kernels included. */
 typedef struct {
     void *(*allocate)(Backend *be, size_t bytes); /* Aligned to 256, not cleared. NULL: no room. */
@@ -36,6 +45,8 @@ typedef struct {
     /* `host` is ordinary memory and is free again on return. A GPU stages it in pinned buffers of
      * its own, and does not wait for earlier work. */
     void (*upload)(Backend *be, void *device, const void *host, size_t bytes);
+    /* Optional. Has the effect of an upload of n samples of each, or returns false with none. */
+    bool (*upload_inputs)(Backend *be, const InputUpload *inputs, int count, int n);
     void (*download)(Backend *be, void *host, const void *device, size_t bytes); /* Waits. */
     void (*clear)(Backend *be, void *device, size_t bytes);
     /* Has the effect of body(context), which launches the same work with the same arguments each
@@ -91,7 +102,7 @@ void backend_close(Backend *be); /* Accepts NULL. Free its nets first. */
 #define CUDA_LIBRARY_NAME "libplykiln-cuda.so"
 #define BACKEND_PLUGIN_SYMBOL "plykiln_backend_plugin"
 /* Raise the first term with any change to this header, kernels.h or the structs of formulas.h. */
-#define BACKEND_ABI ((uint32_t)(3u << 16 | sizeof(Backend)))
+#define BACKEND_ABI ((uint32_t)(4u << 16 | sizeof(Backend)))
 
 typedef struct {
     uint32_t abi;

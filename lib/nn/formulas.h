@@ -117,8 +117,10 @@ FORMULA Philox dropout_bits(Noise noise, uint32_t stream, uint32_t sample, uint3
     return philox(noise.seed, quad, noise.first_sample + sample, stream, noise.step);
 }
 
+FORMULA bool dropout_keeps(float rate, uint32_t word) { return unit_from_bits(word) >= rate; }
+
 FORMULA float dropout_factor(float rate, uint32_t word) {
-    return unit_from_bits(word) < rate ? 0.0f : 1.0f / (1.0f - rate);
+    return dropout_keeps(rate, word) ? 1.0f / (1.0f - rate) : 0.0f;
 }
 
 /* Optimisers, with PyTorch's conventions. */

@@ -15,6 +15,8 @@
 #include "nn/tensor.h"
 
 typedef struct Backend Backend;
+typedef struct SplitNorm SplitNorm;
+typedef struct SplitActivation SplitActivation;
 
 /* y = activation(result + residual), where the residual is optional and shaped like y.
  * In training the activation is never one that needs its input. A backward kernel first multiplies
@@ -40,14 +42,27 @@ typedef struct {
 
 /* A convolution, or with kernel = stride = 1 and padding = 0 a linear layer on every position. */
 typedef struct {
-    Tensor x, y;
+    Tensor x, y; /* A linear layer's y may be F32. */
     int kernel, stride, padding;
     const float *weight;     /* [y.c, kernel, kernel, x.c] */
     const void *weight_cast; /* The same in the activation type. */
     const float *bias;       /* [y.c], optional */
     Epilogue epilogue;
     Workspace workspace;
+    const void *bias_cast; /* The bias in the activation type. */
+    /* The rest are optional, and only for back ends that set shares_work. */
+    const SplitNorm *norm_before, *norm_after;                   /* Of a convolution. */
+    const SplitActivation *activation_before, *activation_after; /* Of a linear layer. */
+    /* Of a linear layer: x came out of this, and dx, which does not accumulate, is before it. */
+    Activation x_activation;
 } MatmulArgs;
+
+/* A linear layer with no bias or epilogue, which its only reader runs, or does without. */
+typedef struct {
+    MatmulArgs matmul;
+    Grad dx;
+    float *dweight;
+} SplitLinear;
 
 typedef struct {
     WorkspaceSize (*needs)(Backend *be, const MatmulArgs *a); /* Optional. */
@@ -71,16 +86,36 @@ typedef struct {
     Epilogue epilogue;
 } BatchNormArgs;
 
+/* A batch norm in training that alone reads a convolution with no bias or epilogue, and whose own
+ * activation is a ReLU or none. That convolution has it as norm_after: forward, it finds the
+ * statistics; backward, it is given rubbish for dy, and works its own out from the norm's. The
+ * other halves are to write y, and to undo the activation and sum over dy. A convolution that reads
+ * y and has it as norm_before does those, before its forward pass and after its backward one, and
+ * otherwise split_norm does. */
+struct SplitNorm {
+    BatchNormArgs norm;
+    void *dy;
+    float *dgamma, *dbeta;
+    float *sums; /* The kernels' own: [2, c], or with a gate [2 + 4 n, c]. */
+    /* For squeeze-and-excitation, each [n, c]. The normalised x is multiplied by the gate before
+     * the epilogue. Its mean over the positions is written to `pooled` with the statistics. */
+    const void *gate;
+    Grad dgate;
+    void *pooled;
+    const void *dpooled; /* Optional. */
+};
+
 /* Normalises the channels of each position. */
 typedef struct {
     Tensor x, y;
     const float *gamma, *beta;
     float *mean, *rstd; /* [rows]: saved for backward. */
     float epsilon;
+    float *dx_sums; /* Optional, with shares_work: backward adds the rows that it leaves in dx. */
 } LayerNormArgs;
 
-/* The mask of dropout_bits and dropout_factor. Backward draws it again, which costs less than
- * storing it. A rate of 0 keeps every element, and needs no noise. */
+/* The mask of dropout_bits and dropout_factor. Backward draws it again, unless the back end
+ * keeps it. A rate of 0 keeps every element, and needs no noise. */
 typedef struct {
     float rate;
     uint32_t stream;
@@ -93,7 +128,17 @@ typedef struct {
     Activation kind;
     Dropout dropout;      /* Never with a slope that is found from y. */
     const void *residual; /* Optional, and only with ACT_NONE. Backward ignores it. */
+    Workspace workspace;
 } ActivationArgs;
+
+/* An activation that alone reads a linear layer with no epilogue. That layer has it as
+ * activation_after, and runs it forward. One that alone reads it in turn may have it as
+ * activation_before, and then runs it backward, with no need to store its own dx. */
+struct SplitActivation {
+    ActivationArgs activation;
+    void *dx;     /* Never accumulates. */
+    float *dbias; /* As in activation_backward. */
+};
 
 /* The values that the slope is found from, or NULL if it is 1. */
 static inline const void *activation_saved(const ActivationArgs *a) {
@@ -115,8 +160,9 @@ typedef struct {
     Epilogue epilogue;
 } CombineArgs;
 
-/* dst[r * dst_stride + i] (+)= src[r * src_stride + i] for r < rows, i < width, in elements. Either
- * side is F32 or the activation type, at any element offset. A src_stride of 0 repeats one row. */
+/* dst[r * dst_stride + i] (+)= src[r * src_stride + i] for r < rows, i < width, in elements. The
+ * source is F32 or the activation type, and so is a destination of F32; both lie at any element
+ * offset. A src_stride of 0 repeats one row. */
 typedef struct {
     void *dst;
     const void *src;
@@ -157,7 +203,7 @@ typedef struct {
 /* A linear layer in which each sample picks its weights, such as an NNUE's output buckets:
  * y[n] = weight[bucket[n]] x[n] + bias[bucket[n]], or zeros for a bucket out of range. */
 typedef struct {
-    Tensor x, y;           /* One position a sample. */
+    Tensor x, y;           /* One position a sample. y may be F32. */
     const int16_t *bucket; /* [n] */
     int buckets;
     const float *weight;     /* [buckets, y.c, x.c] */
@@ -176,6 +222,9 @@ typedef struct {
     const float *pair_bias;  /* [heads, T queries, T keys], optional */
     const void *sample_bias; /* [n, heads, T, T] activations, optional */
     Workspace workspace;
+    /* Both are optional, and only for back ends that set shares_work. */
+    const SplitLinear *bias_layer; /* Has yet to make sample_bias. */
+    float *dqkv_sums;              /* Backward adds the rows of dqkv, which does not accumulate. */
 } AttentionArgs;
 
 /* y[n, square, c] = (bit `square` of plus[n, c] - that of minus[n, c]) * values[n, c] */
@@ -190,7 +239,7 @@ typedef struct {
  * element of the flattened sample. A term with an index out of range adds nothing. The list ends at
  * the first candidate whose first index is negative; it and all later ones score -infinity. */
 typedef struct {
-    Tensor x;
+    Tensor x;          /* May be F32. */
     Tensor candidates; /* I16 [n, K, 1, indices] */
     Tensor y;          /* F32 [n, 1, 1, K], and so is dy. */
     int pair_width;
@@ -214,8 +263,9 @@ typedef struct {
     const float *targets;  /* [n, K], where there are no labels. */
     const float *weights;  /* [n], optional: ones. */
     float scale, smoothing;
-    LossTotals *totals; /* Added to. */
-    float *objective;   /* Added to; NULL outside training. */
+    LossTotals *totals;    /* Added to. */
+    float *objective;      /* Added to; NULL outside training. */
+    Activation activation; /* Of x, for a squared error; only with shares_work. */
 } LossArgs;
 
 typedef struct {
@@ -243,6 +293,14 @@ typedef struct {
 
 typedef struct {
     MatmulKernels conv, linear; /* 1x1 convolutions of stride 1 go to `linear`. */
+    /* Optional. Follows the last of a net's calls to `prepare`, which may leave their work to it.
+     */
+    void (*finish_preparing)(Backend *be);
+
+    /* Whether its kernels take on their neighbours' work, as their arguments describe. */
+    bool shares_work;
+    void (*split_norm)(Backend *be, const SplitNorm *s);
+    void (*split_norm_backward)(Backend *be, const SplitNorm *s);
 
     void (*batchnorm)(Backend *be, const BatchNormArgs *a);
     void (*batchnorm_backward)(Backend *be, const BatchNormArgs *a, void *dy, Grad dx,
@@ -251,6 +309,7 @@ typedef struct {
     void (*layernorm_backward)(Backend *be, const LayerNormArgs *a, const void *dy, Grad dx,
                                float *dgamma, float *dbeta);
 
+    WorkspaceSize (*activation_needs)(Backend *be, const ActivationArgs *a); /* Optional. */
     void (*activation)(Backend *be, const ActivationArgs *a);
     /* With `dbias`, dx does not accumulate, and its rows are added to dbias too: that is the bias
      * gradient of the matmul before. Only back ends that set activation_sums_bias are given it. */
@@ -285,6 +344,7 @@ typedef struct {
     void (*attention_backward)(Backend *be, const AttentionArgs *a, const void *dy, Grad dqkv,
                                float *dpair_bias, Grad dsample_bias);
 
+    WorkspaceSize (*scores_needs)(Backend *be, const ScoresArgs *a); /* Optional. */
     void (*scores)(Backend *be, const ScoresArgs *a);
     void (*scores_backward)(Backend *be, const ScoresArgs *a, const float *dy, Grad dx);
     void (*cross_entropy)(Backend *be, const LossArgs *a, Grad dx);

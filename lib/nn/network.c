@@ -24,7 +24,9 @@ static Status allocate_network(Network *net, Error *err) {
     TRY(plan_allocate(&net->plan, err));
     net->passes = calloc((size_t)net->plan.options.max_batch * PASS_COUNT, sizeof(Recording *));
     if (net->folded) net->folded_weights = malloc(graph_weight_count(net->folded) * sizeof(float));
-    if (!net->passes || (net->folded && !net->folded_weights)) return error_no_memory(err);
+    net->inputs = calloc((size_t)net->plan.schedule.count + 1, sizeof(InputUpload));
+    if (!net->passes || !net->inputs || (net->folded && !net->folded_weights))
+        return error_no_memory(err);
     return network_sync(net, err);
 }
 
@@ -64,6 +66,7 @@ void network_free(Network *net) {
     graph_free(net->folded);
     free(net->folded_weights);
     free(net->passes);
+    free(net->inputs);
     free(net);
 }
 

@@ -11,7 +11,8 @@ struct Network {
     float *folded_weights; /* Host memory to fold into. */
     bool prepared;         /* The kernels' prepared state matches the weights. */
     Recording *preparation;
-    Recording **passes; /* [max_batch][PASS_COUNT] */
+    Recording **passes;  /* [max_batch][PASS_COUNT] */
+    InputUpload *inputs; /* Room for a pass to list them. */
     int last_batch;
     GradientHook hook;
 };

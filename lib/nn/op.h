@@ -13,14 +13,14 @@ typedef struct {
 } Definition;
 
 /* One op bound to its memory. */
-typedef struct {
+typedef struct Call {
     Backend *be;
     const NodeSpec *spec;
     Tensor in[NODE_MAX_INPUTS], out;
     Grad din[NODE_MAX_INPUTS];
     void *dout;
     float *params[NODE_MAX_PARAMS], *dparams[NODE_MAX_PARAMS];
-    const void *weight_cast; /* params[0] in the activation type. */
+    const void *params_cast[NODE_MAX_PARAMS]; /* The same in the activation type. */
     Epilogue epilogue;
     Workspace workspace;
     bool learning; /* This pass goes on to backward. */
@@ -29,6 +29,10 @@ typedef struct {
     float *dinput_bias; /* See Step.sums_bias_of. */
     LossTotals *totals;
     float *objective;
+    /* As in Step. */
+    const struct Call *before, *after;
+    Activation input_activation;
+    void *pooled, *dpooled;
 } Call;
 
 /* What an input may be. */
@@ -74,6 +78,8 @@ extern const Op op_input, op_planes, op_cast, op_embedding, op_parameter, op_lin
     op_bucket_linear, op_conv, op_batchnorm, op_layernorm, op_activation, op_polynomial, op_add,
     op_multiply, op_concat, op_slice, op_reshape, op_pool, op_attention, op_dropout, op_scores,
     op_cross_entropy, op_squared_error;
+
+extern const Op op_split_norm; /* Of no node: see Step.norm. */
 
 const Op *op_of(OpKind kind);
 

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     RegionId value, grad;
     bool wants_grad;
+    bool precise; /* F32, whatever the activations are. */
 } Slot;
 
 typedef struct {

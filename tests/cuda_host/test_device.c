@@ -1,10 +1,12 @@
 /* The CUDA back end as a device: opening, memory, limits, and sums between two processes. */
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "tests/nn/support/builder.h"
 #include "tests/nn/support/fixture.h"
 #include "tests/nn/support/parity.h"
 #include "tests/nn/support/random_case.h"
@@ -78,7 +80,7 @@ static void a_full_card_is_an_answer_and_no_fault(void **state) {
     setenv("PLYKILN_STANDIN_MEMORY_MIB", "8", 1);
     ASSERT_ERROR(backend_open(&(BackendOptions){.device = "cuda"}, &be, &err), err,
                  "out of memory");
-    setenv("PLYKILN_STANDIN_MEMORY_MIB", "40", 1);
+    setenv("PLYKILN_STANDIN_MEMORY_MIB", "52", 1);
     be = open_gpu(0);
     assert_null(be->device.allocate(be, be->device.available_bytes(be) + 1));
     ASSERT_OK(be->device.sync(be, &err), err);
@@ -101,6 +103,98 @@ static void long_uploads_arrive_whole(void **state) {
     be->device.release(be, device);
     backend_close(be);
     free(values);
+}
+
+/* Lists of every length, and an input that ends within a pack, in enough parcels to go round the
+ * slots, which must not be reused too soon. */
+static void batches_arrive_whole(void **state) {
+    (void)state;
+    enum { SAMPLES = 4203, LONGEST = 1000, INPUTS = 3 };
+    InputUpload inputs[INPUTS] = {{.sample_bytes = LONGEST * sizeof(int16_t), .type = TYPE_I16},
+                                  {.sample_bytes = 3 * sizeof(int16_t), .type = TYPE_I16},
+                                  {.sample_bytes = LONGEST * sizeof(int16_t), .type = TYPE_F32}};
+    Backend *be = open_gpu(0);
+    int16_t *sent[INPUTS], *arrived = malloc((size_t)SAMPLES * LONGEST * sizeof(int16_t));
+    for (int i = 0; i < INPUTS; i++) {
+        inputs[i].host = sent[i] = malloc(SAMPLES * inputs[i].sample_bytes);
+        inputs[i].device = be->device.allocate(be, SAMPLES * inputs[i].sample_bytes);
+        const size_t width = inputs[i].sample_bytes / sizeof(int16_t);
+        const int padding = inputs[i].type == TYPE_I16 ? -1 : 0;
+        for (size_t k = 0; k < SAMPLES * width; k++)
+            sent[i][k] =
+                (int16_t)(k % width < k / width % (width + 1) ? (int)(k % 97) - 1 : padding);
+    }
+    assert_true(be->device.upload_inputs(be, inputs, INPUTS, SAMPLES));
+    for (int i = 0; i < INPUTS; i++) {
+        be->device.download(be, arrived, inputs[i].device, SAMPLES * inputs[i].sample_bytes);
+        assert_int_equal(memcmp(arrived, sent[i], SAMPLES * inputs[i].sample_bytes), 0);
+        be->device.release(be, inputs[i].device);
+        free(sent[i]);
+    }
+    free(arrived);
+    backend_close(be);
+}
+
+/* bf16 would round this value by 0.005, and its tanh to 1, where it has no slope. */
+static void a_value_and_its_tanh_stay_in_fp32(void **state) {
+    (void)state;
+    static float weights[3 * WEIGHT_BLOCK];
+    const float value = 3.505f;
+    Graph *graph = new_graph();
+    const NodeId x = add_node(graph, (NodeSpec){OP_PARAMETER, "x", .shape = {1, 1, 8}});
+    const NodeId y = add_node(graph, (NodeSpec){OP_LINEAR, "y", {x}, .channels = 1});
+    const NodeId squashed =
+        add_node(graph, (NodeSpec){OP_ACTIVATION, "tanh", {y}, .activation = ACT_TANH});
+    const NodeId target = add_node(graph, (NodeSpec){OP_INPUT, "target", .shape = {1, 1, 1}});
+    add_node(graph, (NodeSpec){OP_SQUARED_ERROR, "loss", {squashed, target}});
+    graph_mark_output(graph, y);
+    const size_t weight = graph_param(graph, 2)->offset;
+    weights[graph_param(graph, 1)->offset] = 1;
+    weights[weight] = value;
+
+    Error err;
+    Batch *batch;
+    float result;
+    Backend *be = open_gpu(0);
+    Network *net = new_network(be, graph, NETWORK_TRAIN, 1);
+    ASSERT_OK(batch_create(graph, 1, &batch, &err), err);
+    network_set_weights(net, weights);
+    network_backprop(net, batch, 1, (Noise){0}, false);
+    ASSERT_OK(network_read(net, y, &result, &err), err);
+    ASSERT_OK(network_get_gradients(net, weights, &err), err);
+    assert_int_equal(be->activation_type, TYPE_BF16);
+    assert_true(result == value);
+    assert_float_equal(weights[weight], 2 * tanhf(value) / powf(coshf(value), 2), 1e-6);
+    network_free(net);
+    backend_close(be);
+    batch_free(batch);
+    graph_free(graph);
+}
+
+static void clear_range(void *context, float *gradients, size_t count) {
+    Backend *be = context;
+    be->device.clear(be, gradients, count * sizeof *gradients);
+}
+
+/* Here one step may find another's gradients. Whatever is added too late is left over. */
+static void shared_work_announces_no_gradient_too_soon(void **state) {
+    (void)state;
+    Error err;
+    Backend *be = open_gpu(0);
+    for (const OpCase *c = op_cases; c < op_cases + op_case_count; c++) {
+        Fixture f;
+        ASSERT_OK(fixture_build(c, 1, false, &f, &err), err);
+        Network *net = new_network(be, f.graph, NETWORK_TRAIN, f.n);
+        network_set_gradient_hook(net, &(GradientHook){clear_range, NULL, be, 0});
+        network_set_weights(net, f.weights);
+        network_backprop(net, f.batch, f.n, (Noise){0}, true);
+        ASSERT_OK(network_get_gradients(net, f.weights, &err), err);
+        for (size_t i = 0; i < graph_weight_count(f.graph); i++)
+            if (f.weights[i] != 0) fail_msg("%s: gradient %zu came late", c->name, i);
+        network_free(net);
+        fixture_free(&f);
+    }
+    backend_close(be);
 }
 
 static void too_many_tokens_are_refused(void **state) {
@@ -261,6 +355,9 @@ int main(void) {
         cmocka_unit_test_setup(auto_falls_back_to_the_cpu, reset_settings),
         cmocka_unit_test_setup(a_full_card_is_an_answer_and_no_fault, reset_settings),
         cmocka_unit_test_setup(long_uploads_arrive_whole, reset_settings),
+        cmocka_unit_test_setup(batches_arrive_whole, reset_settings),
+        cmocka_unit_test_setup(a_value_and_its_tanh_stay_in_fp32, reset_settings),
+        cmocka_unit_test_setup(shared_work_announces_no_gradient_too_soon, reset_settings),
         cmocka_unit_test_setup(too_many_tokens_are_refused, reset_settings),
         cmocka_unit_test_setup(randomly_wired_graphs_agree, reset_settings),
         cmocka_unit_test_setup(closing_spares_another_threads_capture, reset_settings),

@@ -14,7 +14,8 @@ static const struct {
 } KERNELS[] = {{FUSED_CONV, "conv"},
                {FUSED_LINEAR, "linear"},
                {FUSED_ATTENTION, "attention"},
-               {FUSED_SPARSE, "sparse"}};
+               {FUSED_SPARSE, "sparse"},
+               {FUSED_SCORES, "scores"}};
 
 typedef struct {
     const Setup *setup;

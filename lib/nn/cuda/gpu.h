@@ -6,7 +6,9 @@
 
 struct Blas;
 struct Group;
+struct InputStaging;
 struct Profile;
+struct Reorders;
 struct UploadRing;
 
 struct Gpu {
@@ -18,6 +20,8 @@ struct Gpu {
     float *scratch;
     size_t scratch_bytes;
     UploadRing *uploads;
+    InputStaging *staging;
+    Reorders *reorders; /* NULL unless some are waiting for finish_preparing. */
     Blas *blas;
     Group *group;     /* NULL until ranks join. */
     Profile *profile; /* NULL unless one is being taken. */
@@ -43,6 +47,8 @@ bool gpu_wait(Gpu &gpu);
 struct Cost {
     const char *name;
     double bytes, flops;
+
+    Cost plus(double more_bytes) const { return {name, bytes + more_bytes, flops}; }
 };
 
 /* Of reading or writing `passes` tensors like t. */
@@ -61,6 +67,9 @@ constexpr int WARP_SIZE = 32;
 /* No block is larger, so no register count can make a launch fail. */
 constexpr int BLOCK_THREADS = 256;
 
+/* What a block gets without asking, and what every card from sm_80 on grants if asked. */
+constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES_WITH_BF16 = 99 << 10;
+
 struct Grid {
     dim3 blocks, threads;
     size_t shared_bytes;
@@ -72,6 +81,11 @@ constexpr size_t round_up(size_t count, size_t unit) { return divide_up(count, u
 template <typename... Parameters, typename... Arguments>
 void launch(Gpu &gpu, const Cost &cost, void (*kernel)(Parameters...), const Grid &grid,
             Arguments... arguments) {
+    if (grid.shared_bytes > DEFAULT_SHARED_BYTES)
+        gpu_check(gpu,
+                  cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                       int(MAX_SHARED_BYTES_WITH_BF16)),
+                  cost.name);
     if (gpu.status != OK) return;
     cudaLaunchConfig_t config = {};
     config.gridDim = grid.blocks;

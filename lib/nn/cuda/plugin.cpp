@@ -5,6 +5,7 @@
 #include "nn/cuda/group.h"
 #include "nn/cuda/kernels/install.h"
 #include "nn/cuda/kernels/probe.h"
+#include "nn/cuda/kernels/staging.h"
 #include "nn/cuda/memory.h"
 #include "nn/cuda/profile.h"
 #include "nn/cuda/recording.h"
@@ -24,6 +25,7 @@ void destroy(Gpu &gpu) {
     profile_close(gpu);
     group_close(gpu);
     blas_close(gpu);
+    staging_close(gpu);
     memory_close(gpu);
     if (gpu.idle) cudaEventDestroy(gpu.idle);
     if (gpu.stream) cudaStreamDestroy(gpu.stream);
@@ -89,6 +91,7 @@ void fill_tables(Gpu &gpu) {
     be.device.forget = recording_forget;
     be.device.sync = sync;
     be.device.close = close;
+    be.kernels.shares_work = true;
     for (auto install :
          {install_activation, install_attention, install_batchnorm, install_bucket_linear,
           install_combine, install_conv, install_copy, install_initialize, install_inputs,
@@ -113,6 +116,7 @@ void start(Gpu &gpu, const BackendOptions &options) {
     gpu_check(gpu, cudaEventCreateWithFlags(&gpu.idle, cudaEventDisableTiming),
               "creating an event");
     if (gpu.status == OK) memory_open(gpu);
+    if (gpu.status == OK) staging_open(gpu);
     if (gpu.status == OK) blas_open(gpu, card.major);
     if (gpu.status == OK) profile_open(gpu);
 }

@@ -1,4 +1,4 @@
-#include "nn/op.h"
+#include "nn/ops/neighbours.h"
 
 static Status attention_define(Definition *d, Error *err) {
     const Shape qkv = d->in[0]->shape;
@@ -29,7 +29,9 @@ static Saves attention_saves(const NodeSpec *spec) {
     return SAVES_BOTH;
 }
 
-static AttentionArgs attention_args(const Call *call) {
+/* The arguments may point to `layer`. */
+static AttentionArgs attention_args(const Call *call, SplitLinear *layer) {
+    if (call->before) *layer = split_linear_of(call->before);
     return (AttentionArgs){
         .qkv = call->in[0],
         .y = call->out,
@@ -37,24 +39,29 @@ static AttentionArgs attention_args(const Call *call) {
         .pair_bias = call->params[0],
         .sample_bias = call->in[1].data,
         .workspace = call->workspace,
+        .bias_layer = call->before ? layer : NULL,
+        .dqkv_sums = call->dinput_bias,
     };
 }
 
 static WorkspaceSize attention_needs(const Call *call) {
     const Kernels *kernels = &call->be->kernels;
-    const AttentionArgs args = attention_args(call);
+    SplitLinear layer;
+    const AttentionArgs args = attention_args(call, &layer);
     return kernels->attention_needs ? kernels->attention_needs(call->be, &args)
                                     : (WorkspaceSize){0, 0};
 }
 
 static void attention_forward(const Call *call) {
-    const AttentionArgs args = attention_args(call);
+    SplitLinear layer;
+    const AttentionArgs args = attention_args(call, &layer);
     call->be->kernels.attention(call->be, &args);
 }
 
 static void attention_backward(const Call *call) {
     Backend *be = call->be;
-    const AttentionArgs args = attention_args(call);
+    SplitLinear layer;
+    const AttentionArgs args = attention_args(call, &layer);
     const Grad dqkv = call->din[0], dbias = call->din[1], unwanted = {0};
     const bool one_source = dqkv.data && dqkv.data == dbias.data;
     be->kernels.attention_backward(be, &args, call->dout, dqkv, call->dparams[0],

@@ -30,7 +30,7 @@ static BucketLinearArgs bucket_linear_args(const Call *call) {
         .bucket = call->in[1].data,
         .buckets = call->spec->buckets,
         .weight = call->params[0],
-        .weight_cast = call->weight_cast,
+        .weight_cast = call->params_cast[0],
         .bias = call->params[BIAS_PARAM],
         .workspace = call->workspace,
     };

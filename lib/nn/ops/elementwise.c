@@ -1,5 +1,5 @@
 /* Ops that treat each element by itself. */
-#include "nn/op.h"
+#include "nn/ops/neighbours.h"
 
 static Status activation_define(Definition *d, Error *err) {
     TRY(check_range("the activation", (int)d->spec.activation, 0, ACT_COUNT - 1, err));
@@ -13,8 +13,24 @@ static Saves activation_saves(const NodeSpec *spec) {
 /* This serves dropout too, whose activation is ACT_NONE. */
 static ActivationArgs activation_args(const Call *call) {
     const Activation kind = call->spec->op == OP_ACTIVATION ? call->spec->activation : ACT_NONE;
-    return (ActivationArgs){call->in[0], call->out, kind,
-                            call->learning ? call->dropout : (Dropout){0}, call->epilogue.residual};
+    return (ActivationArgs){call->in[0],
+                            call->out,
+                            kind,
+                            call->learning ? call->dropout : (Dropout){0},
+                            call->epilogue.residual,
+                            call->workspace};
+}
+
+SplitActivation split_activation_of(const Call *call) {
+    return (SplitActivation){activation_args(call), call->din[0].data, call->dinput_bias};
+}
+
+static WorkspaceSize activation_needs(const Call *call) {
+    const Kernels *kernels = &call->be->kernels;
+    ActivationArgs args = activation_args(call);
+    args.dropout = call->dropout;
+    return kernels->activation_needs ? kernels->activation_needs(call->be, &args)
+                                     : (WorkspaceSize){0, 0};
 }
 
 static void activation_forward(const Call *call) {
@@ -35,6 +51,7 @@ const Op op_activation = {
     .fuses = FUSES_DROPOUT,
     .define = activation_define,
     .saves = activation_saves,
+    .needs = activation_needs,
     .forward = activation_forward,
     .backward = activation_backward,
 };
@@ -134,6 +151,7 @@ const Op op_dropout = {
     .takes = {TAKES_ACTIVATION},
     .fuses = FUSES_RESIDUAL,
     .define = dropout_define,
+    .needs = activation_needs,
     .forward = activation_forward,
     .backward = activation_backward,
 };

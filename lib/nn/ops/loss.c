@@ -27,6 +27,14 @@ static ScoresArgs scores_args(const Call *call) {
                         call->spec->scale};
 }
 
+static WorkspaceSize scores_needs(const Call *call) {
+    const Kernels *kernels = &call->be->kernels;
+    const ScoresArgs args = scores_args(call);
+    return kernels->scores_needs && call->workspace.training
+               ? kernels->scores_needs(call->be, &args)
+               : (WorkspaceSize){0, 0};
+}
+
 static void scores_forward(const Call *call) {
     const ScoresArgs args = scores_args(call);
     call->be->kernels.scores(call->be, &args);
@@ -42,6 +50,7 @@ const Op op_scores = {
     .takes = {TAKES_ACTIVATION, TAKES_I16},
     .define = scores_define,
     .saves = saves_inputs,
+    .needs = scores_needs,
     .forward = scores_forward,
     .backward = scores_backward,
 };
@@ -71,6 +80,7 @@ static void loss_with_gradient(const Call *call, Grad dx) {
         .smoothing = call->spec->smoothing,
         .totals = call->totals,
         .objective = call->learning ? call->objective : NULL,
+        .activation = call->input_activation,
     };
     if (call->spec->op == OP_CROSS_ENTROPY)
         call->be->kernels.cross_entropy(call->be, &args, dx);

@@ -1,5 +1,5 @@
 /* Convolutions and linear layers. */
-#include "nn/op.h"
+#include "nn/ops/neighbours.h"
 
 static size_t fan_in(const NodeSpec *spec, Shape x) {
     return (size_t)spec->kernel * (size_t)spec->kernel * (size_t)x.c;
@@ -42,16 +42,44 @@ static MatmulArgs matmul_args(const Call *call) {
         .stride = call->spec->stride,
         .padding = call->spec->padding,
         .weight = call->params[0],
-        .weight_cast = call->weight_cast,
+        .weight_cast = call->params_cast[0],
         .bias = call->params[BIAS_PARAM],
         .epilogue = call->epilogue,
         .workspace = call->workspace,
+        .bias_cast = call->params_cast[BIAS_PARAM],
+        .x_activation = call->input_activation,
     };
+}
+
+SplitLinear split_linear_of(const Call *call) {
+    return (SplitLinear){matmul_args(call), call->din[0], call->dparams[0]};
+}
+
+typedef union {
+    SplitNorm norm;
+    SplitActivation activation;
+} Neighbour;
+
+/* The arguments point into `neighbours`. */
+static MatmulArgs linked_args(const Call *call, Neighbour neighbours[2]) {
+    MatmulArgs args = matmul_args(call);
+    const Call *const calls[2] = {call->before, call->after};
+    for (int i = 0; i < 2; i++) {
+        if (calls[i] && call->spec->op == OP_CONV) {
+            neighbours[i].norm = split_norm_of(calls[i]);
+            *(i ? &args.norm_after : &args.norm_before) = &neighbours[i].norm;
+        } else if (calls[i]) {
+            neighbours[i].activation = split_activation_of(calls[i]);
+            *(i ? &args.activation_after : &args.activation_before) = &neighbours[i].activation;
+        }
+    }
+    return args;
 }
 
 static WorkspaceSize matmul_needs(const Call *call) {
     const MatmulKernels *kernels = matmul_kernels(call);
-    const MatmulArgs args = matmul_args(call);
+    Neighbour neighbours[2];
+    const MatmulArgs args = linked_args(call, neighbours);
     return kernels->needs ? kernels->needs(call->be, &args) : (WorkspaceSize){0, 0};
 }
 
@@ -62,12 +90,14 @@ static void matmul_prepare(const Call *call) {
 }
 
 static void matmul_forward(const Call *call) {
-    const MatmulArgs args = matmul_args(call);
+    Neighbour neighbours[2];
+    const MatmulArgs args = linked_args(call, neighbours);
     matmul_kernels(call)->forward(call->be, &args);
 }
 
 static void matmul_backward(const Call *call) {
-    const MatmulArgs args = matmul_args(call);
+    Neighbour neighbours[2];
+    const MatmulArgs args = linked_args(call, neighbours);
     matmul_kernels(call)->backward(call->be, &args, call->dout, call->din[0], call->dparams[0],
                                    call->dparams[BIAS_PARAM]);
 }

@@ -1,5 +1,5 @@
 /* Batch norm and layer norm. Their state is an array of means and one of inverse deviations. */
-#include "nn/op.h"
+#include "nn/ops/neighbours.h"
 
 static Status norm_define(Definition *d, Error *err) {
     NodeSpec *spec = &d->spec;
@@ -74,6 +74,45 @@ const Op op_batchnorm = {
     .backward = batchnorm_backward,
 };
 
+SplitNorm split_norm_of(const Call *call) {
+    return (SplitNorm){
+        .norm = batchnorm_args(call),
+        .dy = call->dout,
+        .dgamma = call->dparams[0],
+        .dbeta = call->dparams[1],
+        .sums = (float *)call->workspace.state + 2 * statistic_floats(call),
+        .gate = call->in[1].data,
+        .dgate = call->din[1],
+        .pooled = call->pooled,
+        .dpooled = call->dpooled,
+    };
+}
+
+static WorkspaceSize split_norm_needs(const Call *call) {
+    const size_t sums = 2 + (call->in[1].data ? 4 * (size_t)call->workspace.max_batch : 0);
+    WorkspaceSize size = norm_needs(call);
+    size.state_bytes += sums * (size_t)call->out.c * sizeof(float);
+    return size;
+}
+
+static void split_norm_forward(const Call *call) {
+    const SplitNorm norm = split_norm_of(call);
+    call->be->kernels.split_norm(call->be, &norm);
+}
+
+static void split_norm_backward(const Call *call) {
+    const SplitNorm norm = split_norm_of(call);
+    call->be->kernels.split_norm_backward(call->be, &norm);
+}
+
+const Op op_split_norm = {
+    .name = "batchnorm",
+    .saves = saves_inputs,
+    .needs = split_norm_needs,
+    .forward = split_norm_forward,
+    .backward = split_norm_backward,
+};
+
 static LayerNormArgs layernorm_args(const Call *call) {
     float *saved = call->workspace.state;
     return (LayerNormArgs){
@@ -84,6 +123,7 @@ static LayerNormArgs layernorm_args(const Call *call) {
         .mean = saved,
         .rstd = saved + statistic_floats(call),
         .epsilon = call->spec->epsilon,
+        .dx_sums = call->dinput_bias,
     };
 }
 

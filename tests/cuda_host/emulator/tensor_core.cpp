@@ -1,5 +1,7 @@
 /* tensor_core.cpp: in every fragment, lane l holds row (or for B, column) l / 4 and, of the other
  * axis, elements 2 (l % 4) and 2 (l % 4) + 1 of each block of 8x8. */
+#include <vector>
+
 #include "emulator.h"
 #include "tensor_core_emulator.h"
 
@@ -57,6 +59,16 @@ __attribute__((no_sanitize("address", "undefined"))) void multiply(void *const l
                 c[lane / 4 + i / 2 * 8][lane % 4 * 2 + i % 2];
 }
 
+struct Copy {
+    uint4 *destination;
+    uint4 pack;
+};
+
+std::vector<Copy> &pending_copies() {
+    static std::vector<Copy> by_thread[1024];
+    return by_thread[(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x];
+}
+
 } // namespace
 
 void load_matrices(Site site, bool transposed, unsigned (&words)[4], const void *row) {
@@ -80,4 +92,23 @@ void multiply_matrices(float (&sums)[4], const unsigned (&a)[4], unsigned b0, un
         device_fault = refuse(cudaErrorLaunchFailure, "bf16 matmuls need code for sm_80");
     Multiply own = {sums, {a[0], a[1], a[2], a[3]}, {b0, b1}};
     warp_collective(site, ~0u, multiply, &own);
+}
+
+void copy_async(void *shared, const void *global) {
+    using namespace emulator;
+    const uintptr_t both =
+        reinterpret_cast<uintptr_t>(shared) | reinterpret_cast<uintptr_t>(global);
+    if (code_architecture < 80 || both % sizeof(uint4) != 0 ||
+        !is_shared_range(shared, sizeof(uint4))) {
+        device_fault = refuse(cudaErrorIllegalAddress,
+                              "cp.async needs sm_80, and 16 aligned bytes of shared memory");
+        return;
+    }
+    pending_copies().push_back({static_cast<uint4 *>(shared), *static_cast<const uint4 *>(global)});
+    std::memset(shared, NAN_BYTE, sizeof(uint4));
+}
+
+void wait_for_copies() {
+    for (const emulator::Copy &copy : emulator::pending_copies()) *copy.destination = copy.pack;
+    emulator::pending_copies().clear();
 }

@@ -1,4 +1,5 @@
-/* tensor_core_emulator.h: ldmatrix and mma, with the fragment layouts of the PTX manual. */
+/* tensor_core_emulator.h: ldmatrix and mma, with the fragment layouts of the PTX manual, and
+ * cp.async. */
 #pragma once
 #include "device_functions.h"
 
@@ -14,3 +15,7 @@ void load_matrices(unsigned (&words)[4], const void *row,
 
 void multiply_matrices(float (&sums)[4], const unsigned (&a)[4], unsigned b0, unsigned b1,
                        emulator::Site site = emulator::Site::caller());
+
+/* The destination holds NaN until the thread waits. */
+void copy_async(void *shared, const void *global);
+void wait_for_copies();

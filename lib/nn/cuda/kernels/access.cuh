@@ -44,6 +44,12 @@ DEVICE float to_float(Bf16 value) { return __bfloat162float(value); }
 DEVICE void assign(float &element, float value) { element = value; }
 DEVICE void assign(Bf16 &element, float value) { element = __float2bfloat16(value); }
 
+/* For kernels that do too little to be worth a copy for each type. */
+DEVICE float element_of(const void *data, ElementType type, size_t i) {
+    return type == TYPE_BF16 ? to_float(static_cast<const Bf16 *>(data)[i])
+                             : static_cast<const float *>(data)[i];
+}
+
 /* Between a 32-bit word and the one or two elements in it. */
 DEVICE void unpack_word(float, unsigned word, float *values) { values[0] = __uint_as_float(word); }
 DEVICE void unpack_word(Bf16, unsigned word, float *values) {
@@ -118,6 +124,12 @@ template <typename Body> void dispatch(ElementType type, size_t width, Body body
     else
         width % PACK_SIZE<float> == 0 ? body(Access<float, PACK_SIZE<float>>())
                                       : body(Access<float, 1>());
+}
+
+/* For kernels that are only given whole packs. */
+template <typename Body> void dispatch_packs(ElementType type, Body body) {
+    type == TYPE_BF16 ? body(Access<Bf16, PACK_SIZE<Bf16>>())
+                      : body(Access<float, PACK_SIZE<float>>());
 }
 
 /* For kernels that only ever touch single elements. */

@@ -25,9 +25,11 @@ void sum_rows(Gpu &gpu, const char *name, Tensor y, Epilogue epilogue, void *dy,
     dispatch(y.type, size_t(y.c), [&](auto access) {
         using A = decltype(access);
         const auto plan = plan_reduction<A, 1>(gpu, sweep_of<A>(gpu, y));
-        launch(gpu, streaming_cost(name, y, passes_to_undo(epilogue), 2), bias_backward_kernel<A>,
-               plan.grid, plan.sweep, y, epilogue.activation, dy, plan.partials);
-        if (sums) finish_sums(gpu, plan.partials, AddToGradients<1>{{sums}});
+        launch(gpu,
+               streaming_cost(name, y, passes_to_undo(epilogue), 2).plus(plan.partials.bytes()),
+               bias_backward_kernel<A>, plan.grid, plan.sweep, y, epilogue.activation, dy,
+               plan.partials);
+        if (sums) finish_sums<1>(gpu, plan.partials, AddToGradients<1>{{sums}});
     });
 }
 

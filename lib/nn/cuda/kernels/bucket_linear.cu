@@ -8,13 +8,13 @@
 
 namespace {
 
-/* [n, buckets, y.c] */
-Tensor all_buckets(const BucketLinearArgs &a) {
-    return {a.workspace.scratch, a.y.type, a.y.n, 1, 1, a.buckets * a.y.c};
+/* [n, buckets, y.c]: results in y's type, or gradients in x's, which they are multiplied by. */
+Tensor all_buckets(const BucketLinearArgs &a, ElementType type) {
+    return {a.workspace.scratch, type, a.y.n, 1, 1, a.buckets * a.y.c};
 }
 
 WorkspaceSize needs(Backend *, const BucketLinearArgs *a) {
-    return {0, tensor_bytes(all_buckets(*a))};
+    return {0, tensor_bytes(all_buckets(*a, a->y.type))};
 }
 
 template <typename A> __global__ void pick_kernel(BucketLinearArgs a) {
@@ -38,15 +38,15 @@ template <typename A> __global__ void spread_kernel(BucketLinearArgs a, const vo
         const size_t sample = i / rows, row = i % rows;
         const bool picked = int(row / out) == a.bucket[sample];
         A::store(a.workspace.scratch, i,
-                 A::load_or_zero(picked ? dy : nullptr, sample * out + row % out));
+                 {{picked ? element_of(dy, a.y.type, sample * out + row % out) : 0}});
     }
 }
 
 void forward(Backend *be, const BucketLinearArgs *a) {
     Gpu &gpu = gpu_of(be);
-    const Tensor all = all_buckets(*a);
+    const Tensor all = all_buckets(*a, a->y.type);
     const size_t n = size_t(all.n), in = size_t(a->x.c), rows = size_t(all.c);
-    const Matrix x = {a->x.data, all.type, in}, weight = {a->weight_cast, all.type, in};
+    const Matrix x = {a->x.data, a->x.type, in}, weight = {a->weight_cast, a->x.type, in};
     blas_multiply(gpu, "bucket linear",
                   {{all.data, all.type, rows}, x, transposed(weight), n, rows, in});
     dispatch_elements(all.type, [&](auto access) {
@@ -58,7 +58,7 @@ void forward(Backend *be, const BucketLinearArgs *a) {
 void backward(Backend *be, const BucketLinearArgs *a, const void *dy, Grad dx, float *dweight,
               float *dbias) {
     Gpu &gpu = gpu_of(be);
-    const Tensor all = all_buckets(*a);
+    const Tensor all = all_buckets(*a, a->x.type);
     dispatch_elements(all.type, [&](auto access) {
         launch(gpu, streaming_cost("spread bucket", all, 1, 0), spread_kernel<decltype(access)>,
                flat_grid(gpu, tensor_count(all)), *a, dy);

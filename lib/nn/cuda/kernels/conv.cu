@@ -3,15 +3,18 @@
  * im2col copies the input kernel^2 times. Here only the vertical taps are copied, into strips
  * [n, output rank, padded file, ky, c]. The window of one output position is then a contiguous run
  * of its strip, and neighbouring windows overlap, so each output file is one product of a strided
- * batch. For 3x3 on a board the strips are 3.75 times the input, not 9. Channels are padded to
- * whole packs, which also keeps the tensor cores in use.
+ * batch. A strip ends in the padding that the next one starts with, so for 3x3 on a board the
+ * strips are 3.4 times the input, not 9. Channels are padded to whole packs, which also keeps the
+ * tensor cores in use.
  *
  * The input's gradient is the same computation on dy, with the taps reversed and the stride turned
- * into gaps. */
+ * into gaps. Where a batch norm makes the source, it writes the strips itself. */
 #include "nn/cuda/blas.h"
+#include "nn/cuda/kernels/batchnorm.cuh"
 #include "nn/cuda/kernels/bias.h"
+#include "nn/cuda/kernels/conv_narrow.h"
+#include "nn/cuda/kernels/conv_weights.cuh"
 #include "nn/cuda/kernels/install.h"
-#include "nn/cuda/kernels/sweep.cuh"
 
 namespace {
 
@@ -21,12 +24,17 @@ struct Strips {
     int kernel, stride, padding;
     int gap;      /* The source's positions lie this far apart, with zeros between. */
     int channels; /* Padded. */
-    int files;    /* Padded. */
+    int files;    /* Padded, and without those that belong to the next strip. */
+    int overlap;  /* How many those are. */
 
     size_t count() const { return size_t(source.n) * size_t(out_h); }
     size_t length() const { return size_t(files) * size_t(kernel) * size_t(channels); }
     size_t window() const { return size_t(kernel) * size_t(kernel) * size_t(channels); }
-    size_t bytes() const { return round_up(count() * length() * type_bytes(source.type), 256); }
+    size_t all_files() const { return count() * size_t(files) + size_t(overlap); }
+    size_t used_bytes() const {
+        return all_files() * size_t(kernel * channels) * type_bytes(source.type);
+    }
+    size_t bytes() const { return round_up(used_bytes(), 256); }
     /* For each output file, [count, window]. */
     Matrix windows(const void *memory) const {
         return {memory, source.type, length(), size_t(stride) * size_t(kernel) * size_t(channels)};
@@ -35,9 +43,12 @@ struct Strips {
 
 Strips make_strips(Tensor source, Tensor result, int kernel, int stride, int padding, int gap) {
     const int channels = int(round_up(size_t(source.c), 16 / type_bytes(source.type)));
-    return {source, result.h, result.w,
-            kernel, stride,   padding,
-            gap,    channels, (result.w - 1) * stride + kernel};
+    const int files = (result.w - 1) * stride + kernel,
+              trailing = files - padding - (source.w - 1) * gap - 1;
+    /* cuBLAS wants a whole window between the starts of two strips. */
+    const int overlap = std::max(std::min({padding, trailing, files - kernel}), 0);
+    return {source,  result.h, result.w, kernel,          stride,
+            padding, gap,      channels, files - overlap, overlap};
 }
 
 Strips strips_of_x(const MatmulArgs &a) {
@@ -88,48 +99,56 @@ template <typename A> __global__ void strips_kernel(Sweep sweep, Strips strips, 
 void fill_strips(Gpu &gpu, const Strips &strips, void *memory) {
     dispatch(strips.source.type, size_t(strips.source.c), [&](auto access) {
         using A = decltype(access);
-        const Sweep sweep =
-            make_sweep<A>(gpu, strips.count() * size_t(strips.files), size_t(strips.channels));
-        const Cost cost = {"conv strips", double(tensor_bytes(strips.source) + strips.bytes()), 0};
+        const Sweep sweep = make_sweep<A>(gpu, strips.all_files(), size_t(strips.channels));
+        const Cost cost = {"conv strips", double(tensor_bytes(strips.source) + strips.used_bytes()),
+                           0};
         launch(gpu, cost, strips_kernel<A>, sweep_grid(gpu, sweep), sweep, strips, memory);
     });
 }
 
-/* Weights, or their gradients, in the order that the windows need. Against strips of x that is
- * [out, kx, ky, padded in]; against strips of dy it is [kx reversed, ky reversed, padded out, in].
- */
-struct WeightOrder {
-    bool reversed;
-    unsigned kernel, in, out, padded;
-
-    size_t rows() const { return size_t{kernel} * kernel * (reversed ? padded : out); }
-    size_t width() const { return reversed ? in : padded; }
-    size_t count() const { return rows() * width(); }
-
-    /* Finds the pack of [out, ky, kx, in] that goes at this place, unless the place is padding. */
-    template <typename A> DEVICE bool locate(unsigned row, unsigned column, size_t *pack) const {
-        const unsigned taps = kernel * kernel;
-        const unsigned output = reversed ? row % padded : row / taps;
-        const unsigned tap = reversed ? taps - 1 - row / padded : row % taps;
-        *pack = (size_t{output} * taps + tap % kernel * kernel + tap / kernel) * (in / A::SIZE) +
-                column;
-        return output < out && column < in / A::SIZE;
+/* For 3x3 with padding 1. A row of the sweep is a position of the source, which is worked out once
+ * and goes to three strips. One at an edge also writes the zeros beyond it. */
+template <typename A, typename Source>
+__global__ void norm_strips_kernel(Sweep sweep, SplitNorm s, void *memory) {
+    const Source source(s, sweep.column());
+    const unsigned h = unsigned(s.norm.x.h), w = unsigned(s.norm.x.w);
+    const auto put = [&](size_t strip, unsigned file, unsigned ky,
+                         const typename A::Values &values) {
+        A::store(memory, sweep.pack((strip * (w + 1) + file) * 3 + ky), values);
+    };
+    for (unsigned row = sweep.first_row(); row < sweep.rows; row += sweep.row_step()) {
+        const unsigned strip = row / w, file = row % w + 1, rank = strip % h;
+        const auto values = source(row);
+        source.keep(row, values);
+        put(strip, file, 1, values);
+        rank > 0 ? put(strip - 1, file, 2, values) : put(strip, file, 0, {});
+        rank + 1 < h ? put(strip + 1, file, 0, values) : put(strip, file, 2, {});
+        for (unsigned ky = 0; ky < 3 && file == 1; ky++) put(strip, 0, ky, {});
+        for (unsigned ky = 0; ky < 3 && row + 1 == sweep.rows; ky++) put(strip + 1, 0, ky, {});
     }
-};
+}
+
+bool norm_fills(const Strips &strips) {
+    return strips.kernel == 3 && strips.padding == 1 && strips.stride == 1 && strips.gap == 1 &&
+           strips.overlap == 1 && strips.channels == strips.source.c;
+}
+
+template <template <typename> class Source>
+void fill_strips_from(Gpu &gpu, const char *name, double source_bytes, const SplitNorm &s,
+                      const Strips &strips, void *memory) {
+    const Cost cost =
+        streaming_cost(name, s.norm.x, 0, 6).plus(source_bytes + double(strips.used_bytes()));
+    dispatch_packs(s.norm.x.type, [&](auto access) {
+        using A = decltype(access);
+        const Sweep sweep = sweep_of<A>(gpu, s.norm.x);
+        launch(gpu, cost, norm_strips_kernel<A, Source<A>>, sweep_grid(gpu, sweep), sweep, s,
+               memory);
+    });
+}
 
 WeightOrder weight_order(const MatmulArgs &a, bool reversed) {
     const int padded = reversed ? strips_of_dy(a, nullptr).channels : strips_of_x(a).channels;
     return {reversed, unsigned(a.kernel), unsigned(a.x.c), unsigned(a.y.c), unsigned(padded)};
-}
-
-template <typename A>
-__global__ void order_weights_kernel(Sweep sweep, WeightOrder order, const void *weight,
-                                     void *out) {
-    for (unsigned row = sweep.first_row(); row < sweep.rows; row += sweep.row_step()) {
-        size_t pack;
-        const bool real = order.locate<A>(row, sweep.column(), &pack);
-        A::store(out, sweep.pack(row), A::load_or_zero(real ? weight : nullptr, pack));
-    }
 }
 
 template <typename A>
@@ -159,40 +178,43 @@ size_t backward_scratch_bytes(const Strips &strips, const WeightOrder &order) {
     return strips.bytes() + size_t(strips.out_w) * order.count() * sizeof(float);
 }
 
-WorkspaceSize needs(Backend *, const MatmulArgs *a) {
+WorkspaceSize needs(Backend *be, const MatmulArgs *a) {
+    if (conv_narrow_fits(be, *a)) return {0, 0};
     if (!a->workspace.training) return {ordered_bytes(*a, false), strips_of_x(*a).bytes()};
     return {ordered_bytes(*a, false) + ordered_bytes(*a, true),
             std::max(backward_scratch_bytes(strips_of_x(*a), weight_order(*a, false)),
                      backward_scratch_bytes(strips_of_dy(*a, nullptr), weight_order(*a, true)))};
 }
 
-void order_weights(Gpu &gpu, const MatmulArgs &a, bool reversed) {
-    const WeightOrder order = weight_order(a, reversed);
-    dispatch(a.x.type, order.in, [&](auto access) {
-        using A = decltype(access);
-        const Sweep sweep = make_sweep<A>(gpu, order.rows(), order.width());
-        launch(gpu, {"conv weights", 2.0 * double(ordered_bytes(a, reversed)), 0},
-               order_weights_kernel<A>, sweep_grid(gpu, sweep), sweep, order, a.weight_cast,
-               ordered_weights(a, reversed));
-    });
+void prepare(Backend *be, const MatmulArgs *a) {
+    if (conv_narrow_fits(be, *a)) return;
+    for (const bool reversed : {false, true})
+        if (!reversed || a->workspace.training)
+            reorder_later(gpu_of(be), {weight_order(*a, reversed), a->weight_cast,
+                                       ordered_weights(*a, reversed)});
 }
 
-void prepare(Backend *be, const MatmulArgs *a) {
-    Gpu &gpu = gpu_of(be);
-    order_weights(gpu, *a, false);
-    if (a->workspace.training) order_weights(gpu, *a, true);
+void fill_strips_of_x(Gpu &gpu, const MatmulArgs &a, const Strips &strips) {
+    const SplitNorm *norm = a.norm_before;
+    if (norm && norm_fills(strips))
+        return fill_strips_from<NormResult>(gpu, "batchnorm into strips", norm_result_bytes(*norm),
+                                            *norm, strips, a.workspace.scratch);
+    if (norm) norm_apply(gpu, *norm);
+    fill_strips(gpu, strips, a.workspace.scratch);
 }
 
 void forward(Backend *be, const MatmulArgs *a) {
     Gpu &gpu = gpu_of(be);
+    if (conv_narrow_fits(be, *a)) return conv_narrow_forward(gpu, *a);
     const Strips strips = strips_of_x(*a);
     const Matrix weight = {ordered_weights(*a, false), a->x.type, strips.window()};
-    fill_strips(gpu, strips, a->workspace.scratch);
+    fill_strips_of_x(gpu, *a, strips);
     blas_multiply(gpu, "conv",
                   {by_file(a->y, a->y.data), strips.windows(a->workspace.scratch),
                    transposed(weight), strips.count(), size_t(a->y.c), strips.window(), false,
                    size_t(strips.out_w)});
     bias_forward(gpu, a->y, a->bias, a->epilogue);
+    if (a->norm_after) norm_statistics(gpu, *a->norm_after);
 }
 
 /* `strips` are in the scratch already, and `other` is whichever of x and dy they were not made
@@ -213,7 +235,7 @@ void add_weight_gradient(Gpu &gpu, const MatmulArgs &a, const Strips &strips, bo
                    false,
                    size_t(strips.out_w)});
     dispatch(TYPE_F32, order.in, [&](auto access) {
-        using A = typename decltype(access)::Parameters;
+        using A = Access<float, std::min(decltype(access)::SIZE, PACK_SIZE<float>)>;
         const Sweep sweep = make_sweep<A>(gpu, order.rows(), order.width());
         const double count = double(order.count());
         launch(
@@ -224,27 +246,43 @@ void add_weight_gradient(Gpu &gpu, const MatmulArgs &a, const Strips &strips, bo
     });
 }
 
+void multiply_backward(Gpu &gpu, const MatmulArgs &a, void *dy, Grad dx, float *dweight) {
+    const SplitNorm *norm = a.norm_after;
+    const Strips of_dy = strips_of_dy(a, dy), of_x = strips_of_x(a);
+    if (norm && dx.data && norm_fills(of_dy)) {
+        fill_strips_from<NormGradient>(gpu, "batchnorm dx into strips", norm_gradient_bytes(*norm),
+                                       *norm, of_dy, a.workspace.scratch);
+    } else {
+        if (norm) norm_gradient(gpu, *norm, {dy, false});
+        if (dx.data) fill_strips(gpu, of_dy, a.workspace.scratch);
+    }
+    if (dx.data) {
+        const Matrix weight = {ordered_weights(a, true), a.x.type, size_t(a.x.c)};
+        blas_multiply(gpu, "conv dx",
+                      {by_file(a.x, dx.data), of_dy.windows(a.workspace.scratch), weight,
+                       of_dy.count(), size_t(a.x.c), of_dy.window(), dx.accumulate,
+                       size_t(of_dy.out_w)});
+        /* These strips serve the weights too, unless a stride has filled them with gaps. */
+        if (dweight && a.stride == 1)
+            return add_weight_gradient(gpu, a, of_dy, true, by_file(a.x, a.x.data), dweight);
+    }
+    if (!dweight) return;
+    fill_strips(gpu, of_x, a.workspace.scratch);
+    add_weight_gradient(gpu, a, of_x, false, by_file(a.y, dy), dweight);
+}
+
 void backward(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight, float *dbias) {
     Gpu &gpu = gpu_of(be);
     bias_backward(gpu, a->y, a->epilogue, dy, dbias);
-    if (dx.data) {
-        const Strips strips = strips_of_dy(*a, dy);
-        const Matrix weight = {ordered_weights(*a, true), a->x.type, size_t(a->x.c)};
-        fill_strips(gpu, strips, a->workspace.scratch);
-        blas_multiply(gpu, "conv dx",
-                      {by_file(a->x, dx.data), strips.windows(a->workspace.scratch), weight,
-                       strips.count(), size_t(a->x.c), strips.window(), dx.accumulate,
-                       size_t(strips.out_w)});
-        /* These strips serve the weights too, unless a stride has filled them with gaps. */
-        if (dweight && a->stride == 1)
-            return add_weight_gradient(gpu, *a, strips, true, by_file(a->x, a->x.data), dweight);
-    }
-    if (!dweight) return;
-    const Strips strips = strips_of_x(*a);
-    fill_strips(gpu, strips, a->workspace.scratch);
-    add_weight_gradient(gpu, *a, strips, false, by_file(a->y, dy), dweight);
+    if (a->norm_after) norm_finish_gated(gpu, *a->norm_after);
+    if (conv_narrow_fits(be, *a)) return conv_narrow_backward(gpu, *a, dy, dx, dweight);
+    multiply_backward(gpu, *a, dy, dx, dweight);
+    if (a->norm_before) norm_sums(gpu, *a->norm_before);
 }
 
 } // namespace
 
-void install_conv(Kernels &kernels) { kernels.conv = {needs, prepare, forward, backward}; }
+void install_conv(Kernels &kernels) {
+    kernels.conv = {needs, prepare, forward, backward};
+    kernels.finish_preparing = [](Backend *be) { reorder_now(gpu_of(be)); };
+}

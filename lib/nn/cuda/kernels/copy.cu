@@ -1,5 +1,7 @@
 /* copy.cu: strided copies between the two number types, which make casts, slices and
  * concatenations. */
+#include <cassert>
+
 #include "nn/cuda/kernels/bias.h"
 #include "nn/cuda/kernels/install.h"
 #include "nn/cuda/kernels/sweep.cuh"
@@ -33,10 +35,11 @@ template <typename To, typename From> void copy_as(Gpu &gpu, const CopyArgs &a) 
 
 void copy(Backend *be, const CopyArgs *a) {
     Gpu &gpu = gpu_of(be);
-    if (a->dst_type == TYPE_BF16)
-        a->src_type == TYPE_BF16 ? copy_as<Bf16, Bf16>(gpu, *a) : copy_as<Bf16, float>(gpu, *a);
+    assert(a->src_type == TYPE_F32 || a->dst_type == a->src_type);
+    if (a->src_type == TYPE_BF16)
+        copy_as<Bf16, Bf16>(gpu, *a);
     else
-        a->src_type == TYPE_BF16 ? copy_as<float, Bf16>(gpu, *a) : copy_as<float, float>(gpu, *a);
+        a->dst_type == TYPE_BF16 ? copy_as<Bf16, float>(gpu, *a) : copy_as<float, float>(gpu, *a);
 }
 
 } // namespace

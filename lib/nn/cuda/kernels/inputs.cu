@@ -3,6 +3,7 @@
 #include "nn/cuda/kernels/bias.h"
 #include "nn/cuda/kernels/epilogue.cuh"
 #include "nn/cuda/kernels/install.h"
+#include "nn/cuda/kernels/sparse.h"
 #include "nn/cuda/kernels/sweep.cuh"
 
 namespace {
@@ -26,11 +27,14 @@ template <typename A> __global__ void planes_kernel(Sweep sweep, PlanesArgs a) {
 
 void planes(Backend *be, const PlanesArgs *a) {
     Gpu &gpu = gpu_of(be);
+    const size_t plane_bytes =
+        (a->minus ? 2 : 1) * sizeof(uint64_t) + (a->values ? sizeof(float) : 0);
+    const Cost cost =
+        streaming_cost("planes", a->y, 1, 0).plus(double(plane_bytes) * a->y.n * a->y.c);
     dispatch(a->y.type, size_t(a->y.c), [&](auto access) {
         using A = decltype(access);
         const Sweep sweep = sweep_of<A>(gpu, a->y);
-        launch(gpu, streaming_cost("planes", a->y, 1, 0), planes_kernel<A>, sweep_grid(gpu, sweep),
-               sweep, *a);
+        launch(gpu, cost, planes_kernel<A>, sweep_grid(gpu, sweep), sweep, *a);
     });
 }
 
@@ -112,10 +116,16 @@ void add_table_gradient(Gpu &gpu, const EmbeddingArgs &a, const void *dy, float 
     }
 }
 
+WorkspaceSize embedding_needs(Backend *be, const EmbeddingArgs *a) {
+    return {0, sparse_fits(be, *a) ? sparse_scratch_bytes(gpu_of(be), *a) : 0};
+}
+
 void embedding_backward(Backend *be, const EmbeddingArgs *a, void *dy, float *dtable, float *dbias,
                         float *dfactor) {
     Gpu &gpu = gpu_of(be);
-    bias_backward(gpu, a->y, a->epilogue, dy, dbias);
+    const bool sparse = dtable && sparse_fits(be, *a);
+    bias_backward(gpu, a->y, a->epilogue, dy, sparse ? nullptr : dbias);
+    if (sparse) return sparse_backward(gpu, *a, dy, dtable, dbias, dfactor);
     if (dtable) add_table_gradient(gpu, *a, dy, dtable);
     if (!dfactor) return;
     const Tensor buckets = {dtable, TYPE_F32, a->buckets, a->vocabulary / a->buckets, 1, a->y.c};
@@ -127,6 +137,7 @@ void embedding_backward(Backend *be, const EmbeddingArgs *a, void *dy, float *dt
 
 void install_inputs(Kernels &kernels) {
     kernels.planes = planes;
+    kernels.embedding_needs = embedding_needs;
     kernels.embedding = embedding;
     kernels.embedding_backward = embedding_backward;
 }

@@ -2,6 +2,8 @@
 #include "nn/cuda/blas_lt.h"
 #include "nn/cuda/kernels/bias.h"
 #include "nn/cuda/kernels/install.h"
+#include "nn/cuda/kernels/linear_gelu.h"
+#include "nn/cuda/kernels/linear_thin.h"
 
 namespace {
 
@@ -10,52 +12,81 @@ namespace {
 bool adds_in_matmul(const MatmulArgs &a) {
     const size_t pack = BLAS_LT_ALIGNMENT / type_bytes(a.x.type);
     return (a.bias || a.epilogue.residual) && a.epilogue.activation == ACT_NONE &&
-           size_t(a.x.c) % pack == 0 && size_t(a.y.c) % pack == 0;
+           a.y.type == a.x.type && size_t(a.x.c) % pack == 0 && size_t(a.y.c) % pack == 0;
 }
 
-/* cuBLASLt takes the bias in the result's type, so the node's state holds a copy in that. */
-bool casts_bias(const MatmulArgs &a) { return a.bias && a.y.type != TYPE_F32 && adds_in_matmul(a); }
-
-WorkspaceSize needs(Backend *, const MatmulArgs *a) {
-    return {casts_bias(*a) ? size_t(a->y.c) * type_bytes(a->y.type) : 0, 0};
+/* A matmul's operands have one type, so a last layer's dy goes through the scratch into x's. */
+WorkspaceSize needs(Backend *be, const MatmulArgs *a) {
+    /* Asking is what tells the back end which fused kernels fit. */
+    linear_gelu_fits(be, *a);
+    linear_gelu_backward_fits(be, *a);
+    const bool casts_dy = a->workspace.training && a->y.type != a->x.type;
+    return {0, casts_dy ? tensor_count(a->y) * type_bytes(a->x.type) : 0};
 }
 
-void prepare(Backend *be, const MatmulArgs *a) {
-    if (!casts_bias(*a)) return;
-    const size_t out = size_t(a->y.c);
-    const CopyArgs cast = {
-        a->workspace.state, a->bias, a->y.type, TYPE_F32, 1, out, out, out, false};
-    be->kernels.copy(be, &cast);
+Matrix weight_of(const MatmulArgs &a) { return {a.weight_cast, a.x.type, size_t(a.x.c)}; }
+
+void multiply(Gpu &gpu, const MatmulArgs &a) {
+    const size_t rows = tensor_rows(a.x), in = size_t(a.x.c), out = size_t(a.y.c);
+    const Matmul matmul = {{a.y.data, a.y.type, out},
+                           {a.x.data, a.x.type, in},
+                           transposed(weight_of(a)),
+                           rows,
+                           out,
+                           in};
+    if (adds_in_matmul(a) &&
+        blas_lt_multiply(gpu, "linear with bias", matmul, {a.bias_cast, a.epilogue.residual}))
+        return;
+    blas_multiply(gpu, "linear", matmul);
+    bias_forward(gpu, a.y, a.bias, a.epilogue);
 }
 
 void forward(Backend *be, const MatmulArgs *a) {
     Gpu &gpu = gpu_of(be);
-    const ElementType type = a->x.type;
-    const size_t rows = tensor_rows(a->x), in = size_t(a->x.c), out = size_t(a->y.c);
-    const Matrix x = {a->x.data, type, in}, weight = {a->weight_cast, type, in},
-                 y = {a->y.data, type, out};
-    const Matmul matmul = {y, x, transposed(weight), rows, out, in};
-    const Addends addends = {casts_bias(*a) ? a->workspace.state : a->bias, a->epilogue.residual};
-    if (adds_in_matmul(*a) && blas_lt_multiply(gpu, "linear with bias", matmul, addends)) return;
-    blas_multiply(gpu, "linear", matmul);
-    bias_forward(gpu, a->y, a->bias, a->epilogue);
+    if (linear_gelu_fits(be, *a)) return linear_gelu(gpu, *a);
+    linear_thin_fits(*a) ? linear_thin(gpu, *a) : multiply(gpu, *a);
+    if (a->activation_after) be->kernels.activation(be, &a->activation_after->activation);
 }
 
-void backward(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight, float *dbias) {
-    Gpu &gpu = gpu_of(be);
-    const ElementType type = a->x.type;
-    const size_t rows = tensor_rows(a->x), in = size_t(a->x.c), out = size_t(a->y.c);
-    const Matrix x = {a->x.data, type, in}, weight = {a->weight_cast, type, in},
-                 gradient = {dy, type, out};
-    bias_backward(gpu, a->y, a->epilogue, dy, dbias);
-    if (dx.data)
-        blas_multiply(gpu, "linear dx",
-                      {{dx.data, type, in}, gradient, weight, rows, in, out, dx.accumulate});
+Matrix gradient_of(Backend *be, const MatmulArgs &a, const void *dy) {
+    const size_t out = size_t(a.y.c), count = tensor_count(a.y);
+    if (a.y.type == a.x.type) return {dy, a.x.type, out};
+    const CopyArgs cast = {a.workspace.scratch, dy, a.x.type, a.y.type, 1, count, count, count};
+    be->kernels.copy(be, &cast);
+    return {cast.dst, a.x.type, out};
+}
+
+void multiply_backward(Gpu &gpu, const MatmulArgs &a, void *dy, Grad dx, float *dweight,
+                       float *dbias) {
+    const size_t rows = tensor_rows(a.x), in = size_t(a.x.c), out = size_t(a.y.c);
+    bias_backward(gpu, a.y, a.epilogue, dy, dbias);
+    const Matrix x = {a.x.data, a.x.type, in}, gradient = gradient_of(&gpu.backend, a, dy);
+    if (dx.data) {
+        blas_multiply(
+            gpu, "linear dx",
+            {{dx.data, x.type, in}, gradient, weight_of(a), rows, in, out, dx.accumulate});
+        bias_backward(gpu, a.x, {nullptr, a.x_activation}, dx.data, nullptr);
+    }
     if (dweight)
         blas_multiply(gpu, "linear dweight",
                       {{dweight, TYPE_F32, in}, transposed(gradient), x, out, in, rows, true});
 }
 
+void backward(Backend *be, const MatmulArgs *a, void *dy, Grad dx, float *dweight, float *dbias) {
+    Gpu &gpu = gpu_of(be);
+    const SplitActivation *before = dx.data ? a->activation_before : nullptr;
+    const bool fused = before && linear_gelu_backward_fits(be, *a);
+    if (linear_thin_fits(*a))
+        linear_thin_backward(gpu, *a, static_cast<const float *>(dy), dx, dweight, dbias);
+    else
+        multiply_backward(gpu, *a, dy, fused ? Grad{} : dx, dweight, dbias);
+    if (fused)
+        linear_gelu_backward(gpu, *a, dy);
+    else if (before)
+        be->kernels.activation_backward(be, &before->activation, dx.data, {before->dx, false},
+                                        before->dbias);
+}
+
 } // namespace
 
-void install_linear(Kernels &kernels) { kernels.linear = {needs, prepare, forward, backward}; }
+void install_linear(Kernels &kernels) { kernels.linear = {needs, nullptr, forward, backward}; }

@@ -36,7 +36,8 @@ template <typename A> struct Sample {
 };
 
 struct CrossEntropy {
-    template <typename A> static DEVICE Outcome of(const Sample<A> &s, float smoothing) {
+    template <typename A> static DEVICE Outcome of(const Sample<A> &s, const LossArgs &a) {
+        const float smoothing = a.smoothing;
         float largest, largest_target;
         const int best = s.first_largest([&](int k) { return s.x(k); }, &largest);
         const int wanted = s.first_largest([&](int k) { return s.target(k); }, &largest_target);
@@ -61,12 +62,12 @@ struct CrossEntropy {
 };
 
 struct SquaredError {
-    template <typename A> static DEVICE Outcome of(const Sample<A> &s, float) {
+    template <typename A> static DEVICE Outcome of(const Sample<A> &s, const LossArgs &a) {
         float sum = 0;
         for (int k = s.first; k < s.count; k += WARP_SIZE) {
-            const float error = s.x(k) - s.target(k);
+            const float value = activation_apply(a.activation, s.x(k)), error = value - s.target(k);
             sum += error * error;
-            s.write(k, 2 * error / float(s.count));
+            s.write(k, 2 * error * activation_slope(a.activation, value) / float(s.count));
         }
         return {warp_sum(sum) / float(s.count), 0, 0};
     }
@@ -83,7 +84,7 @@ __global__ void loss_kernel(LossArgs a, Grad dx, Outcome *outcomes) {
         label,    a.scale / float(a.x.n) * weight};
     Outcome outcome = {};
     if (weight != 0 && label >= 0 && label < count) {
-        outcome = Loss::of(sample, a.smoothing);
+        outcome = Loss::of(sample, a);
         outcome.weight = weight;
     } else {
         for (int k = sample.first; k < count; k += WARP_SIZE) sample.write(k, 0);
@@ -93,6 +94,7 @@ __global__ void loss_kernel(LossArgs a, Grad dx, Outcome *outcomes) {
 
 __global__ void totals_kernel(LossArgs a, const Outcome *outcomes) {
     double sums[3] = {};
+#pragma unroll 8
     for (int i = int(threadIdx.y); i < a.x.n; i += BLOCK_THREADS) {
         const double weight = outcomes[i].weight;
         sums[0] += weight * outcomes[i].loss;
@@ -113,9 +115,13 @@ template <typename Loss> void run_loss(Backend *be, const char *name, const Loss
                         "a batch of %zu is too large for the GPU's losses, which take %zu", samples,
                         gpu.scratch_bytes / sizeof(Outcome));
     Outcome *outcomes = reinterpret_cast<Outcome *>(gpu.scratch);
+    const size_t target_bytes =
+                     a.labels ? samples * sizeof(int16_t) : tensor_count(a.x) * sizeof(float),
+                 weight_bytes = a.weights ? samples * sizeof(float) : 0;
+    const Cost cost = streaming_cost(name, a.x, 1 + passes_to_write(dx), 10)
+                          .plus(double(target_bytes + weight_bytes + outcome_bytes));
     dispatch_elements(a.x.type, [&](auto access) {
-        launch(gpu, streaming_cost(name, a.x, 1 + !a.labels + passes_to_write(dx), 10),
-               loss_kernel<decltype(access), Loss>, warp_grid(samples), a, dx, outcomes);
+        launch(gpu, cost, loss_kernel<decltype(access), Loss>, warp_grid(samples), a, dx, outcomes);
     });
     launch(gpu, {"loss totals", double(outcome_bytes), 5.0 * a.x.n}, totals_kernel,
            single_column_grid(3 * sizeof(double)), a, outcomes);

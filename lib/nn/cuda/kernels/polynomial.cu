@@ -42,7 +42,7 @@ void polynomial_backward(Backend *be, const PolynomialArgs *a, const void *dy, G
         const auto plan = plan_reduction<A, 1>(gpu, sweep_of<A>(gpu, a->x));
         launch(gpu, streaming_cost("polynomial backward", a->x, 2 + passes_to_write(dx), 8),
                polynomial_backward_kernel<A>, plan.grid, plan.sweep, *a, dy, dx, plan.partials);
-        if (da) finish_sums(gpu, plan.partials, AddToGradients<1>{{da}});
+        if (da) finish_sums<1>(gpu, plan.partials, AddToGradients<1>{{da}});
     });
 }
 

@@ -19,18 +19,19 @@ DEVICE uint32_t word_of(const Philox &bits, unsigned i) {
     return i == 0 ? bits.word[0] : i == 1 ? bits.word[1] : i == 2 ? bits.word[2] : bits.word[3];
 }
 
-/* The mask's factors for N elements of a sample from `first`, which N divides. */
+/* A bit for each of N elements of a sample from `first`, which N divides: whether it is kept. */
 template <int N>
-DEVICE Floats<N> dropout_factors(const Dropout &dropout, unsigned sample, unsigned first) {
+DEVICE unsigned dropout_mask(const Dropout &dropout, unsigned sample, unsigned first) {
     const Noise noise = *dropout.noise;
-    Floats<N> factors;
+    unsigned kept = 0;
     Philox bits = {};
 #pragma unroll
     for (int i = 0; i < N; i++) {
         if (i % 4 == 0)
             bits = curand_block(noise.seed, (first + i) / 4, noise.first_sample + sample,
                                 dropout.stream, noise.step);
-        factors[i] = dropout_factor(dropout.rate, word_of(bits, (first + i) % 4));
+        const uint32_t word = word_of(bits, N == 1 ? first % 4 : i % 4);
+        kept |= unsigned(dropout_keeps(dropout.rate, word)) << i;
     }
-    return factors;
+    return kept;
 }

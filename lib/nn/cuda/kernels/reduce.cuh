@@ -65,6 +65,13 @@ template <int SUMS> struct Partials {
     float *data; /* [slices, SUMS, channels] */
     unsigned slices, channels;
 
+    double bytes() const { return double(slices) * SUMS * channels * sizeof(float); }
+
+    DEVICE void load(size_t slice, unsigned channel, float (&terms)[SUMS]) const {
+        for (int sum = 0; sum < SUMS; sum++)
+            terms[sum] = data[(slice * SUMS + sum) * channels + channel];
+    }
+
     template <int N> DEVICE void store(Sweep sweep, Floats<N> (&sums)[SUMS]) const {
         float flat[SUMS * N];
         for (int i = 0; i < SUMS * N; i++) flat[i] = sums[i / N][i % N];
@@ -84,8 +91,12 @@ template <int SUMS> struct Reduction {
 };
 
 template <typename A, int SUMS> Reduction<SUMS> plan_reduction(Gpu &gpu, Sweep sweep) {
-    /* Fewer blocks than a plain sweep has, since each one costs a row of partial sums. */
-    Grid grid = sweep_grid(gpu, sweep, BLOCKS_PER_PROCESSOR / 2);
+    /* Each block costs a row of partial sums, so a multiprocessor gets only one, unless the tensor
+     * is so large that it takes more to keep the memory busy. */
+    constexpr size_t PACKS_A_BLOCK = 16 * BLOCK_THREADS;
+    const size_t busy =
+        divide_up(size_t{sweep.rows} * sweep.columns, PACKS_A_BLOCK * size_t(gpu.processors));
+    Grid grid = sweep_grid(gpu, sweep, std::clamp<size_t>(busy, 1, BLOCKS_PER_PROCESSOR / 2));
     const unsigned channels = sweep.columns * A::SIZE;
     const size_t room = gpu.scratch_bytes / (SUMS * sizeof(float) * channels);
     if (room == 0)
@@ -95,32 +106,48 @@ template <typename A, int SUMS> Reduction<SUMS> plan_reduction(Gpu &gpu, Sweep s
     return {sweep, grid, {gpu.scratch, grid.blocks.x, channels}};
 }
 
-template <int SUMS, typename Finish>
-__global__ void finish_sums_kernel(Partials<SUMS> partials, Finish finish) {
+/* A thread starts this many slices' loads before it waits for any. */
+constexpr unsigned SLICES_AT_ONCE = 8;
+
+/* Terms are Partials, or anything else that has their slices, channels, load and bytes. */
+template <int SUMS, typename Terms, typename Finish>
+__global__ void finish_sums_kernel(Terms source, Finish finish) {
     const unsigned channel = blockIdx.x * blockDim.x + threadIdx.x;
+    const unsigned slices = channel < source.channels ? source.slices : 0;
     float totals[SUMS] = {};
-    if (channel < partials.channels)
-        for (size_t slice = threadIdx.y; slice < partials.slices; slice += blockDim.y)
-            for (int sum = 0; sum < SUMS; sum++)
-                totals[sum] += partials.data[(slice * SUMS + sum) * partials.channels + channel];
+    for (unsigned first = threadIdx.y; first < slices; first += SLICES_AT_ONCE * blockDim.y) {
+        float terms[SLICES_AT_ONCE][SUMS] = {};
+#pragma unroll
+        for (unsigned i = 0; i < SLICES_AT_ONCE; i++)
+            if (first + i * blockDim.y < slices)
+                source.load(first + i * blockDim.y, channel, terms[i]);
+#pragma unroll
+        for (unsigned i = 0; i < SLICES_AT_ONCE * SUMS; i++)
+            totals[i % SUMS] += terms[i / SUMS][i % SUMS];
+    }
     sum_down_block(totals);
-    if (threadIdx.y == 0 && channel < partials.channels) finish(channel, totals);
+    if (threadIdx.y == 0 && slices) finish(channel, totals);
 }
 
-template <int SUMS, typename Finish>
-void finish_sums(Gpu &gpu, Partials<SUMS> partials, Finish finish) {
-    const unsigned down = power_of_two_covering(partials.slices, WARP_SIZE),
+template <int SUMS, typename Terms, typename Finish>
+void finish_sums(Gpu &gpu, const Terms &source, Finish finish) {
+    const unsigned down =
+                       power_of_two_covering(divide_up(source.slices, SLICES_AT_ONCE), WARP_SIZE),
                    across = BLOCK_THREADS / down;
-    const Grid grid = {unsigned(divide_up(partials.channels, across)), dim3(across, down),
+    const Grid grid = {unsigned(divide_up(source.channels, across)), dim3(across, down),
                        BLOCK_THREADS * SUMS * sizeof(float)};
-    const double count = double(partials.slices) * SUMS * partials.channels;
-    launch(gpu, {"finish sums", count * sizeof(float), count}, finish_sums_kernel<SUMS, Finish>,
-           grid, partials, finish);
+    const Cost cost = {"finish sums", source.bytes() + source.channels * finish.bytes_per_channel(),
+                       double(source.slices) * SUMS * source.channels};
+    launch(gpu, cost, finish_sums_kernel<SUMS, Terms, Finish>, grid, source, finish);
 }
 
 /* The usual finish: each total goes to a parameter's gradient, where that is wanted. */
 template <int SUMS> struct AddToGradients {
     float *gradients[SUMS];
+
+    double bytes_per_channel() const {
+        return 2 * sizeof(float) * double(SUMS - std::count(gradients, gradients + SUMS, nullptr));
+    }
 
     DEVICE void operator()(unsigned channel, const float (&totals)[SUMS]) const {
         for (int sum = 0; sum < SUMS; sum++)

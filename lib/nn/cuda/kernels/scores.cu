@@ -1,24 +1,9 @@
 /* scores.cu: scores for a list of candidates. Backward gathers, as candidates share positions. */
+#include "nn/cuda/kernels/candidates.cuh"
 #include "nn/cuda/kernels/install.h"
-#include "nn/cuda/kernels/reduce.cuh"
+#include "nn/cuda/kernels/scores_pairs.h"
 
 namespace {
-
-/* One sample's list. A whole warp makes it together. */
-struct Candidates {
-    const int16_t *indices;
-    int capacity, per_candidate, count;
-
-    DEVICE Candidates(Tensor all, size_t sample) : capacity(all.h * all.w), per_candidate(all.c) {
-        indices = static_cast<const int16_t *>(all.data) + sample * capacity * per_candidate;
-        int end = int(threadIdx.x % WARP_SIZE);
-        while (end < capacity && (*this)[end][0] >= 0) end += WARP_SIZE;
-        count = warp_min(min(end, capacity));
-    }
-    DEVICE const int16_t *operator[](int candidate) const {
-        return indices + candidate * per_candidate;
-    }
-};
 
 /* One sample of x, in packs. */
 template <typename A> struct Features {
@@ -117,15 +102,21 @@ void forward(Backend *be, const ScoresArgs *a) {
 
 void backward(Backend *be, const ScoresArgs *a, const float *dy, Grad dx) {
     Gpu &gpu = gpu_of(be);
+    const Cost cost = cost_of("scores backward", *a, 1 + passes_to_write(dx));
+    if (scores_pairs_fit(be, *a)) return scores_pairs_backward(gpu, cost, *a, dy, dx);
     dispatch(a->x.type, common_width(*a), [&](auto access) {
-        launch(gpu, cost_of("scores backward", *a, 1 + passes_to_write(dx)),
-               backward_kernel<decltype(access)>, {unsigned(a->x.n), BLOCK_THREADS, 0}, *a, dy, dx);
+        launch(gpu, cost, backward_kernel<decltype(access)>, {unsigned(a->x.n), BLOCK_THREADS, 0},
+               *a, dy, dx);
     });
 }
 
 } // namespace
 
 void install_scores(Kernels &kernels) {
+    kernels.scores_needs = [](Backend *be, const ScoresArgs *a) {
+        scores_pairs_fit(be, *a); /* Which tells the back end so. */
+        return WorkspaceSize{0, 0};
+    };
     kernels.scores = forward;
     kernels.scores_backward = backward;
 }

@@ -1,5 +1,5 @@
-/* tensor_core.cuh: the two tensor-core instructions that we use. They exist from sm_80, as does
- * bf16 mode. */
+/* tensor_core.cuh: the tensor-core instructions that we use, and the copy that feeds them. They
+ * exist from sm_80, as does bf16 mode. */
 #pragma once
 #ifndef __CUDACC__
 #include <tensor_core_emulator.h>
@@ -22,6 +22,26 @@ __device__ __forceinline__ void load_matrices(unsigned (&words)[4], const void *
                      : "memory");
 #else
     __trap();
+#endif
+}
+
+/* cp.async: 16 bytes from device to shared memory, by no register. They are there for this thread
+ * after wait_for_copies, and for the others after a barrier that follows it. */
+__device__ __forceinline__ void copy_async(void *shared, const void *global) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
+                 :
+                 : "r"(unsigned(__cvta_generic_to_shared(shared))),
+                   "l"(__cvta_generic_to_global(global))
+                 : "memory");
+#else
+    __trap();
+#endif
+}
+
+__device__ __forceinline__ void wait_for_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }
 

@@ -1,5 +1,5 @@
-/* update.cu: the optimiser's step over all weights: the gradient's norm, the verdict on it, and the
- * update. */
+/* update.cu: the optimiser's step over all weights: the gradient's norm, and then the update.
+ * Threads lie down a single column, for sum_down_block. */
 #include "nn/cuda/kernels/install.h"
 #include "nn/cuda/kernels/reduce.cuh"
 
@@ -15,34 +15,38 @@ struct Verdict {
     bool accepted;
 };
 
-struct Scratch {
-    Verdict *verdict;
-    double *squares; /* One for each block of threads. */
+/* What the update needs of the gradients as a whole, before it starts to clear them. */
+struct Summary {
+    double *squares; /* One for each block. */
+    float *objective;
 };
 
-__global__ void squares_kernel(UpdateArgs a, double *squares) {
+DEVICE size_t first_pack() { return size_t{blockIdx.x} * blockDim.y + threadIdx.y; }
+DEVICE size_t pack_step() { return size_t{gridDim.x} * blockDim.y; }
+
+__global__ void squares_kernel(UpdateArgs a, Summary summary) {
     double sum[1] = {};
-    const size_t step = size_t{gridDim.x} * blockDim.y;
-    for (size_t pack = blockIdx.x * blockDim.y + threadIdx.y; pack < a.count / Weights::SIZE;
-         pack += step) {
+    for (size_t pack = first_pack(); pack < a.count / Weights::SIZE; pack += pack_step()) {
         const auto gradient = Weights::load(a.gradients, pack);
         if (a.flags[pack / PACKS_PER_BLOCK] & WEIGHT_TRAINED) sum[0] += sum_of(gradient * gradient);
     }
     sum_down_block(sum);
-    if (threadIdx.y == 0) squares[blockIdx.x] = sum[0];
+    if (threadIdx.y == 0) summary.squares[blockIdx.x] = sum[0];
+    if (first_pack() == 0) *summary.objective = a.gradients[0];
 }
 
-__global__ void verdict_kernel(UpdateArgs a, Scratch scratch, unsigned blocks) {
+/* Every block comes to the same verdict by itself, which costs less than a launch. */
+DEVICE Verdict judge(const UpdateArgs &a, Summary summary) {
     double sum[1] = {};
-    for (unsigned block = threadIdx.y; block < blocks; block += blockDim.y)
-        sum[0] += scratch.squares[block];
+    for (unsigned block = threadIdx.y; block < gridDim.x; block += blockDim.y)
+        sum[0] += summary.squares[block];
     sum_down_block(sum);
-    if (threadIdx.y != 0) return;
-    const float norm = a.scalars->gradient_scale * sqrtf(float(sum[0]));
-    const bool accepted = isfinite(norm) && isfinite(a.gradients[0]);
-    a.status->gradient_norm = norm;
-    a.status->refused += !accepted;
-    *scratch.verdict = {gradient_factor(&a.config, a.scalars, norm), accepted};
+    float &norm = *shared_memory<float>();
+    if (threadIdx.y == 0) norm = a.scalars->gradient_scale * sqrtf(float(sum[0]));
+    __syncthreads();
+    const bool accepted = isfinite(norm) && isfinite(*summary.objective);
+    if (first_pack() == 0) *a.status = {norm, a.status->refused + !accepted};
+    return {gradient_factor(&a.config, a.scalars, norm), accepted};
 }
 
 DEVICE void train_pack(const UpdateArgs &a, const UpdateScalars &scalars, size_t pack,
@@ -60,10 +64,10 @@ DEVICE void train_pack(const UpdateArgs &a, const UpdateScalars &scalars, size_t
     if (a.weights_cast) CastWeights::store(a.weights_cast, pack, weights);
 }
 
-__global__ void update_kernel(UpdateArgs a, const Verdict *verdict) {
+__global__ void update_kernel(UpdateArgs a, Summary summary) {
     const UpdateScalars scalars = *a.scalars;
-    const Verdict decided = *verdict;
-    for (size_t pack = flat_first(); pack < a.count / Weights::SIZE; pack += flat_step()) {
+    const Verdict decided = judge(a, summary);
+    for (size_t pack = first_pack(); pack < a.count / Weights::SIZE; pack += pack_step()) {
         if (decided.accepted) {
             auto weights = Weights::load(a.weights, pack);
             train_pack(a, scalars, pack, Weights::load(a.gradients, pack) * decided.gradient_factor,
@@ -79,18 +83,16 @@ __global__ void update_kernel(UpdateArgs a, const Verdict *verdict) {
 
 void update(Backend *be, const UpdateArgs *a) {
     Gpu &gpu = gpu_of(be);
-    static_assert(sizeof(Verdict) == sizeof(double));
-    const Scratch scratch = {reinterpret_cast<Verdict *>(gpu.scratch),
-                             reinterpret_cast<double *>(gpu.scratch) + 1};
-    const Grid flat = flat_grid(gpu, a->count / Weights::SIZE),
-               single = single_column_grid(sizeof(double));
-    const double count = double(a->count), bytes = count * sizeof(float), blocks = flat.blocks.x;
+    const Summary summary = {reinterpret_cast<double *>(gpu.scratch) + 1, gpu.scratch};
+    Grid grid = single_column_grid(sizeof(double));
+    grid.blocks = flat_grid(gpu, a->count / Weights::SIZE).blocks;
+    const double count = double(a->count), bytes = count * sizeof(float),
+                 small_bytes = count / WEIGHT_BLOCK + double(grid.blocks.x * sizeof(double));
     const double passes = 6 + (a->second ? 2 : 0) + (a->ema ? 2 : 0) + (a->weights_cast ? 0.5 : 0);
-    launch(gpu, {"gradient norm", bytes, 2 * count}, squares_kernel,
-           {flat.blocks, single.threads, single.shared_bytes}, *a, scratch.squares);
-    launch(gpu, {"update verdict", blocks * sizeof(double), blocks}, verdict_kernel, single, *a,
-           scratch, flat.blocks.x);
-    launch(gpu, {"update", passes * bytes, 18 * count}, update_kernel, flat, *a, scratch.verdict);
+    launch(gpu, {"gradient norm", bytes + small_bytes, 2 * count}, squares_kernel, grid, *a,
+           summary);
+    launch(gpu, {"update", passes * bytes + small_bytes, 18 * count}, update_kernel, grid, *a,
+           summary);
 }
 
 } // namespace
