@@ -91,7 +91,8 @@ static void completes_a_value_only_where_one_is_due(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char got[64] = "";
         FILE *out = fmemopen(got, sizeof got, "w");
-        help_print_completions(out, NULL, &command, 2, (char *[]){cases[i].before, cases[i].typed});
+        help_print_completions(out, &(Program){.commands = (const Command *const[]){NULL}},
+                               &command, 2, (char *[]){cases[i].before, cases[i].typed});
         fclose(out);
         if (strcmp(got, cases[i].want) != 0) fail_msg("after '%s': %s", cases[i].before, got);
     }
