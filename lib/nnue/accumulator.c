@@ -92,16 +92,20 @@ static ALWAYS_INLINE void advance(AccumulatorStack *s, int level, Color side) {
         refresh(s, level, side, view);
 }
 
-float accumulators_evaluate(AccumulatorStack *s) {
-    if (s->computed < 0) {
-        refresh(s, 0, WHITE, perspective_at(s, 0, WHITE));
-        refresh(s, 0, BLACK, perspective_at(s, 0, BLACK));
-        s->computed = 0;
-    }
-    for (; s->computed < s->top; s->computed++) {
-        advance(s, s->computed + 1, WHITE);
-        advance(s, s->computed + 1, BLACK);
-    }
+void accumulators_reset(AccumulatorStack *s, const Board *root) {
+    s->top = 0;
+    s->boards[0] = root;
+    refresh(s, 0, WHITE, perspective_at(s, 0, WHITE));
+    refresh(s, 0, BLACK, perspective_at(s, 0, BLACK));
+}
+
+void accumulators_push(AccumulatorStack *s, const Board *after) {
+    s->boards[++s->top] = after;
+    advance(s, s->top, WHITE);
+    advance(s, s->top, BLACK);
+}
+
+float accumulators_evaluate(const AccumulatorStack *s) {
     const Board *board = s->boards[s->top];
     const Color us = board_side(board);
     return quantised_forward(s->net, &s->kernels, accumulator_at(s, s->top, us),

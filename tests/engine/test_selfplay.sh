@@ -82,14 +82,13 @@ END
     [[ ! -e loop/round-001/candidate.safetensors ]] || fail "the unfinished net was exported"
 }
 
-test_the_loop_teaches_an_nnue_from_nothing() {
-    local small=(--set define.width=16 --set train.batch=256)
-    plykiln-engine selfplay --games 2 --nodes 1 --threads 1 -o seed
-    plykiln-train nnue-buckets "${small[@]}" --data seed --out blank --steps 1 --set train.lr=1e-9 --threads 1
-    plykiln-train export blank/last.h5 -o blank.safetensors
-    "$ROOT/scripts/selfplay-loop" nnue-buckets blank.safetensors loop "${small[@]}" --rounds 1 \
-        --set head.value.eval_share=0 --set train.lr=0.004 --games 600 --nodes 100 --steps 300 \
-        --gate-games 400 --sprt 0,100 --threads 1 >table
+test_the_loop_improves_a_weak_nnue() {
+    local small=(--set define.width=16 --set train.batch=256 --threads 1)
+    plykiln-engine selfplay --games 100 --nodes 20 --random-plies 20 --threads 1 -o seed
+    plykiln-train nnue-buckets "${small[@]}" --data seed --out weak --steps 150
+    plykiln-train export weak/last.h5 -o weak.safetensors
+    "$ROOT/scripts/selfplay-loop" nnue-buckets weak.safetensors loop "${small[@]}" --rounds 1 \
+        --games 200 --nodes 300 --gate-games 400 --sprt 0,50 >table
     assert_equal "$(tail -n 1 table | cut -f 5)" promoted
     cmp loop/best.safetensors loop/round-001/candidate.safetensors
 }
