@@ -57,6 +57,9 @@ static Status build(Model *model, Symbols *symbols, Error *err) {
     model->info.has_policy = policy != NULL;
     model->info.prefers_visits =
         policy && policy->source_count > 1 && policy->sources[0] == TARGET_VISITS;
+    model->reads_board = model->encoder.reads_board;
+    for (int i = 0; i < model->head_count; i++)
+        model->reads_board |= model->heads[i].type->targets != &targets_wdl;
     model->info.has_value = model->by_role[HEAD_VALUE] != NULL;
     model->info.uses_ratings = model->encoder.needs & NEEDS_RATINGS;
     model->info.uses_clocks = model->encoder.needs & NEEDS_CLOCKS;

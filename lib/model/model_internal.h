@@ -11,5 +11,6 @@ struct Model {
     int head_count, playing_count;
     const Head *order[CONFIG_MAX_SECTIONS];  /* Those that play come first. */
     const Head *by_role[HEAD_PLAYING_ROLES]; /* NULL where there is none. */
+    bool reads_board; /* An input or a target needs a View's `board`. An NNUE's do not. */
     ModelInfo info;
 };

@@ -22,6 +22,7 @@ void model_encode(const Model *model, const Sample *sample, EncodeOptions option
                   int row) {
     View view;
     encoder_view(&model->encoder, sample, options, &view);
+    if (model->reads_board) sample_to_board(sample, &view.board);
     encoder_write(&model->encoder, &view, batch, row);
     for (int i = 0; model->built.options.losses && i < model->head_count; i++)
         head_write_targets(&model->heads[i], &view, batch, row);
@@ -32,6 +33,7 @@ bool model_decode(const Model *model, const Sample *sample, const float *const *
     View view;
     MoveList legal;
     encoder_view(&model->encoder, sample, (EncodeOptions){0}, &view);
+    sample_to_board(sample, &view.board);
     movegen_legal(&view.board, &legal);
     prediction->move_count = legal.count;
     memcpy(prediction->moves, legal.moves, (size_t)legal.count * sizeof(Move));

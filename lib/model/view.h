@@ -9,12 +9,13 @@ enum { VIEW_MIRROR_FILES = 7, VIEW_FLIP_RANKS = 56, VIEW_FIFTY_MOVES_UNIT = 99 }
 
 typedef struct {
     const Sample *sample;
-    Board board; /* The real one. */
+    Board board; /* The real one; unset where all who read the view do with sample->board. */
     Color us;    /* Who plays up the board: the mover, or always White. */
     int flip;    /* What squares are XORed with. */
     int history_boards;
     bool hide_history, hide_ratings, hide_clocks;
     const FeatureSet *features;
+    CpuLevel cpu;
 } View;
 
 static inline Square view_square(const View *view, Square s) { return s ^ view->flip; }

@@ -5,7 +5,7 @@
 /* A loader thread spends much of its time here, so the two sides go as the halves of one word. */
 static uint32_t pair(int low, int high) { return (uint32_t)low | (uint32_t)high << 16; }
 
-void nnue_active_features(const FeatureSet *set, const Board *board, Color first,
+static void list_features(const FeatureSet *set, const Board *board, Color first,
                           int16_t out[COLOR_COUNT * NNUE_MAX_ACTIVE]) {
     memset(out, -1, COLOR_COUNT * NNUE_MAX_ACTIVE * sizeof *out);
     const Perspective white = nnue_perspective(set, WHITE, board_king(board, WHITE));
@@ -26,4 +26,18 @@ void nnue_active_features(const FeatureSet *set, const Board *board, Color first
         whites[i] = (int16_t)both;
         blacks[i] = (int16_t)(both >> 16);
     }
+}
+
+void nnue_active_features(const FeatureSet *set, const PackedBoard *board, Color first,
+                          CpuLevel level, int16_t out[COLOR_COUNT * NNUE_MAX_ACTIVE]) {
+    (void)level;
+#ifdef __x86_64__
+    if (level == CPU_AVX512) {
+        nnue_active_features_avx512(set, board, first, out);
+        return;
+    }
+#endif
+    Board unpacked;
+    packed_to_board(board, &unpacked);
+    list_features(set, &unpacked, first, out);
 }

@@ -4,7 +4,8 @@
  * square in that perspective, within the bucket of that side's king:
  *     768 * king bucket + 384 * (the piece is the other side's) + 64 * type + square */
 #pragma once
-#include "chess/board.h"
+#include "base/cpu.h"
+#include "chess/packed.h"
 
 enum {
     NNUE_BUCKET_FEATURES = COLOR_COUNT * PIECE_TYPE_COUNT * SQUARE_COUNT,
@@ -48,5 +49,7 @@ static inline int nnue_output_bucket(const FeatureSet *set, Bitboard occupied) {
 }
 
 /* The features of `first` and then of the other side, each by rising square and ending in -1s. */
-void nnue_active_features(const FeatureSet *set, const Board *board, Color first,
-                          int16_t out[COLOR_COUNT * NNUE_MAX_ACTIVE]);
+void nnue_active_features(const FeatureSet *set, const PackedBoard *board, Color first,
+                          CpuLevel level, int16_t out[COLOR_COUNT * NNUE_MAX_ACTIVE]);
+void nnue_active_features_avx512(const FeatureSet *set, const PackedBoard *board, Color first,
+                                 int16_t out[COLOR_COUNT * NNUE_MAX_ACTIVE]);

@@ -19,6 +19,7 @@ static void read_input(Encoder *encoder, const InputKind *kind, ConfigReader *r)
     input.group_count = config_choices(r, kind->key, names, input.groups);
     for (int i = 0; i < input.group_count; i++) {
         input.size += group_size(encoder, &kind->groups[input.groups[i]]);
+        encoder->reads_board |= kind != &input_sparse;
         encoder->needs |= kind->groups[input.groups[i]].needs;
     }
     if (input.group_count > 0) encoder->inputs[encoder->input_count++] = input;
@@ -79,6 +80,9 @@ Status encoder_build(Encoder *encoder, Builder *builder, Symbols *symbols, Error
     encoder->hide_history = (float)config_double(&r, "hide_history", 0, 0, 1);
     encoder->hide_ratings = (float)config_double(&r, "hide_ratings", 0, 0, 1);
     encoder->hide_clocks = (float)config_double(&r, "hide_clocks", 0, 0, 1);
+    encoder->augments =
+        encoder->mirror + encoder->hide_history + encoder->hide_ratings + encoder->hide_clocks > 0;
+    encoder->cpu = cpu_level();
     TRY(config_finish(&r));
     if (encoder->input_count == 0)
         config_fail(&r, "", "the net needs an [encoder] with an input, such as 'planes = pieces'");
@@ -94,17 +98,18 @@ Status encoder_build(Encoder *encoder, Builder *builder, Symbols *symbols, Error
 void encoder_view(const Encoder *encoder, const Sample *sample, EncodeOptions options, View *view) {
     view->sample = sample;
     view->features = &encoder->features;
-    sample_to_board(sample, &view->board);
-    view->us = encoder->from_white ? WHITE : board_side(&view->board);
+    view->cpu = encoder->cpu;
+    view->us = encoder->from_white ? WHITE : (Color)sample->board.side;
     view->flip = view->us == BLACK ? VIEW_FLIP_RANKS : 0;
     view->history_boards = encoder->history_boards;
     view->hide_history = view->hide_ratings = view->hide_clocks = false;
-    if (!options.augment) return;
+    if (!options.augment || !encoder->augments) return;
     Rng rng = rng_seeded(options.key, 0);
     view->hide_history = rng_uniform(&rng) < (double)encoder->hide_history;
     view->hide_ratings = rng_uniform(&rng) < (double)encoder->hide_ratings;
     /* Castling is the one rule that tells left from right. */
-    if (rng_uniform(&rng) < (double)encoder->mirror && view->board.castling == 0)
+    const uint8_t *castling = sample->board.castling;
+    if (rng_uniform(&rng) < (double)encoder->mirror && (castling[WHITE] | castling[BLACK]) == 0)
         view->flip |= VIEW_MIRROR_FILES;
     view->hide_clocks = rng_uniform(&rng) < (double)encoder->hide_clocks;
 }

@@ -45,6 +45,9 @@ typedef struct {
 typedef struct {
     bool from_white;
     float mirror, hide_history, hide_ratings, hide_clocks; /* Probabilities, in training. */
+    bool augments;                                         /* Some of those are above 0. */
+    bool reads_board;                                      /* Some input needs a View's `board`. */
+    CpuLevel cpu;
     int history_boards;
     unsigned needs;
     FeatureSet features;
@@ -54,5 +57,6 @@ typedef struct {
 
 /* Reads the section, adds its nodes and names its tensors in symbols. */
 MUST_CHECK Status encoder_build(Encoder *encoder, Builder *builder, Symbols *symbols, Error *err);
+/* Sets all but view->board. */
 void encoder_view(const Encoder *encoder, const Sample *sample, EncodeOptions options, View *view);
 void encoder_write(const Encoder *encoder, const View *view, Batch *batch, int row);

@@ -7,7 +7,7 @@
 enum { INDICES = COLOR_COUNT * NNUE_MAX_ACTIVE, HALF_BOARD = SQUARE_COUNT / 2 };
 
 static void write_pieces(const View *view, void *out) {
-    nnue_active_features(view->features, &view->board, view->us, out);
+    nnue_active_features(view->features, &view->sample->board, view->us, view->cpu, out);
 }
 
 static const InputGroup pieces = {"pieces", INDICES, write_pieces, false};
@@ -17,7 +17,8 @@ const InputKind input_sparse = {
 };
 
 static void write_output_bucket(const View *view, void *out) {
-    *(int16_t *)out = (int16_t)nnue_output_bucket(view->features, board_occupied(&view->board));
+    *(int16_t *)out =
+        (int16_t)nnue_output_bucket(view->features, packed_occupied(&view->sample->board));
 }
 
 static const InputGroup piece_count = {"pieces", 1, write_output_bucket, false};

@@ -110,11 +110,14 @@ bool target_wdl(const Head *head, const Sample *sample, float wdl[3]) {
 
     /* Without branches on the side or the result, which shuffled samples make unpredictable. */
     const float value = has_eval ? value_of_eval(head, sample->eval) : 0;
-    wdl_from_value(value * (float)(2 * white_moves - 1), wdl);
-    static const uint8_t places[][COLOR_COUNT] = {
-        [OUTCOME_WHITE_WINS] = {0, 2}, [OUTCOME_DRAW] = {1, 1}, [OUTCOME_BLACK_WINS] = {2, 0}};
-    for (int i = 0; i < 3; i++) wdl[i] *= eval_share;
-    wdl[places[sample->outcome][!white_moves]] += 1 - eval_share;
+    static const float results[][COLOR_COUNT][3] = {[OUTCOME_WHITE_WINS] = {{1, 0, 0}, {0, 0, 1}},
+                                                    [OUTCOME_DRAW] = {{0, 1, 0}, {0, 1, 0}},
+                                                    [OUTCOME_BLACK_WINS] = {{0, 0, 1}, {1, 0, 0}}};
+    const float *result = results[sample->outcome][!white_moves];
+    float by_eval[3];
+    wdl_from_value(value * (float)(2 * white_moves - 1), by_eval);
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) wdl[i] = by_eval[i] * eval_share + result[i] * (1 - eval_share);
     return true;
 }
 
