@@ -52,16 +52,26 @@ void data_mix_share_out(DataMix *sources, const uint64_t *sizes) {
     for (int i = 0; i < sources->count && total > 0; i++) sources->shares[i] /= total;
 }
 
+/* Most large data sets are usable throughout, which a glance is enough to show. */
+static Status count_usable(const Dataset *dataset, Split split, const Selector *selector,
+                           Draw *count, Error *err) {
+    DrawOptions options = {.split = split, .selector = *selector, .max_read = MAX_READ / 16};
+    const uint64_t candidates = selector_all_candidates(selector, dataset, split);
+    if (candidates > MAX_READ) {
+        TRY(dataset_draw(dataset, &options, count, err));
+        if (count->total == candidates && count->left_out == 0) return OK;
+    }
+    options.max_read = MAX_READ;
+    return dataset_draw(dataset, &options, count, err);
+}
+
 Status data_mix_weigh(DataMix *sources, Split split, const Selector *selector, Error *err) {
-    const DrawOptions counting = {.split = split, .selector = *selector, .max_read = MAX_READ};
     double games = 0, left_out = 0;
     sources->selector = *selector;
-    sources->is_estimate = false;
     for (int i = 0; i < sources->count; i++) {
         Draw count;
-        TRY(dataset_draw(sources->datasets[i], &counting, &count, err));
+        TRY(count_usable(sources->datasets[i], split, selector, &count, err));
         sources->usable[i] = count.total;
-        sources->is_estimate |= count.is_estimate;
         const double own_games = (double)dataset_counts(sources->datasets[i], split).games;
         games += own_games;
         left_out += own_games * count.left_out;

@@ -11,10 +11,9 @@ typedef struct {
 
     /* From data_mix_weigh. */
     Selector selector;
-    uint64_t usable[SOURCES_MAX];
-    double shares[SOURCES_MAX]; /* They sum to 1, unless nothing is usable. */
-    bool is_estimate;           /* Some counts come from reading a part of a large data set. */
-    double left_out;            /* The share of the games that the selector's `without` holds. */
+    uint64_t usable[SOURCES_MAX]; /* Of a large data set, an estimate. */
+    double shares[SOURCES_MAX];   /* They sum to 1, unless nothing is usable. */
+    double left_out;              /* The share of the games that the selector's `without` holds. */
 } DataMix;
 
 /* Each spec is DIR or DIR:WEIGHT, and must have positions in `split`. Call data_mix_close even
