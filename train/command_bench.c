@@ -154,8 +154,10 @@ static Status measure(Bench *b, StepTimes *times, Error *err) {
     TRY(choose_round(b, &steps, err));
     const double start_cpu_s = clock_cpu_s();
     double total_s = 0;
-    for (int i = 0; i < rounds; total_s += times_s[i++])
+    for (int i = 0; i < rounds; i++) {
         TRY(time_round(b, steps, &times_s[i], err));
+        total_s += times_s[i];
+    }
     times->cpu_s = (clock_cpu_s() - start_cpu_s) / (double)rounds / steps;
     qsort(times_s, (size_t)rounds, sizeof(double), shortest_first);
     times->usual_s = b->feeder ? total_s / (double)rounds

@@ -122,8 +122,8 @@ test_validation_finds_a_head_whose_targets_lie_in_one_corner() {
 
 test_copies_of_validation_games_are_not_trained_on() {
     local a=$FIXTURES/seed-1 b=$FIXTURES/seed-2 want
-    sort -u <(games "$a" val) <(games "$b" val) >val
-    want=$(sort <(games "$a" train) <(games "$b" train) | grep -vxFf val | plies)
+    sort -u <(games "$a" val) <(games "$b" val) >held-out.txt
+    want=$(sort <(games "$a" train) <(games "$b" train) | grep -vxFf held-out.txt | plies)
     ((want < $(count "$a" .train.positions) + $(count "$b" .train.positions)))
     assert_equal "$(positions --data "$a" --data "$b")" "$want"
     plykiln-pgn2bin "$SAMPLE" --max-games 10 --val-fraction 0 -o first
