@@ -59,7 +59,7 @@ static struct {
 
 const Option player_flags[] = {
     {"net", 0, "NET", "An exported net, or the name of a shipped one (default nnue)",
-     OPTION_TEXT(&flags.net)},
+     OPTION_TEXT(&flags.net), .keeps_last = true},
     {"option", 0, "NAME=VALUE", "Set a UCI option, such as Search=puct; may be repeated",
      OPTION_LIST(&flags.options)},
     {0},

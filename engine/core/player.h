@@ -18,7 +18,8 @@ void player_close(EnginePlayer *player); /* Accepts a zeroed one. */
 MUST_CHECK Status player_static_eval(const EnginePlayer *player, const Board *board,
                                      int *centipawns, Error *err);
 
-/* --net and --option, for Command.shared_options. */
+/* --net and --option, for Command.shared_options. Like each --option, a later --net overrides one
+ * that a wrapper script gave. */
 extern const Option player_flags[];
 const char *player_flag_net(void);
 const OptionList *player_flag_settings(void);

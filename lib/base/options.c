@@ -31,7 +31,7 @@ static bool names_input(const Option *option) {
 /* Sets *text to what a text option holds once it is given again. */
 static Status repeat(const Option *option, const char **text, Error *err) {
     const char *before = *option->target.text;
-    if (strcmp(before, *text) == 0) return OK;
+    if (option->keeps_last || strcmp(before, *text) == 0) return OK;
     if (names_input(option) || takes(option, "@(MOVES|*,...)"))
         return error_set(err, ERR_USAGE, "--%s is given twice, as '%s' and '%s'; it takes one",
                          option->name, before, *text);

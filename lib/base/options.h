@@ -60,8 +60,9 @@ typedef struct {
     double min, max;
     const char *const *choices;
     bool required;
-    bool is_output; /* A file or folder that is written. --out always is. */
-    bool *given;    /* Optional: set when the option appears. */
+    bool is_output;  /* A file or folder that is written. --out always is. */
+    bool keeps_last; /* An input that a later value replaces, as for a setting. */
+    bool *given;     /* Optional: set when the option appears. */
 } Option;
 
 #define OPTION_FLAG(to) .kind = OPTION_KIND_FLAG, .target.flag = (to)
