@@ -165,7 +165,7 @@ choose_batches() {
     done
 }
 
-# Sets `bench` to the arguments that plykiln-train and the twin share.
+# Sets `bench` to the arguments that plykiln-train and PyTorch share.
 bench_arguments() {
     bench=(bench "$root/configs/${1%:*}.ini" --batch "${1#*:}" --steps 5 --device cuda)
     $rehearse || return 0

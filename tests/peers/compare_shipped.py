@@ -17,9 +17,11 @@ TOLERANCE = 1e-3
 
 
 def largest_difference(name):
-    command = ["plykiln-eval", "predict", name, "position.fen", "--rating", str(RATING)]
-    (row,) = csv.DictReader(subprocess.check_output(command, text=True).splitlines())
     net, board = load(name), chess.Board(FEN, chess960=True)
+    command = ["plykiln-eval", "predict", name, "position.fen"]
+    if "ratings" in net.config.encoder.get("features", ""):
+        command += ["--rating", str(RATING)]
+    (row,) = csv.DictReader(subprocess.check_output(command, text=True).splitlines())
     positions, encoder = [Position(board, white_elo=RATING, black_elo=RATING)], net.config.encoder
     with torch.no_grad():
         probabilities, values = net.predict(encode(positions, encoder), targets(positions, encoder))

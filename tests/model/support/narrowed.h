@@ -1,5 +1,5 @@
 /* narrowed.h: every shipped config at a size that tests can afford. A line of NARROWED_LIST holds a
- * config's name and the overrides that narrow it; the shell tests, the PyTorch twin's tests and
+ * config's name and the overrides that narrow it; the shell tests, the PyTorch tests and
  * scripts/gpu-check read it too. */
 #pragma once
 #include "model/config.h"
