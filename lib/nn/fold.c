@@ -4,12 +4,11 @@
 
 #include "nn/op.h"
 
-/* How many nodes read this one or borrow its parameters, counting the caller for an output. */
+/* How many nodes read this one, counting the caller for an output. */
 static int dependants(const Graph *graph, NodeId id) {
     int count = graph_node(graph, id)->output;
     for (NodeId later = id + 1; later <= graph_node_count(graph); later++) {
         const NodeSpec *spec = &graph_node(graph, later)->spec;
-        count += spec->share == id;
         for (int i = 0; i < NODE_MAX_INPUTS; i++) count += spec->in[i] == id;
     }
     return count;
@@ -19,7 +18,7 @@ static bool folds_away(const Graph *graph, NodeId id) {
     const NodeSpec *norm = &graph_node(graph, id)->spec;
     if (norm->op != OP_BATCHNORM) return false;
     const NodeSpec *before = &graph_node(graph, norm->in[0])->spec;
-    return (before->op == OP_CONV || before->op == OP_LINEAR) && !before->share &&
+    return (before->op == OP_CONV || before->op == OP_LINEAR) &&
            dependants(graph, norm->in[0]) == 1;
 }
 

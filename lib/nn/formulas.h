@@ -157,23 +157,31 @@ FORMULA float gradient_factor(const OptimizerConfig *config, const UpdateScalars
     return s->gradient_scale * (config->clip_norm > 0.0f && room < 1.0f ? room : 1.0f);
 }
 
-/* The next value of trained weight w, given its scaled gradient g. SGD never touches *second. */
-FORMULA float weight_update(const OptimizerConfig *config, const UpdateScalars *s, unsigned flags,
-                            float w, float g, float *first, float *second) {
-    if (flags & WEIGHT_DECAYED) {
-        g += config->l2 * w;
-        w *= 1.0f - s->rate * config->weight_decay;
-    }
-    if (config->kind == OPTIMIZER_ADAMW) {
-        *first = config->beta1 * *first + (1.0f - config->beta1) * g;
-        *second = config->beta2 * *second + (1.0f - config->beta2) * g * g;
-        w -=
-            s->rate * s->correction1 * *first / (sqrtf(*second * s->correction2) + config->epsilon);
-    } else {
-        *first = config->beta1 * *first + g;
-        w -= s->rate * (config->nesterov ? g + config->beta1 * *first : *first);
-    }
-    const float limit = config->weight_limit;
-    if ((flags & WEIGHT_LIMITED) && limit > 0.0f) w = w < -limit ? -limit : w > limit ? limit : w;
-    return w;
+FORMULA float weight_limited(float w, float limit) {
+    return w < -limit ? -limit : w > limit ? limit : w;
 }
+
+/* Defines a function that gives the next value of trained weight w from its scaled gradient g.
+ * `Real` is float or a vector of them, which take the same operators. SGD never touches *second. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define DEFINE_WEIGHT_UPDATE(name, Real, square_root, limited)                                  \
+    Real name(const OptimizerConfig *c, const UpdateScalars *s, unsigned flags, Real w, Real g, \
+              Real *first, Real *second) {                                                      \
+        if (flags & WEIGHT_DECAYED) {                                                           \
+            g += c->l2 * w;                                                                     \
+            w *= 1.0f - s->rate * c->weight_decay;                                              \
+        }                                                                                       \
+        if (c->kind == OPTIMIZER_ADAMW) {                                                       \
+            const Real m = *first = c->beta1 * *first + (1.0f - c->beta1) * g;                  \
+            const Real v = *second = c->beta2 * *second + (1.0f - c->beta2) * g * g;            \
+            w -= s->rate * s->correction1 * m / (square_root(v * s->correction2) + c->epsilon); \
+        } else {                                                                                \
+            const Real m = *first = c->beta1 * *first + g;                                      \
+            w -= s->rate * (c->nesterov ? g + c->beta1 * m : m);                                \
+        }                                                                                       \
+        return (flags & WEIGHT_LIMITED) && c->weight_limit > 0.0f ? limited(w, c->weight_limit) \
+                                                                  : w;                          \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+FORMULA DEFINE_WEIGHT_UPDATE(weight_update, float, sqrtf, weight_limited)

@@ -77,22 +77,6 @@ static Status find_input(const Graph *graph, Definition *d, int i, Error *err) {
                      d->in[i]->spec.name, kind_text(kind));
 }
 
-static Status check_sharing(const Graph *graph, const Definition *d, Error *err) {
-    if (d->spec.share < 0 || d->spec.share > graph->node_count)
-        return error_set(err, ERR_FORMAT, "it can only share with an earlier node");
-    const Node *owner = &graph->nodes[d->spec.share];
-    bool alike = owner->spec.op == d->spec.op;
-    for (int slot = 0; alike && slot < NODE_MAX_PARAMS; slot++) {
-        const Param *own = &d->params[slot];
-        const ParamId shared = owner->params[slot];
-        alike = shared ? memcmp(graph->params[shared].dims, own->dims, sizeof own->dims) == 0
-                       : own->count == 0;
-    }
-    if (alike) return OK;
-    return error_set(err, ERR_FORMAT, "cannot share with '%s', whose op or sizes differ",
-                     owner->spec.name);
-}
-
 static Status check_weights(const Graph *graph, const Definition *d, Error *err) {
     size_t total = graph->weight_count;
     for (int slot = 0; slot < NODE_MAX_PARAMS; slot++)
@@ -115,7 +99,7 @@ static Status define(const Graph *graph, Definition *d, Error *err) {
     const Op *op = op_of(d->spec.op);
     TRY(op->define(d, err));
     if (!op->loss) TRY(check_shape(d->shape, err));
-    return d->spec.share ? check_sharing(graph, d, err) : check_weights(graph, d, err);
+    return check_weights(graph, d, err);
 }
 
 static ParamId append_param(Graph *graph, Param param, NodeId owner) {
@@ -131,12 +115,8 @@ static Status append_node(Graph *graph, const Definition *d, Error *err) {
     node.spec.name = strdup(d->spec.name);
     if (!node.spec.name) return error_no_memory(err);
     const NodeId id = ++graph->node_count;
-    for (int slot = 0; slot < NODE_MAX_PARAMS; slot++) {
-        if (d->spec.share)
-            node.params[slot] = graph->nodes[d->spec.share].params[slot];
-        else if (d->params[slot].count)
-            node.params[slot] = append_param(graph, d->params[slot], id);
-    }
+    for (int slot = 0; slot < NODE_MAX_PARAMS; slot++)
+        if (d->params[slot].count) node.params[slot] = append_param(graph, d->params[slot], id);
     graph->nodes[id] = node;
     return OK;
 }

@@ -66,7 +66,6 @@ typedef struct {
      * biases, normal with deviation 0.02 for embeddings and parameters, 1 for norms, else 0. */
     Init init;
     bool limited; /* The optimiser keeps its parameters within weight_limit. */
-    NodeId share; /* An earlier node of the same op and sizes, whose parameters this one uses. */
 } NodeSpec;
 
 typedef struct {

@@ -31,7 +31,6 @@ static void bad_nodes_are_refused_and_change_nothing(void **state) {
         {{OP_BATCHNORM, "x", {BOARD}, .epsilon = NAN}, "epsilon"},
         {{OP_LINEAR, "x", {FLOATS}, .channels = 2}, "'floats' is an input of floats"},
         {{OP_LINEAR, "x", {BOARD}}, "channels is 0"},
-        {{OP_LINEAR, "x", {NARROW}, .channels = 4, .share = DENSE}, "cannot share with 'dense'"},
         {{OP_CONV, "x", {BOARD}, .channels = 2, .kernel = 9}, "does not fit 8x8x12"},
         {{OP_CONV, "x", {BOARD}, .channels = 2, .kernel = 3, .padding = 3}, "padding is 3"},
         {{OP_CONV, "x", {BOARD}, .channels = 2, .kernel = 3, .stride = -1}, "stride is -1"},
@@ -73,9 +72,8 @@ static void counts_parameters_and_flops(void **state) {
     assert_true(shape_equal(graph_node(graph, x)->shape, (Shape){4, 4, 6}));
     x = add_node(graph, (NodeSpec){OP_BATCHNORM, "norm", {x}});
     add_node(graph, (NodeSpec){OP_ATTENTION, "attend", {x}, .heads = 2, .bias = true});
-    add_node(graph, (NodeSpec){OP_LINEAR, "twin", {BOARD}, .channels = 4, .share = DENSE});
     assert_int_equal(graph_trainable_count(graph), 48 + (648 + 6) + 12 + 512);
-    assert_int_equal(graph_flops(graph), 2 * (2 * 64 * 48 + 16 * 648 + 2 * 16 * 16 * 2));
+    assert_int_equal(graph_flops(graph), 2 * (64 * 48 + 16 * 648 + 2 * 16 * 16 * 2));
     graph_freeze(graph, DENSE);
     assert_int_equal(graph_trainable_count(graph), (648 + 6) + 12 + 512);
     assert_true(graph_param(graph, graph_find_param(graph, "conv.weight"))->decayed);
@@ -91,14 +89,10 @@ static void folds_only_norms_that_alone_read_a_matmul(void **state) {
     const NodeId forked = add_node(graph, (NodeSpec){OP_LINEAR, "forked", {alone}, .channels = 4});
     const NodeId norm = add_node(graph, (NodeSpec){OP_BATCHNORM, "norm", {forked}});
     add_node(graph, (NodeSpec){OP_ADD, "sum", {norm, forked}});
-    const NodeId lent = add_node(graph, (NodeSpec){OP_LINEAR, "lent", {norm}, .channels = 4});
-    const NodeId kept = add_node(graph, (NodeSpec){OP_BATCHNORM, "kept", {lent}});
-    add_node(graph, (NodeSpec){OP_LINEAR, "borrower", {kept}, .channels = 4, .share = lent});
     ASSERT_OK(graph_fold(graph, &folded, &err), err);
     assert_int_equal(graph_node(folded, alone)->spec.op, OP_RESHAPE);
     assert_true(graph_find_param(folded, "dense.bias"));
     assert_int_equal(graph_node(folded, norm)->spec.op, OP_BATCHNORM);
-    assert_int_equal(graph_node(folded, kept)->spec.op, OP_BATCHNORM);
     graph_free(folded);
     graph_free(graph);
 }

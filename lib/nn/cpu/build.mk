@@ -8,3 +8,6 @@ $(BUILD)/%.avx2.o: %.c $(BUILD)/flags
 $(BUILD)/%.avx512.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(call show,CC)$(COMPILE) $(AVX512_FLAGS) -MMD -MP -c $< -o $@
+
+# The update rule is written with plain operators, which this lets become fused multiply-adds.
+$(BUILD)/lib/nn/cpu/simd/update.%.o: LOCAL_CFLAGS += -ffp-contract=fast

@@ -27,7 +27,6 @@ static Status batchnorm_define(Definition *d, Error *err) {
     if (spec->momentum == 0) spec->momentum = 0.1f;
     if (!(spec->momentum > 0 && spec->momentum <= 1))
         return error_set(err, ERR_FORMAT, "momentum must be above 0 and at most 1");
-    if (spec->share) return error_set(err, ERR_FORMAT, "batch norms cannot share statistics");
     TRY(norm_define(d, err));
     define_param(d, 2, "running_mean", (int[4]){d->shape.c}, init_constant(0))->statistic = true;
     define_param(d, 3, "running_var", (int[4]){d->shape.c}, init_constant(1))->statistic = true;

@@ -45,7 +45,6 @@ static Status add_case(Fixture *f, const OpCase *c, bool reread, Error *err) {
     while (count < CASE_MAX_NODES && (c->nodes[count].op || c->nodes[count].shape.c)) {
         NodeSpec spec = c->nodes[count++];
         for (int i = 0; i < NODE_MAX_INPUTS; i++) spec.in[i] = ids[spec.in[i]];
-        spec.share = ids[spec.share];
         f->has_kinks |=
             spec.maximum || (spec.activation >= ACT_RELU && spec.activation <= ACT_SCRELU);
         TRY(spec.op == OP_VARIABLE ? add_variable(f, spec.shape, &ids[count], err)

@@ -82,8 +82,6 @@ const OpCase op_cases[] = {
     {"linear square", 2, {VARIABLE(3, 1, 16), LINEAR(1, 20), ACT(2, SQUARE)}},
     {"linear add", 2, {VARIABLE(65, 1, 32), VARIABLE(65, 1, 16), LINEAR(1, 16), ADD(2, 3)}},
     {"linear add input relu", 3, {VARIABLE(9, 1, 24), LINEAR(1, 24), ADD(2, 1), ACT(3, RELU)}},
-    {"linear shared", 3, {VARIABLE(4, 1, 8), LINEAR(1, 8), ACT(2, SIGMOID),
-                          {OP_LINEAR, .in = {3}, .channels = 8, .bias = true, .share = 2}}},
     {"linear frozen", 2, {VARIABLE(6, 1, 16), LINEAR(1, 16), ACT(2, TANH)}, .frozen = 2},
 
     {"linear gelu linear", 2, {VARIABLE(70, 1, 64), LINEAR(1, 128), ACT(2, GELU), LINEAR(3, 64)}},

@@ -1,5 +1,4 @@
-/* The optimiser: one pass for the gradient's norm, and one that does all the rest. The maths is
- * weight_update in nn/formulas.h. */
+/* The optimiser: one pass for the gradient's norm, and one that does all the rest. */
 #include "nn/cpu/simd/install.h"
 #include "nn/cpu/simd/stream.h"
 #include "nn/cpu/team.h"
@@ -25,38 +24,19 @@ static double sum_of_squares(const UpdateArgs *a, Range range) {
     return total;
 }
 
-/* Each of these moves the moments, and returns what to take from the weights. */
-
-VEC_INLINE Vec adamw_step(const UpdateArgs *a, const UpdateScalars *s, size_t i, Vec g) {
-    const OptimizerConfig *c = &a->config;
-    const Vec first =
-        vec_scale_add(c->beta1, stream_load(a->first + i, LANES), vec_splat(1 - c->beta1) * g);
-    const Vec second =
-        vec_scale_add(c->beta2, stream_load(a->second + i, LANES), vec_splat(1 - c->beta2) * g * g);
-    vec_store(a->first + i, first);
-    vec_store(a->second + i, second);
-    const Vec deviation = vec_sqrt(second * vec_splat(s->correction2)) + vec_splat(c->epsilon);
-    return vec_splat(s->rate * s->correction1) * first / deviation;
+VEC_INLINE Vec vec_limited(Vec w, float limit) {
+    return vec_min(vec_splat(limit), vec_max(vec_splat(-limit), w));
 }
 
-VEC_INLINE Vec sgd_step(const UpdateArgs *a, const UpdateScalars *s, size_t i, Vec g) {
-    const float momentum = a->config.beta1;
-    const Vec first = vec_scale_add(momentum, stream_load(a->first + i, LANES), g);
-    vec_store(a->first + i, first);
-    return vec_splat(s->rate) * (a->config.nesterov ? vec_scale_add(momentum, first, g) : first);
-}
+VEC_INLINE DEFINE_WEIGHT_UPDATE(vec_weight_update, Vec, vec_sqrt, vec_limited)
 
 VEC_INLINE Vec next_weights(const UpdateArgs *a, const UpdateScalars *s, size_t i, Vec w, Vec g) {
-    const OptimizerConfig *c = &a->config;
-    const unsigned flags = a->flags[i / WEIGHT_BLOCK];
-    if (flags & WEIGHT_DECAYED) {
-        g = vec_scale_add(c->l2, w, g);
-        w *= vec_splat(1 - s->rate * c->weight_decay);
-    }
-    w -= c->kind == OPTIMIZER_ADAMW ? adamw_step(a, s, i, g) : sgd_step(a, s, i, g);
-    if ((flags & WEIGHT_LIMITED) && c->weight_limit > 0) {
-        w = vec_min(vec_splat(c->weight_limit), vec_max(vec_splat(-c->weight_limit), w));
-    }
+    const bool has_second = a->config.kind == OPTIMIZER_ADAMW;
+    Vec first = stream_load(a->first + i, LANES);
+    Vec second = has_second ? stream_load(a->second + i, LANES) : vec_zero();
+    w = vec_weight_update(&a->config, s, a->flags[i / WEIGHT_BLOCK], w, g, &first, &second);
+    vec_store(a->first + i, first);
+    if (has_second) vec_store(a->second + i, second);
     return w;
 }
 
