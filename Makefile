@@ -60,6 +60,8 @@ endef
 $(PROGRAMS): $(BIN)/plykiln-%: $(BUILD)/%/main.o $(BUILD)/lib%.a $(LIB_ARCHIVE)
 	$(link_program)
 
+$(BIN)/plykiln-engine: | $(HELPERS)
+
 .SECONDEXPANSION:
 $(HELPERS): $(LIBEXEC)/plykiln-%: $(BUILD)/$$(MAIN_$$*).o $$(filter $(BUILD)/lib$$*.a,$(PROGRAM_ARCHIVES)) \
         $(BUILD)/libengine.a $(LIB_ARCHIVE)

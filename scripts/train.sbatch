@@ -24,9 +24,13 @@ for argument; do
     [[ $argument == --force && ${SLURM_RESTART_COUNT:-0} != 0 ]] || arguments+=("$argument")
 done
 
+# Open MPI is started through PMIx. A site without that keeps its default, and SLURM_MPI_TYPE wins.
+mpi=()
+[[ ${SLURM_MPI_TYPE:-} || $(srun --mpi=list 2>&1) != *[[:space:]]pmix* ]] || mpi=(--mpi=pmix)
+
 # Five minutes before the time limit the ranks get SIGUSR1, save, and exit with 0. A failure ends
 # this script here, so that a broken run is not requeued for ever.
-summary=$(srun --mpi=pmix --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+summary=$(srun "${mpi[@]}" --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
     plykiln-train "${arguments[@]}" --json)
 echo "$summary"
 

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
+#include "base/macros.h"
 #include "base/parse.h"
 
 static const char *const level_names[] = {"portable", "avx2", "avx512", NULL};
@@ -34,11 +36,26 @@ CpuLevel cpu_level(void) {
 
 const char *cpu_level_name(CpuLevel level) { return level_names[level]; }
 
+void cpu_allowed(CoreUsers *mine) {
+    cpu_set_t allowed[CPU_MAX_CORES / CPU_SETSIZE];
+    const bool is_known = sched_getaffinity(0, sizeof allowed, allowed) == 0;
+    const long online = is_known ? 0 : sysconf(_SC_NPROCESSORS_ONLN);
+    for (int core = 0; core < CPU_MAX_CORES; core++)
+        mine->of_core[core] = is_known ? CPU_ISSET_S(core, sizeof allowed, allowed) : core < online;
+}
+
+/* Rounded down, since threads that wait for one another all stall when one is throttled. */
+int cpu_share(const CoreUsers *mine, const CoreUsers *all, double quota) {
+    double cores = 0;
+    for (int core = 0; core < CPU_MAX_CORES; core++)
+        if (mine->of_core[core]) cores += 1.0 / all->of_core[core];
+    return (int)MAX(MIN(cores, quota) + 1e-6, 1);
+}
+
 int cpu_count(void) {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (int)online : 1;
+    CoreUsers mine;
+    cpu_allowed(&mine);
+    return cpu_share(&mine, &mine, cgroup_limits("").cores);
 }
 
 void cpu_model_name(char *name, size_t capacity) {

@@ -41,7 +41,7 @@ Path test_file(const char *name, const void *bytes, size_t size) {
 
 Path test_corpus_path(const char *name) {
     const char *corpus = getenv("PLYKILN_CORPUS");
-    if (!corpus || !path_is_dir(corpus)) skip();
+    if (!corpus || !path_is_dir(corpus)) SKIP_BECAUSE("PLYKILN_CORPUS is not set");
     Error err;
     Path path;
     ASSERT_OK(path_format(&path, &err, "%s/%s", corpus, name), err);

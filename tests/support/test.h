@@ -35,6 +35,13 @@
         if (!strstr((err).message, text)) fail_msg("'%s' lacks '%s'", (err).message, text); \
     } while (0)
 
+/* Skips the test, with a reason for tests/run to show. */
+#define SKIP_BECAUSE(reason)                  \
+    do {                                      \
+        printf("# skipping: %s\n", (reason)); \
+        skip();                               \
+    } while (0)
+
 /* A path in this program's scratch folder, which is removed at exit. */
 Path test_path(const char *name);
 /* Writes a file there and returns its path. */

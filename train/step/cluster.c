@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/cpu.h"
 #include "base/parse.h"
 #include "base/shipped.h"
@@ -42,11 +42,16 @@ Status cluster_join(Cluster *cluster, Error *err) {
     const MpiPlugin *mpi = NULL;
     const Status status = load_plugin(&mpi, err);
     if (status != OK || !mpi) return status;
-    mpi->start(&cluster->place);
+    CoreUsers mine;
+    cpu_allowed(&mine);
+    CoreUsers all = mine;
+    mpi->start(&cluster->place, all.of_core, CPU_MAX_CORES);
+    cluster->cores = cpu_share(&mine, &all, cgroup_limits("").cores / cluster->place.local_ranks);
     cluster->mpi = mpi;
     if (cluster->place.ranks == launched) return OK;
     return error_set(err, ERR_UNSUPPORTED,
-                     "%lld processes were launched, but MPI joined %d; with srun, pass --mpi=pmix",
+                     "%lld processes were launched, but MPI joined %d; give srun the --mpi that "
+                     "suits this MPI (srun --mpi=list)",
                      (long long)launched, cluster->place.ranks);
 }
 
@@ -56,9 +61,7 @@ void cluster_leave(Cluster *cluster) {
 }
 
 int cluster_default_threads(const Cluster *cluster) {
-    const long share = sysconf(_SC_NPROCESSORS_ONLN) / cluster->place.local_ranks;
-    const int allowed = cpu_count();
-    return (int)CLAMP(share, 1, allowed);
+    return cluster->mpi ? cluster->cores : cpu_count();
 }
 
 void cluster_sum(const Cluster *cluster, double *values, size_t count) {

@@ -7,6 +7,7 @@
 typedef struct {
     RankPlace place;
     const MpiPlugin *mpi; /* NULL when running alone. */
+    int cores;
 } Cluster;
 
 static const Cluster CLUSTER_ALONE = {.place = {.ranks = 1, .local_ranks = 1}};
@@ -17,7 +18,7 @@ void cluster_leave(Cluster *cluster);
 
 /* Rank 0, which alone writes files and prints. */
 static inline bool cluster_leads(const Cluster *cluster) { return cluster->place.rank == 0; }
-/* This rank's share of its machine's cores. */
+/* This rank's share of the cores that the job has on this machine. */
 int cluster_default_threads(const Cluster *cluster);
 
 void cluster_sum(const Cluster *cluster, double *values, size_t count);

@@ -8,7 +8,7 @@
 
 enum { MAX_MESSAGE_ITEMS = 1 << 27 }; /* MPI counts are ints. */
 
-static void start(RankPlace *place) {
+static void start(RankPlace *place, int *counts, int count) {
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &place->rank);
@@ -17,6 +17,7 @@ static void start(RankPlace *place) {
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_rank(machine, &place->local_rank);
     MPI_Comm_size(machine, &place->local_ranks);
+    MPI_Allreduce(MPI_IN_PLACE, counts, count, MPI_INT, MPI_SUM, machine);
     MPI_Comm_free(&machine);
 }
 

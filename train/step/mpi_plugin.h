@@ -7,7 +7,7 @@
 
 #define MPI_PLUGIN_NAME "libplykiln-mpi.so"
 #define MPI_PLUGIN_SYMBOL "plykiln_mpi_plugin"
-enum { MPI_PLUGIN_ABI = 1 };
+enum { MPI_PLUGIN_ABI = 2 };
 
 typedef struct {
     int rank, ranks;
@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     int abi;
-    void (*start)(RankPlace *place);
+    /* Also sums `counts` over the ranks on this machine. */
+    void (*start)(RankPlace *place, int *counts, int count);
     void (*sum_floats)(float *values, size_t count);
     void (*sum_doubles)(double *values, size_t count);
     void (*broadcast)(void *bytes, size_t size, int from_rank);
