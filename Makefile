@@ -20,7 +20,7 @@ LIB_ARCHIVE := $(BUILD)/libplykiln.a
 PROGRAM_ARCHIVES := $(patsubst %,$(BUILD)/lib%.a,$(PROGRAM_DIRS) chain)
 
 .PHONY: all programs clean bench FORCE $(LEFT_OUT:%=without-%)
-all: programs
+all: programs cuda
 programs: $(PROGRAMS) $(HELPERS) $(LEFT_OUT:%=without-%)
 
 # A helper from an earlier build would not match the new engine.

@@ -9,8 +9,9 @@ CFLAGS_release := -O2
 CFLAGS_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 CFLAGS_tsan := -O1 -fsanitize=thread
 CFLAGS_fuzz := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+CFLAGS_aarch64 = -O2 --sysroot=$(SYSROOT)
 ifndef CFLAGS_$(VARIANT)
-$(error VARIANT must be release, asan, tsan or fuzz)
+$(error VARIANT must be release, asan, tsan, fuzz or aarch64)
 endif
 ifeq ($(VARIANT),fuzz)
 CC := clang
@@ -18,6 +19,16 @@ endif
 
 CCACHE ?= $(shell command -v ccache)
 PKG_CONFIG ?= pkg-config
+
+# Cross-built, against the libraries that `make aarch64` unpacks.
+SYSROOT := build/sysroot-aarch64
+ifeq ($(VARIANT),aarch64)
+CC := aarch64-linux-gnu-gcc
+MPICC :=
+PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
+    PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig $(PKG_CONFIG)
+LDFLAGS += $(patsubst %,-Xlinker -rpath-link=$(SYSROOT)/%/aarch64-linux-gnu,lib usr/lib)
+endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
     -Wno-missing-field-initializers

@@ -11,7 +11,7 @@ SUPPORT_ARCHIVE := $(BUILD)/libsupport.a
 $(eval $(call archive_rules,$(SUPPORT_ARCHIVE),$(sort $(shell find tests -name node_modules -prune -o -path '*/support/*.c' -print))))
 
 # A build.mk may add test programs to EXTRA_TESTS, and prerequisites to `test-programs`.
-.PHONY: test test-programs c-tests sanitized-tests check check-peers
+.PHONY: test test-programs c-tests sanitized-tests check check-quick check-peers
 c-tests: $(C_TESTS)
 test-programs: programs c-tests
 sanitized-tests:
@@ -19,6 +19,16 @@ sanitized-tests:
 
 test: all test-programs sanitized-tests
 	@tests/run $(SHELL_TESTS) $(EXTRA_TESTS) $(C_TESTS) $(TEST_SOURCES:%.c=build/asan/%)
+
+# The core, with no sanitizer, browser, Node or CUDA emulation. Shell tests are named one by one, so
+# that it stays quick as the suite grows.
+QUICK_SHELL_TESTS := $(patsubst %,tests/%.sh,pgn2bin/test_convert pgn2bin/test_tables \
+    base/test_archives train/test_train eval/test_nets eval/test_stats engine/test_uci \
+    engine/test_signature install/test_parts)
+QUICK_C_TESTS := $(filter-out $(patsubst %,$(BUILD)/tests/%,chain/% ckks/test_seal \
+    ckks/test_constant_time engine/fhe/%),$(C_TESTS))
+check-quick: programs $(QUICK_C_TESTS)
+	@tests/run $(QUICK_SHELL_TESTS) $(QUICK_C_TESTS)
 
 check-peers: programs $(BUILD)/tests/twin/test_recorded $(BUILD)/tests/train/test_lc0
 	@scripts/install-peers

@@ -40,7 +40,7 @@ static bool is_secret(const void *bytes, size_t size) {
 
 static void nothing_depends_on_a_secret(void **state) {
     (void)state;
-    if (!RUNNING_ON_VALGRIND) skip();
+    if (!RUNNING_ON_VALGRIND) SKIP_BECAUSE("valgrind cannot run a sanitized program");
     static double values[SLOTS];
     static Complex slots[SLOTS];
     static uint8_t exported[2 * SLOTS];
@@ -78,7 +78,7 @@ static void nothing_depends_on_a_secret(void **state) {
 
 static void a_lookup_by_a_secret_would_be_caught(void **state) {
     (void)state;
-    if (!RUNNING_ON_VALGRIND) skip();
+    if (!RUNNING_ON_VALGRIND) SKIP_BECAUSE("valgrind cannot run a sanitized program");
     static volatile uint8_t table[3];
     int64_t coefficient = 0;
     const unsigned before = VALGRIND_COUNT_ERRORS;

@@ -77,7 +77,7 @@ static void compare_tables(const CkksKernels *kernels, const CkksPrime *prime, u
 
 static void vector_kernels_give_the_same_bits(void **state) {
     (void)state;
-    if (cpu_hardware_level() == CPU_PORTABLE) skip();
+    if (cpu_hardware_level() == CPU_PORTABLE) SKIP_BECAUSE("this processor has no AVX2");
 #ifdef __x86_64__
     static const char *const sets[] = {"4096:35+1x25+46", "S13", "S14", "32768:46+1x40+55"};
     for (size_t s = 0; s < COUNT_OF(sets); s++) {

@@ -180,7 +180,8 @@ static void save_keys_and_ciphertexts(const SecretKey *secret) {
 
 static void seal_and_we_understand_each_other(void **state) {
     (void)state;
-    if (!path_is_dir("tests/node_modules/node-seal")) skip();
+    if (!path_is_dir("tests/node_modules/node-seal"))
+        SKIP_BECAUSE("node-seal is not installed; run scripts/dev/install-node-deps");
     CkksParameters parameters;
     SecretKey *secret = NULL;
     ASSERT_OK(ckks_parameters_parse("S14", &parameters, &err), err);

@@ -125,7 +125,7 @@ static void check_level(const Case *c, CpuLevel level, const Results *want) {
 
 static void agree_with_portable_on_any_number_of_threads(void **state) {
     (void)state;
-    if (cpu_hardware_level() == CPU_PORTABLE) skip();
+    if (cpu_hardware_level() == CPU_PORTABLE) SKIP_BECAUSE("this processor has no AVX2");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Results want = run(&cases[i], CPU_PORTABLE, 1, true);
         for (CpuLevel level = CPU_AVX2; level <= cpu_hardware_level(); level++)

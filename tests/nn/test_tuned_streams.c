@@ -32,7 +32,7 @@ static int close_tuned(void **state) {
 
 static const Tuned *tuned_or_skip(void **state) {
     const Tuned *tuned = *state;
-    if (tuned->count == 0) skip();
+    if (tuned->count == 0) SKIP_BECAUSE("this processor has no AVX2");
     return tuned;
 }
 

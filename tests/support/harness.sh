@@ -22,6 +22,12 @@ skip() {
 need_corpus() { [[ -d ${PLYKILN_CORPUS:-} ]] || skip "PLYKILN_CORPUS is not set"; }
 need_program() { command -v "$1" >/dev/null || skip "$1 is not installed"; }
 
+# need_node MAJOR PACKAGE: a Node that new, and that npm package.
+need_node() {
+    (($(node -p 'parseInt(process.versions.node)' 2>/dev/null || echo 0) >= $1)) || skip "no Node $1 or later"
+    [[ -d $ROOT/tests/node_modules/$2 ]] || skip "$2 is not installed; run scripts/dev/install-node-deps"
+}
+
 # need_command WORD...: one of the engine's commands that a build may leave out.
 need_command() {
     [[ $(plykiln-engine "$@" --help 2>&1) != *"is not in this build"* ]] || skip "$* is left out of this build"

@@ -130,7 +130,7 @@ static void checks_options_and_takes_a_bare_bestmove(void **state) {
 
 static void drives_stockfish(void **state) {
     (void)state;
-    if (access("/usr/games/stockfish", X_OK) != 0) skip();
+    if (access("/usr/games/stockfish", X_OK) != 0) SKIP_BECAUSE("stockfish is not installed");
     UciClient *client;
     UciReply reply;
     Error err;

@@ -5,6 +5,8 @@ source "$(dirname "$0")/../../support/harness.sh"
 # shellcheck source=tests/chain/support/anvil.sh
 source "$ROOT/tests/chain/support/anvil.sh"
 
+setup() { need_node 18 ethers; }
+
 # run_suite NAME [ANVIL_FLAG...]
 run_suite() {
     anvil_start "${@:2}"

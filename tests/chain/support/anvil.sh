@@ -8,7 +8,7 @@ anvil_start() {
     local program folder line output
     # The native program, not npm's wrapper, so that the pid is anvil's own.
     program=$(compgen -G "$ROOT/tests/node_modules/@foundry-rs/anvil-*/bin/anvil" | head -n 1) ||
-        fail "anvil is missing: run scripts/dev/install-node-deps"
+        skip "anvil is not installed; run scripts/dev/install-node-deps"
     folder=$(mktemp -d anvil.XXXXXX)
     : >"$folder/log"
     "$program" --host 127.0.0.1 --port 0 --hardfork prague --color never "$@" \

@@ -27,6 +27,7 @@ make_player() {
 
 # start_chain PLAYER...: the first deploys.
 start_chain() {
+    need_command chain
     anvil_start "${ANVIL_FLAGS[@]}"
     local name
     for name; do make_player "$name"; done

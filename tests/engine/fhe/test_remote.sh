@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../../support/harness.sh"
 
 setup() {
+    need_command serve
+    need_command fhe client
     plykiln-pgn2bin "$ROOT/data/sample.pgn.zst" --max-games 50 -o shards
     plykiln-train "$ROOT/tests/engine/fhe/small.ini" --data shards --out run --steps 30 --batch 32 \
         --threads 1 --device cpu

@@ -6,6 +6,7 @@
 
 # Leaves net.safetensors, rated.safetensors (sees ratings) and value.safetensors (has no policy).
 make_served_nets() {
+    need_command serve
     make_tiny_net
     local train=(--data shards --steps 2 --batch 16 --threads 1)
     plykiln-train "$ROOT/configs/human.ini" --out rated "${train[@]}" \

@@ -8,9 +8,8 @@ setup() { make_served_nets; }
 
 # browse SCRIPT
 browse() {
-    need_program node
+    need_node 20 playwright-core
     need_program chromium
-    [[ -d $ROOT/tests/node_modules/playwright-core ]] || skip "run scripts/dev/install-node-deps"
     node "$ROOT/tests/engine/serve/$1" "$(command -v chromium)" "$URL"
 }
 
