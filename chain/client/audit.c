@@ -2,14 +2,14 @@
 
 #include <inttypes.h>
 
-#include "chain/client/stand_in.h"
+#include "chain/client/fhe_emulator.h"
 #include "chess/move_text.h"
 #include "search/nets.h"
 
 typedef struct {
     const AuditOptions *options;
     Net *net;
-    StandIn *stand_in;
+    FheEmulator *emulator;
     Chooser chooser;
     Game before;
 } Replay;
@@ -17,18 +17,18 @@ typedef struct {
 static Status open_replay(Replay *r, Error *err) {
     if (!r->options->was_encrypted) return chooser_open(&r->chooser, &r->options->chooser, err);
     TRY(nets_open(r->options->chooser.net, &r->net, err));
-    TRY(stand_in_open(r->net, &r->stand_in, err));
-    return chooser_open_one_pass(&r->chooser, &r->options->chooser, stand_in_evaluator(r->stand_in),
-                                 err);
+    TRY(fhe_emulator_open(r->net, &r->emulator, err));
+    return chooser_open_one_pass(&r->chooser, &r->options->chooser,
+                                 fhe_emulator_evaluator(r->emulator), err);
 }
 
 static Status passes_with_tolerance(Replay *r, uint64_t draw, Move played, bool *passes,
                                     Error *err) {
     Move chosen = MOVE_NONE;
-    if (r->stand_in) {
-        stand_in_favour(r->stand_in, played, r->options->tolerance);
+    if (r->emulator) {
+        fhe_emulator_favour(r->emulator, played, r->options->tolerance);
         TRY(chooser_pick(&r->chooser, &r->before, draw, 0, &chosen, err));
-        stand_in_favour(r->stand_in, MOVE_NONE, 0);
+        fhe_emulator_favour(r->emulator, MOVE_NONE, 0);
     }
     *passes = chosen == played;
     return OK;
@@ -89,7 +89,7 @@ Status audit_side(Seat *seat, Color side, const AuditOptions *options, AuditCoun
     Replay replay = {options};
     const Status status = replay_side(&replay, seat, side, counts, differences, err);
     chooser_close(&replay.chooser);
-    if (replay.stand_in) evaluator_close(stand_in_evaluator(replay.stand_in));
+    if (replay.emulator) evaluator_close(fhe_emulator_evaluator(replay.emulator));
     net_free(replay.net);
     game_free(&replay.before);
     return status;

@@ -40,17 +40,16 @@ static Status open_config(const CkksParameters *parameters, FheDescription **des
     return error_prefix(err, status, "%s", net_name);
 }
 
-Status fhe_open_flags(FheStandIn stand_in, Net **net, FheDescription **description, Error *err) {
+Status fhe_open_flags(FheNetSource source, Net **net, FheDescription **description, Error *err) {
     *net = NULL;
     *description = NULL;
-    if (stand_in == FHE_OR_DESCRIPTION && path_has_suffix(net_name, ".json"))
+    if (source == FHE_OR_DESCRIPTION && path_has_suffix(net_name, ".json"))
         return open_description(description, err);
     CkksParameters given;
     const CkksParameters *parameters = parameters_name ? &given : NULL;
     if (parameters)
         TRY(error_prefix(err, ckks_parameters_parse(parameters_name, &given, err), "--parameters"));
-    if (stand_in == FHE_OR_CONFIG && names_config())
-        return open_config(parameters, description, err);
+    if (source == FHE_OR_CONFIG && names_config()) return open_config(parameters, description, err);
     TRY(nets_open(net_name, net, err));
     return error_prefix(err, fhe_describe_net(*net, parameters, description, err), "%s", net_name);
 }

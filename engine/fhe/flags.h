@@ -8,8 +8,8 @@ extern const Option fhe_net_flags[];
 #define FHE_NET_HELP "An exported net with polynomial activations (default: the built-in one)"
 
 /* What --net may name in place of a net, which leaves *net NULL. */
-typedef enum { FHE_NET_ONLY, FHE_OR_DESCRIPTION, FHE_OR_CONFIG } FheStandIn;
+typedef enum { FHE_NET_ONLY, FHE_OR_DESCRIPTION, FHE_OR_CONFIG } FheNetSource;
 
 /* Opens --net and describes it under --parameters. Free both results even on failure. */
-MUST_CHECK Status fhe_open_flags(FheStandIn stand_in, Net **net, FheDescription **description,
+MUST_CHECK Status fhe_open_flags(FheNetSource source, Net **net, FheDescription **description,
                                  Error *err);

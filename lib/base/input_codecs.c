@@ -14,14 +14,14 @@ typedef struct {
     const uint8_t *from;
     uint8_t *to;
     size_t in, out;
-} Step;
+} CodecStep;
 
 typedef enum { STEP_MORE, STEP_END, STEP_DAMAGED, STEP_NO_MEMORY } StepResult;
 
 typedef struct Codec Codec;
 struct Codec {
     const char *name;
-    StepResult (*step)(Codec *codec, Step *step); /* Starts a stream if it is not in one. */
+    StepResult (*step)(Codec *codec, CodecStep *step); /* Starts a stream if it is not in one. */
     void (*end)(Codec *codec);
     bool in_stream; /* pigz, pbzip2 and cat write many, one after another. */
     Libarchive lib;
@@ -32,7 +32,7 @@ struct Codec {
     };
 };
 
-static StepResult gzip_step(Codec *codec, Step *step) {
+static StepResult gzip_step(Codec *codec, CodecStep *step) {
     z_stream *stream = &codec->gzip;
     if (!codec->in_stream && inflateInit2(stream, 16 + MAX_WBITS) != Z_OK) return STEP_NO_MEMORY;
     stream->next_in = step->from, stream->avail_in = (uInt)step->in;
@@ -43,7 +43,7 @@ static StepResult gzip_step(Codec *codec, Step *step) {
     return result == Z_STREAM_END ? STEP_END : STEP_DAMAGED;
 }
 
-static StepResult bzip2_step(Codec *codec, Step *step) {
+static StepResult bzip2_step(Codec *codec, CodecStep *step) {
     bz_stream *stream = &codec->bzip2;
     if (!codec->in_stream && codec->lib.BZ2_bzDecompressInit(stream, 0, 0) != BZ_OK)
         return STEP_NO_MEMORY;
@@ -54,7 +54,7 @@ static StepResult bzip2_step(Codec *codec, Step *step) {
     return result == BZ_OK ? STEP_MORE : result == BZ_STREAM_END ? STEP_END : STEP_DAMAGED;
 }
 
-static StepResult xz_step(Codec *codec, Step *step) {
+static StepResult xz_step(Codec *codec, CodecStep *step) {
     lzma_stream *stream = &codec->xz;
     if (!codec->in_stream && codec->lib.lzma_stream_decoder(stream, UINT64_MAX, 0) != LZMA_OK)
         return STEP_NO_MEMORY;
@@ -83,7 +83,7 @@ static Status codec_read(void *state, Source *from, uint8_t *out, size_t capacit
             source_consume(from, 1);
             continue;
         }
-        Step step = {from->next, out, available, capacity};
+        CodecStep step = {from->next, out, available, capacity};
         const StepResult result = codec->step(codec, &step);
         source_consume(from, available - step.in);
         *size = capacity - step.out;

@@ -1,6 +1,9 @@
 #include "base/json.h"
 
+#include <iconv.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
 
@@ -11,18 +14,22 @@ json_t *json_number_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+static json_t *json_from_latin1(const char *text) {
+    iconv_t latin1 = iconv_open("UTF-8", "ISO-8859-1");
+    if ((intptr_t)latin1 == -1) return NULL;
+    size_t left = strlen(text), room = 2 * left;
+    char *utf8 = malloc(room), *from = (char *)text, *to = utf8;
+    const bool is_whole = utf8 && iconv(latin1, &from, &left, &to, &room) != (size_t)-1;
+    json_t *value = is_whole ? json_stringn(utf8, (size_t)(to - utf8)) : NULL;
+    free(utf8);
+    iconv_close(latin1);
+    return value;
+}
+
 json_t *json_text(const char *text) {
     if (!text) return json_null();
     json_t *value = json_string(text);
-    if (value) return value;
-    Buffer utf8 = {0};
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at >= 0x80) buffer_putc(&utf8, (char)(0xC0 | *at >> 6));
-        buffer_putc(&utf8, (char)(*at >= 0x80 ? 0x80 | (*at & 0x3F) : *at));
-    }
-    value = utf8.failed ? NULL : json_string(buffer_text(&utf8));
-    buffer_free(&utf8);
-    return value;
+    return value ? value : json_from_latin1(text);
 }
 
 static Status dump_and_release(FILE *stream, json_t *value, size_t flags, Error *err) {

@@ -20,8 +20,8 @@ void options_list(const Command *command, CommandOptions *out) {
         .common = {
             {"threads", 0, "N", "Threads to use", OPTION_INT(&out->threads, 1, THREADS_MAX),
              .given = &call->threads_given},
-            {"seed", 0, "N", "Seed for whatever is left to chance (default 1)",
-             OPTION_UINT(&call->seed), .given = &call->seed_given},
+            {"seed", 0, "N", "Seed for every random choice (default 1)", OPTION_UINT(&call->seed),
+             .given = &call->seed_given},
             {"json", 0, NULL, "Print the result as one JSON object", OPTION_FLAG(&call->json)},
             {"force", 0, NULL, "Replace existing output", OPTION_FLAG(&call->force)},
             {"help", 'h', NULL, "Show this text", OPTION_FLAG(NULL)},

@@ -111,7 +111,8 @@ static const char *word_end(const char *at, const char *end) {
     for (at++; at < end; at++) {
         const unsigned char c = (unsigned char)*at;
         /* 0xa0 is a space in Latin-1, but in UTF-8 it also ends longer characters. */
-        if (c < 0x80 ? c <= ' ' || stops[c] : space_size(at) && (c != 0xa0 || at[-1] >= 0)) break;
+        if (c < 0x80 ? c <= ' ' || stops[c] : space_size(at) && (c != 0xa0 || !(at[-1] & 0x80)))
+            break;
     }
     return at;
 }

@@ -31,7 +31,7 @@ typedef struct {
     Evaluator *evaluators[BATCHER_MAX_NETS];
     Sample *positions;
     Prediction *predictions;
-} Lane;
+} NetLane;
 
 typedef struct {
     Evaluator base;
@@ -47,7 +47,7 @@ struct Batcher {
     BatchRequest *queue, **queue_end; /* The oldest first. */
     int callers, blocked;             /* Blocked: queued, or being evaluated. */
     bool closing;
-    Lane lanes[];
+    NetLane lanes[];
 };
 
 static int share_of_lane(const Batcher *b) { return DIV_UP(b->callers, b->options.lanes); }
@@ -83,7 +83,7 @@ static BatchRequest *take_batch(Batcher *b, int *taken) {
     return batch;
 }
 
-static void evaluate_batch(Lane *lane, BatchRequest *batch) {
+static void evaluate_batch(NetLane *lane, BatchRequest *batch) {
     Evaluator *evaluator = lane->evaluators[batch->net];
     if (!batch->next) { /* It alone may be larger than the lane's arrays. */
         batch->status =
@@ -115,7 +115,7 @@ static void wait_for_change(Batcher *b) {
 }
 
 static void *run_lane(void *argument) {
-    Lane *lane = argument;
+    NetLane *lane = argument;
     Batcher *b = lane->batcher;
     pthread_mutex_lock(&b->lock);
     while (!b->closing) {
@@ -175,7 +175,7 @@ static int front_centipawns(const Evaluator *self, float value) {
     return behind(self)->centipawns(behind(self), value);
 }
 
-static Status start_lane(Batcher *b, Lane *lane, const Net *const *nets, Error *err) {
+static Status start_lane(Batcher *b, NetLane *lane, const Net *const *nets, Error *err) {
     const int rows = b->options.max_batch;
     lane->batcher = b;
     lane->positions = calloc((size_t)rows, sizeof(Sample));
@@ -191,7 +191,7 @@ static Status start_lane(Batcher *b, Lane *lane, const Net *const *nets, Error *
 Status batcher_open(const Net *const nets[BATCHER_MAX_NETS], const BatcherOptions *options,
                     Batcher **out, Error *err) {
     *out = NULL;
-    Batcher *b = calloc(1, sizeof *b + (size_t)options->lanes * sizeof(Lane));
+    Batcher *b = calloc(1, sizeof *b + (size_t)options->lanes * sizeof(NetLane));
     if (!b) return error_no_memory(err);
     b->options = *options;
     b->callers = options->callers;
@@ -229,7 +229,7 @@ void batcher_close(Batcher *b) {
     b->closing = true;
     pthread_mutex_unlock(&b->lock);
     pthread_cond_broadcast(&b->changed);
-    for (Lane *lane = b->lanes; lane < b->lanes + b->options.lanes; lane++) {
+    for (NetLane *lane = b->lanes; lane < b->lanes + b->options.lanes; lane++) {
         if (lane->running) pthread_join(lane->thread, NULL);
         for (int net = 0; net < BATCHER_MAX_NETS; net++) evaluator_close(lane->evaluators[net]);
         free(lane->positions);

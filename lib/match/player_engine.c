@@ -16,9 +16,9 @@ typedef struct {
     Player base;
     UciClient *client; /* NULL after a fault, until the next game. */
     UciSettings settings;
-} EnginePlayer;
+} UciPlayer;
 
-static Status start_engine(EnginePlayer *player, Error *err) {
+static Status start_engine(UciPlayer *player, Error *err) {
     const Entrant *entrant = player->base.entrant;
     TRY(uci_open(entrant->source, &player->settings, &player->client, err));
     for (int i = 0; i < entrant->option_count; i++)
@@ -28,7 +28,7 @@ static Status start_engine(EnginePlayer *player, Error *err) {
 }
 
 /* Turns a failure of the engine's into a forfeit, and has the engine restarted. */
-static Status blame(EnginePlayer *player, Status status) {
+static Status blame(UciPlayer *player, Status status) {
     static const Forfeit forfeits[] = {
         [UCI_NO_FAULT] = FORFEIT_NONE, [UCI_CRASHED] = FORFEIT_CRASH, [UCI_STALLED] = FORFEIT_STALL,
         [UCI_FLOODED] = FORFEIT_FLOOD, [UCI_LATE] = FORFEIT_TIME,
@@ -48,12 +48,12 @@ static Status blame(EnginePlayer *player, Status status) {
 
 static Status engine_new_game(Player *self, uint64_t seed, Error *err) {
     (void)seed;
-    EnginePlayer *player = (EnginePlayer *)self;
+    UciPlayer *player = (UciPlayer *)self;
     if (!player->client) TRY(blame(player, start_engine(player, err)));
     return blame(player, uci_new_game(player->client, err));
 }
 
-static int64_t timeout_of(const EnginePlayer *player, const Turn *turn) {
+static int64_t timeout_of(const UciPlayer *player, const Turn *turn) {
     const Limit *limit = &player->base.entrant->limit;
     if (limit_has_clock(limit))
         return turn->time_ms[board_side(game_board(turn->game))] + turn->margin_ms;
@@ -63,7 +63,7 @@ static int64_t timeout_of(const EnginePlayer *player, const Turn *turn) {
 }
 
 static Status engine_choose(Player *self, const Turn *turn, Choice *choice, Error *err) {
-    EnginePlayer *player = (EnginePlayer *)self;
+    UciPlayer *player = (UciPlayer *)self;
     const Limit *limit = &self->entrant->limit;
     const Game *game = turn->game;
     const UciPosition position = {game->boards, game->moves, game->plies, turn->chess960};
@@ -88,16 +88,16 @@ static Status engine_choose(Player *self, const Turn *turn, Choice *choice, Erro
 }
 
 static void engine_close(Player *self) {
-    uci_close(((EnginePlayer *)self)->client);
+    uci_close(((UciPlayer *)self)->client);
     free(self);
 }
 
 Status player_open_engine(const Entrant *entrant, int64_t timeout_ms, SearchSignals *signals,
                           Player **out, Error *err) {
-    EnginePlayer *player = calloc(1, sizeof *player);
+    UciPlayer *player = calloc(1, sizeof *player);
     if (!player) return error_no_memory(err);
-    *player = (EnginePlayer){{engine_new_game, engine_choose, engine_close, entrant},
-                             .settings = {timeout_ms, &signals->stop}};
+    *player = (UciPlayer){{engine_new_game, engine_choose, engine_close, entrant},
+                          .settings = {timeout_ms, &signals->stop}};
     const Status status = start_engine(player, err);
     if (status == OK)
         *out = &player->base;

@@ -154,7 +154,7 @@ typedef struct {
     Weights *tensors;
     Status status;
     Error *err;
-} Decoder;
+} Hdf5Decoder;
 
 static Status get_step(hid_t file, int64_t *step, Error *err) {
     const hid_t attribute = H5Aopen(file, "step", H5P_DEFAULT);
@@ -166,7 +166,7 @@ static Status get_step(hid_t file, int64_t *step, Error *err) {
     return found ? OK : error_set(err, ERR_FORMAT, "the step is missing or damaged");
 }
 
-static Status get_text(const Decoder *d, hid_t file, const char *name, char **text) {
+static Status get_text(const Hdf5Decoder *d, hid_t file, const char *name, char **text) {
     const hid_t set = H5Dopen2(file, name, H5P_DEFAULT);
     const hid_t type = H5Dget_type(set), space = H5Dget_space(set);
     const size_t size = H5Tget_size(type);
@@ -180,7 +180,7 @@ static Status get_text(const Decoder *d, hid_t file, const char *name, char **te
     return found ? OK : error_set(d->err, ERR_FORMAT, "'%s' is missing or damaged", name);
 }
 
-static Status get_tensor(Decoder *d, hid_t set, hid_t space, const char *name) {
+static Status get_tensor(Hdf5Decoder *d, hid_t set, hid_t space, const char *name) {
     hsize_t extent[WEIGHT_MAX_RANK];
     int64_t dims[WEIGHT_MAX_RANK];
     const int rank = H5Sget_simple_extent_ndims(space);
@@ -202,7 +202,7 @@ static Status get_tensor(Decoder *d, hid_t set, hid_t space, const char *name) {
 }
 
 static herr_t visit_tensor(hid_t group, const char *name, const H5L_info_t *link, void *decoder) {
-    Decoder *d = decoder;
+    Hdf5Decoder *d = decoder;
     const hid_t set = link->type == H5L_TYPE_HARD ? H5Dopen2(group, name, H5P_DEFAULT) : -1;
     const hid_t space = H5Dget_space(set);
     d->status = get_tensor(d, set, space, name);
@@ -211,7 +211,7 @@ static herr_t visit_tensor(hid_t group, const char *name, const H5L_info_t *link
     return d->status == OK ? 0 : 1;
 }
 
-static Status get_group(Decoder *d, hid_t file, const char *name, Weights *tensors) {
+static Status get_group(Hdf5Decoder *d, hid_t file, const char *name, Weights *tensors) {
     d->tensors = tensors;
     if (H5Literate_by_name(file, name, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_tensor, d,
                            H5P_DEFAULT) < 0)
@@ -219,7 +219,7 @@ static Status get_group(Decoder *d, hid_t file, const char *name, Weights *tenso
     return d->status;
 }
 
-static Status get_checkpoint(Decoder *d, hid_t file, char **config, Checkpoint *out) {
+static Status get_checkpoint(Hdf5Decoder *d, hid_t file, char **config, Checkpoint *out) {
     if (file < 0) return error_set(d->err, ERR_FORMAT, "HDF5 cannot open it");
     TRY(get_step(file, &out->step, d->err));
     TRY(get_text(d, file, "config", config));
@@ -231,7 +231,7 @@ static Status get_checkpoint(Decoder *d, hid_t file, char **config, Checkpoint *
 
 Status checkpoint_hdf5_decode(void *image, size_t size, const char *path, Checkpoint *out,
                               Error *err) {
-    Decoder decoder = {.bytes_left = size, .err = err};
+    Hdf5Decoder decoder = {.bytes_left = size, .err = err};
     char *config = NULL;
     const hid_t file = open_image(image, size);
     Status status = error_prefix(err, get_checkpoint(&decoder, file, &config, out), "%s", path);

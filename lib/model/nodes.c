@@ -9,15 +9,15 @@
 enum { MAX_BLOCK_DEPTH = 8, MAX_REPEAT = 256 };
 
 /* One run through [net] or a block. */
-typedef struct Scope {
+typedef struct NodeScope {
     Builder *builder;
     const ConfigSection *section;
     const char *prefix; /* Of its nodes' names: "tower.3." */
     Symbols *symbols;
     NodeId previous; /* What a line with no inputs takes. */
     const Constants *constants;
-    const struct Scope *caller;
-} Scope;
+    const struct NodeScope *caller;
+} NodeScope;
 
 Status symbols_add(Symbols *symbols, const char *name, NodeId node, Error *err) {
     TRY(array_reserve(&symbols->items, &symbols->capacity, symbols->count + 1, sizeof(Symbol),
@@ -34,7 +34,7 @@ NodeId symbols_find(const Symbols *symbols, const char *name) {
 
 /* Whether a later line needs this one. Lines are visited from the later one upwards, which finds
  * every cycle that has a single reference to a line below. */
-static bool needs_line(const Scope *scope, const ConfigEntry *later, const ConfigEntry *line) {
+static bool needs_line(const NodeScope *scope, const ConfigEntry *later, const ConfigEntry *line) {
     bool needed[CONFIG_MAX_ENTRIES] = {false};
     const ConfigEntry *first = scope->section->entries;
     needed[later - first] = true;
@@ -52,7 +52,7 @@ static bool needs_line(const Scope *scope, const ConfigEntry *later, const Confi
     return needed[line - first];
 }
 
-static Status refuse_input(const Scope *scope, const ConfigEntry *line, const char *name,
+static Status refuse_input(const NodeScope *scope, const ConfigEntry *line, const char *name,
                            Error *err) {
     const ConfigEntry *later = config_entry(scope->section, name);
     if (!later)
@@ -66,7 +66,7 @@ static Status refuse_input(const Scope *scope, const ConfigEntry *line, const ch
 }
 
 /* Returns how many there are through *count, which is at least 1 if `wanted`. */
-static Status resolve_inputs(const Scope *scope, const ConfigEntry *line, const NodeCall *call,
+static Status resolve_inputs(const NodeScope *scope, const ConfigEntry *line, const NodeCall *call,
                              bool wanted, NodeId *inputs, int *count, Error *err) {
     *count = call->input_count;
     for (int i = 0; i < call->input_count; i++) {
@@ -90,7 +90,7 @@ static ConfigSection arguments_of(const ConfigEntry *line, const NodeCall *call)
     return (ConfigSection){call->op, line->place, call->arguments, call->argument_count};
 }
 
-static Status build_op(const Scope *scope, const ConfigEntry *line, const NodeCall *call,
+static Status build_op(const NodeScope *scope, const ConfigEntry *line, const NodeCall *call,
                        const ConfigOp *op, NodeId *out, Error *err) {
     Builder *builder = scope->builder;
     NodeSpec spec = {.op = op->kind};
@@ -108,10 +108,10 @@ static Status build_op(const Scope *scope, const ConfigEntry *line, const NodeCa
     return builder_add(builder, &spec, line->place, out, err);
 }
 
-static Status build_section(Scope *scope, Error *err);
+static Status build_section(NodeScope *scope, Error *err);
 
 /* inputs[0] becomes the block's result. */
-static Status build_block_once(Scope scope, NodeId *inputs, int count, Error *err) {
+static Status build_block_once(NodeScope scope, NodeId *inputs, int count, Error *err) {
     static const char *const input_names[NODE_MAX_INPUTS] = {"input", "input2", "input3", "input4"};
     Symbols symbols = {0};
     scope.symbols = &symbols;
@@ -125,8 +125,8 @@ static Status build_block_once(Scope scope, NodeId *inputs, int count, Error *er
     return status;
 }
 
-static Status check_nesting(const Scope *scope, const ConfigEntry *line, const ConfigSection *block,
-                            Error *err) {
+static Status check_nesting(const NodeScope *scope, const ConfigEntry *line,
+                            const ConfigSection *block, Error *err) {
     for (int depth = 0; scope; scope = scope->caller, depth++) {
         if (scope->section == block)
             return error_set(err, ERR_FORMAT, "%s: a cycle: [%s] uses itself", line->place,
@@ -138,7 +138,7 @@ static Status check_nesting(const Scope *scope, const ConfigEntry *line, const C
     return OK;
 }
 
-static Status build_block(const Scope *scope, const ConfigEntry *line, const NodeCall *call,
+static Status build_block(const NodeScope *scope, const ConfigEntry *line, const NodeCall *call,
                           const ConfigSection *block, NodeId *out, Error *err) {
     TRY(check_nesting(scope, line, block, err));
     NodeId inputs[NODE_MAX_INPUTS] = {0};
@@ -151,7 +151,7 @@ static Status build_block(const Scope *scope, const ConfigEntry *line, const Nod
 
     bool used[CALL_MAX_ARGUMENTS] = {false};
     const Constants constants = {call->arguments, call->argument_count, used, scope->constants};
-    Scope inner = {scope->builder, block, .constants = &constants, .caller = scope};
+    NodeScope inner = {scope->builder, block, .constants = &constants, .caller = scope};
     TextPool *pool = &scope->builder->pool;
     for (int i = 0; i < repeat; i++) {
         inner.prefix = config_has(&r, "repeat")
@@ -176,7 +176,7 @@ static Status refuse_op(const ConfigEntry *line, const char *name, Error *err) {
     return ERR_FORMAT;
 }
 
-static Status build_line(const Scope *scope, ConfigEntry line, NodeId *out, Error *err) {
+static Status build_line(const NodeScope *scope, ConfigEntry line, NodeId *out, Error *err) {
     Builder *builder = scope->builder;
     if (symbols_find(scope->symbols, line.key))
         return error_set(err, ERR_FORMAT, "%s: '%s' already names an input", line.place, line.key);
@@ -191,7 +191,7 @@ static Status build_line(const Scope *scope, ConfigEntry line, NodeId *out, Erro
     return op ? build_op(scope, &line, &call, op, out, err) : refuse_op(&line, call.op, err);
 }
 
-static Status build_section(Scope *scope, Error *err) {
+static Status build_section(NodeScope *scope, Error *err) {
     const ConfigSection *section = scope->section;
     if (section->count == 0)
         return error_set(err, ERR_FORMAT, "%s: [%s] has no nodes", section->place, section->name);
@@ -211,6 +211,6 @@ Status nodes_build(Builder *builder, Symbols *symbols, Error *err) {
     const ConfigSection *defines = config_section(builder->config, "define");
     const Constants constants = {.entries = defines ? defines->entries : NULL,
                                  .count = defines ? defines->count : 0};
-    Scope scope = {builder, net, "", symbols, symbols->items[0].node, &constants, NULL};
+    NodeScope scope = {builder, net, "", symbols, symbols->items[0].node, &constants, NULL};
     return build_section(&scope, err);
 }

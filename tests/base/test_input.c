@@ -59,77 +59,82 @@ static void gives_utf8_with_plain_line_ends(void **state) {
     buffer_free(&text);
 }
 
-typedef enum { ZSTD, PZSTD, PZSTD_WRONG_HINTS, GZIP, BZIP2, XZ, PACKING_COUNT } Packing;
+typedef enum { ZSTD, PZSTD, PZSTD_WRONG_HINTS, GZIP, BZIP2, XZ, COMPRESSION_COUNT } Compression;
 
-static void pack(Buffer *out, Packing packing, char *text, size_t size) {
-    char packed[4096];
-    unsigned packed_size = sizeof packed;
-    if (packing == BZIP2) {
+static void append_compressed(Buffer *out, Compression compression, char *text, size_t size) {
+    char compressed[4096];
+    unsigned compressed_size = sizeof compressed;
+    if (compression == BZIP2) {
         assert_int_equal(
-            BZ2_bzBuffToBuffCompress(packed, &packed_size, text, (unsigned)size, 1, 0, 0), BZ_OK);
-    } else if (packing == XZ) {
+            BZ2_bzBuffToBuffCompress(compressed, &compressed_size, text, (unsigned)size, 1, 0, 0),
+            BZ_OK);
+    } else if (compression == XZ) {
         size_t end = 0;
         assert_int_equal(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, (uint8_t *)text, size,
-                                                 (uint8_t *)packed, &end, sizeof packed),
+                                                 (uint8_t *)compressed, &end, sizeof compressed),
                          LZMA_OK);
-        packed_size = (unsigned)end;
-    } else if (packing == GZIP) {
+        compressed_size = (unsigned)end;
+    } else if (compression == GZIP) {
         z_stream stream = {.next_in = (Bytef *)text,
                            .avail_in = (uInt)size,
-                           .next_out = (Bytef *)packed,
-                           .avail_out = packed_size};
+                           .next_out = (Bytef *)compressed,
+                           .avail_out = compressed_size};
         assert_int_equal(
             deflateInit2(&stream, 6, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY), Z_OK);
         assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
-        packed_size = (unsigned)stream.total_out;
+        compressed_size = (unsigned)stream.total_out;
         deflateEnd(&stream);
     } else {
         ZSTD_CCtx *context = ZSTD_createCCtx();
         ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-        packed_size = (unsigned)ZSTD_compress2(context, packed, sizeof packed, text, size);
+        compressed_size =
+            (unsigned)ZSTD_compress2(context, compressed, sizeof compressed, text, size);
         ZSTD_freeCCtx(context);
     }
-    if (packing == PZSTD || packing == PZSTD_WRONG_HINTS) {
+    if (compression == PZSTD || compression == PZSTD_WRONG_HINTS) {
         const uint32_t hint[] = {ZSTD_MAGIC_SKIPPABLE_START, 4,
-                                 packing == PZSTD ? packed_size : packed_size / 2};
+                                 compression == PZSTD ? compressed_size : compressed_size / 2};
         buffer_append(out, hint, sizeof hint);
     }
-    buffer_append(out, packed, packed_size);
+    buffer_append(out, compressed, compressed_size);
 }
 
 /* Six frames or members, which is more than are ever read ahead. */
-static void pack_in_parts(Packing packing, Buffer *plain, Buffer *packed) {
+static void compress_in_parts(Compression compression, Buffer *plain, Buffer *compressed) {
     for (int part = 0; part < 6; part++) {
         const size_t start = plain->size;
         for (int line = 0; line < 50; line++)
             buffer_printf(plain, "line %d of part %d\n", line * line, part);
-        pack(packed, packing, plain->data + start, plain->size - start);
+        append_compressed(compressed, compression, plain->data + start, plain->size - start);
     }
 }
 
 static void containers_read_whole_cut_short_and_damaged(void **state) {
     (void)state;
-    for (int i = 0; i < 2 * PACKING_COUNT; i++) {
+    for (int i = 0; i < 2 * COMPRESSION_COUNT; i++) {
         const int threads = i % 2 ? 4 : 1;
-        Buffer plain = {0}, packed = {0}, text = {0};
+        Buffer plain = {0}, compressed = {0}, text = {0};
         Error err;
         bool cut_short;
-        pack_in_parts((Packing)(i / 2), &plain, &packed);
-        ASSERT_OK(read_all(packed.data, packed.size, 777, threads, &text, &cut_short, &err), err);
+        compress_in_parts((Compression)(i / 2), &plain, &compressed);
+        ASSERT_OK(read_all(compressed.data, compressed.size, 777, threads, &text, &cut_short, &err),
+                  err);
         assert_false(cut_short);
         assert_string_equal(text.data, plain.data);
 
-        ASSERT_OK(read_all(packed.data, packed.size - 40, 777, threads, &text, &cut_short, &err),
-                  err);
+        ASSERT_OK(
+            read_all(compressed.data, compressed.size - 40, 777, threads, &text, &cut_short, &err),
+            err);
         assert_true(cut_short);
         assert_in_range(text.size, plain.size * 5 / 6, plain.size - 1);
         assert_memory_equal(text.data, plain.data, text.size);
 
-        packed.data[packed.size / 4] ^= 0x55;
-        ASSERT_ERROR(read_all(packed.data, packed.size, 777, threads, &text, &cut_short, &err), err,
-                     "input: damaged");
+        compressed.data[compressed.size / 4] ^= 0x55;
+        ASSERT_ERROR(
+            read_all(compressed.data, compressed.size, 777, threads, &text, &cut_short, &err), err,
+            "input: damaged");
         buffer_free(&plain);
-        buffer_free(&packed);
+        buffer_free(&compressed);
         buffer_free(&text);
     }
 }
@@ -137,13 +142,14 @@ static void containers_read_whole_cut_short_and_damaged(void **state) {
 static void bytes_come_through_untouched(void **state) {
     (void)state;
     char bytes[] = "\xff\xfe\r\n\0\r", got[16];
-    Buffer packed = {0};
-    pack(&packed, GZIP, bytes, sizeof bytes);
+    Buffer compressed = {0};
+    append_compressed(&compressed, GZIP, bytes, sizeof bytes);
     Input *input;
     Error err;
     const uint8_t *start;
     size_t size;
-    ASSERT_OK(input_open(test_file("bytes", packed.data, packed.size).text, &input, &err), err);
+    ASSERT_OK(input_open(test_file("bytes", compressed.data, compressed.size).text, &input, &err),
+              err);
     ASSERT_OK(input_peek_bytes(input, &start, &size, &err), err);
     assert_int_equal(size, sizeof bytes);
     assert_memory_equal(start, bytes, size);
@@ -151,7 +157,7 @@ static void bytes_come_through_untouched(void **state) {
     assert_int_equal(size, sizeof bytes);
     assert_memory_equal(got, bytes, size);
     input_close(input);
-    buffer_free(&packed);
+    buffer_free(&compressed);
 }
 
 /* Writes each row as "LINE:cell|cell ", and each refusal as "! ". */

@@ -1,10 +1,10 @@
-#include "chain/client/stand_in.h"
+#include "chain/client/fhe_emulator.h"
 
 #include <stdlib.h>
 
 #include "engine/fhe/question.h"
 
-struct StandIn {
+struct FheEmulator {
     Evaluator evaluator, *clear;
     FheDescription description; /* Only its model, which is all that questions and answers read. */
     Move favoured;
@@ -13,7 +13,7 @@ struct StandIn {
     Prediction predictions[CELLS];
 };
 
-static Status answer(StandIn *s, const Sample *position, Prediction *out, Error *err) {
+static Status answer(FheEmulator *s, const Sample *position, Prediction *out, Error *err) {
     FheQuestion *question = &s->question;
     TRY(question_from_sample(&s->description, position, question, err));
     for (int i = 0; i < question->board_count; i++) {
@@ -37,31 +37,32 @@ static Status answer(StandIn *s, const Sample *position, Prediction *out, Error 
 
 static Status evaluate(Evaluator *self, const Sample *positions, size_t count, Prediction *out,
                        Error *err) {
-    for (size_t i = 0; i < count; i++) TRY(answer((StandIn *)self, &positions[i], &out[i], err));
+    for (size_t i = 0; i < count; i++)
+        TRY(answer((FheEmulator *)self, &positions[i], &out[i], err));
     return OK;
 }
 
 static int choose_move(const Evaluator *self, const Prediction *prediction, float temperature,
                        Rng *rng) {
-    const Evaluator *clear = ((const StandIn *)self)->clear;
+    const Evaluator *clear = ((const FheEmulator *)self)->clear;
     return clear->choose_move(clear, prediction, temperature, rng);
 }
 
 static int centipawns(const Evaluator *self, float value) {
-    const Evaluator *clear = ((const StandIn *)self)->clear;
+    const Evaluator *clear = ((const FheEmulator *)self)->clear;
     return clear->centipawns(clear, value);
 }
 
 static void close_stand_in(Evaluator *self) {
-    StandIn *s = (StandIn *)self;
+    FheEmulator *s = (FheEmulator *)self;
     evaluator_close(s->clear);
     model_free(s->description.model);
     free(s);
 }
 
-Status stand_in_open(const Net *net, StandIn **out, Error *err) {
+Status fhe_emulator_open(const Net *net, FheEmulator **out, Error *err) {
     *out = NULL;
-    StandIn *s = calloc(1, sizeof *s);
+    FheEmulator *s = calloc(1, sizeof *s);
     if (!s) return error_no_memory(err);
     s->evaluator = (Evaluator){evaluate, choose_move, centipawns, close_stand_in};
     Status status = evaluator_open(net, "cpu", 1, 1, &s->clear, err);
@@ -77,9 +78,9 @@ Status stand_in_open(const Net *net, StandIn **out, Error *err) {
     return OK;
 }
 
-Evaluator *stand_in_evaluator(StandIn *stand_in) { return &stand_in->evaluator; }
+Evaluator *fhe_emulator_evaluator(FheEmulator *emulator) { return &emulator->evaluator; }
 
-void stand_in_favour(StandIn *stand_in, Move move, float amount) {
-    stand_in->favoured = move;
-    stand_in->amount = amount;
+void fhe_emulator_favour(FheEmulator *emulator, Move move, float amount) {
+    emulator->favoured = move;
+    emulator->amount = amount;
 }
