@@ -4,7 +4,7 @@
 #include "pgn2bin/select/balance.h"
 #include "pgn2bin/select/dedupe.h"
 #include "pgn2bin/select/split.h"
-#include "pgn2bin/select/spool.h"
+#include "pgn2bin/spool.h"
 #include "shard/writer.h"
 
 typedef struct {

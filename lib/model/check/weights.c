@@ -27,7 +27,7 @@ static void avoid_kink(const Graph *graph, NodeId id, bool is_branch, float *wei
     if (node->spec.op == OP_MULTIPLY) avoid_kink(graph, in[0], is_branch, weights);
     for (int i = 0; node->spec.op == OP_ADD && i < 2; i++)
         avoid_kink(graph, in[i], is_branch || is_relu(graph_node(graph, in[1 - i])), weights);
-    if (!node->params[1] || node->spec.share) return;
+    if (!node->params[1]) return;
     const Param *scale = graph_param(graph, node->params[0]),
                 *bias = graph_param(graph, node->params[1]);
     const bool is_norm = scale->rank == 1;

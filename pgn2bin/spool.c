@@ -1,4 +1,4 @@
-#include "pgn2bin/select/spool.h"
+#include "pgn2bin/spool.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
