@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# A SLURM of one node, with its key, state and logs in the current folder.
+# A SLURM of one node, with its key, state and logs in the current folder. Its spool is among the
+# fixtures, because a socket's path must be short.
 
 # slurm_start: it stops when the calling shell exits, with whatever else DAEMONS names by then.
 slurm_start() {
-    mkdir -p slurm/{state,spool}
+    mkdir -p slurm/state
     export SLURM_CONF=$PWD/slurm/slurm.conf
     # The node claims more than it has, so that the scripts' own requests fit.
     cat >"$SLURM_CONF" <<END
@@ -12,7 +13,7 @@ SlurmctldHost=localhost
 SlurmUser=root
 AuthInfo=socket=$PWD/slurm/munge.socket,cred_expire=30
 StateSaveLocation=$PWD/slurm/state
-SlurmdSpoolDir=$PWD/slurm/spool
+SlurmdSpoolDir=$(mktemp -d "$FIXTURES/XXX")
 SlurmctldPidFile=$PWD/slurm/slurmctld.pid
 SlurmdPidFile=$PWD/slurm/slurmd.pid
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
