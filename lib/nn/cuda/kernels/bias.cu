@@ -37,11 +37,12 @@ void sum_rows(Gpu &gpu, const char *name, Tensor y, Epilogue epilogue, void *dy,
 
 void bias_forward(Gpu &gpu, Tensor y, const float *bias, Epilogue epilogue) {
     if (!bias && !epilogue.residual && epilogue.activation == ACT_NONE) return;
+    const Cost cost = streaming_cost("bias", y, 1 + passes_to_store(epilogue), 3)
+                          .plus(bias ? double(y.c) * sizeof(float) : 0);
     dispatch(y.type, size_t(y.c), [&](auto access) {
         using A = decltype(access);
         const Sweep sweep = sweep_of<A>(gpu, y);
-        launch(gpu, streaming_cost("bias", y, 1 + passes_to_store(epilogue), 3), bias_kernel<A>,
-               sweep_grid(gpu, sweep), sweep, y, bias, epilogue);
+        launch(gpu, cost, bias_kernel<A>, sweep_grid(gpu, sweep), sweep, y, bias, epilogue);
     });
 }
 
