@@ -37,6 +37,7 @@ struct Shared {
     static constexpr int ROW = TOKENS + PACK_SIZE<Bf16>, HEAD = TOKENS * ROW + PACK_SIZE<Bf16>;
     HeadMemory<Bf16, BOARD_TILES> head;
     Bf16 biases[HEADS * HEAD];
+    float mix_sums[BOARD_TILES][HEADS * MAX_TEMPLATES]; /* By warp. */
 
     DEVICE Bf16 *at(int head_index, int pair) {
         return biases + head_index * HEAD + pair / TOKENS * ROW + pair % TOKENS;
@@ -85,18 +86,17 @@ struct Shared {
 
     DEVICE void write_mix_gradient(const Templates &t, Grad dmix) {
         float sums[4] = {};
-        __syncwarp();
         sum_mix_gradient(t, sums);
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             const int head_index = lane_index() % 4 * 2 + i % 2,
                       term = lane_index() / 4 * 2 + i / 2;
-            head.staged[warp_index()][head_index * MAX_TEMPLATES + term] = sums[i];
+            mix_sums[warp_index()][head_index * MAX_TEMPLATES + term] = sums[i];
         }
         __syncthreads();
         const unsigned head_index = threadIdx.x / MAX_TEMPLATES, term = threadIdx.x % MAX_TEMPLATES;
         float sum = 0;
-        for (const auto &warps : head.staged) sum += warps[threadIdx.x];
+        for (const auto &warps : mix_sums) sum += warps[threadIdx.x];
         if (head_index < t.own_heads() && int(term) < t.count)
             Access<Bf16, 1>::write(dmix, size_t{t.first_head() + head_index} * t.count + term,
                                    {{sum}});
