@@ -227,6 +227,8 @@ time_peer() {
 
 check_speed() {
     local python=${PLYKILN_PYTHON:-python3} timed=() net
+    # The emulator's cuBLAS is many times quicker than its threads.
+    if $rehearse; then export PLYKILN_CUDA_KERNELS=general; fi
     choose_batches || return 0
     for net in "${timed[@]}"; do time_ours "$net"; done
     if ! attempt pytorch 30 "$python" -c "import torch; assert torch.cuda.is_available() or '$rehearse' == 'true'"; then

@@ -59,8 +59,20 @@ test_a_wrong_kernel_fails_it() {
     assert_json stdout '.failed == 4 and .passed == 0'
 }
 
+test_a_zeroed_gradient_fails_both_stages_of_configs() {
+    local stages=("${REHEARSE[@]}" --stages 'configs,shapes' --nets resnet-6x64 --json --force)
+    PLYKILN_STANDIN_ZERO_RESULT='conv dx' expect_exit 1 "${stages[@]}"
+    assert_json stdout '.failed == 3 and all(.checks[]; .detail | contains("disagrees with the CPU"))'
+    expect_exit 0 "${stages[@]}" --stages shapes
+    assert_json stdout '.checks[0].detail | startswith("at batch 8")'
+    tar -xf gpu-check-report/report.tar.gz
+    assert_json report.json '.passed == 1'
+    assert_contains logs/resnet-6x64-shapes.err "agree with the CPU"
+}
+
 test_the_sanitizers_verdict_counts() {
     fake compute-sanitizer <<'END'
+case $* in *kns=*,*) echo "a kernel would have to match both filters" && exit 1 ;; esac
 case $2 in
 memcheck) echo "ERROR SUMMARY: 0 errors" ;;
 racecheck) echo "RACECHECK SUMMARY: 1 hazard" && exit 1 ;;
@@ -89,8 +101,14 @@ test_the_bundle_trains_from_another_folder_on_its_own_libraries() {
     expect_exit 0 env -u PLYKILN_BIN PATH=/usr/bin:/bin "$bundle/scripts/gpu-check" --rehearse --limit 800 --stages training
     assert_contains stdout "2 passed, 0 failed"
     assert_contains stdout "data wait"
-    [[ -f $ROOT/bin/libplykiln-cuda.so ]] || return 0
-    CUDA_VISIBLE_DEVICES='' PLYKILN_CUDA_LIBRARY='' expect_exit 1 "$bundle/bin/plykiln-op-check" --device cuda
+}
+
+test_the_bundle_loads_its_own_cuda_back_end() {
+    need_program patchelf
+    [[ -f $ROOT/bin/libplykiln-cuda.so ]] || skip "there is no nvcc to build the CUDA back end"
+    "$ROOT/scripts/dev/make-bundle" bundle.tar.gz
+    tar -xf bundle.tar.gz
+    CUDA_VISIBLE_DEVICES='' PLYKILN_CUDA_LIBRARY='' expect_exit 1 plykiln/bin/plykiln-op-check --device cuda
     grep -qE 'no NVIDIA driver|no CUDA-capable device' stderr || fail "$(cat stderr)"
 }
 

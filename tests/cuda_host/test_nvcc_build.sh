@@ -20,6 +20,13 @@ test_the_sanitizers_filter_takes_in_every_kernel() {
     assert_equal "$(grep -vFf filter kernels || true)" "" "kernels that racecheck would skip"
 }
 
+test_an_old_nvcc_leaves_the_back_end_out() {
+    printf '#!/bin/sh\necho sm_75 sm_80 sm_86\n' >nvcc
+    chmod +x nvcc
+    MAKEFLAGS='' expect_exit 0 make -C "$ROOT" cuda NVCC="$PWD/nvcc"
+    assert_contains stdout "CUDA 11.8 or later, so the CUDA back end is left out"
+}
+
 test_it_loads_with_no_gpu_and_says_so() {
     need_nvcc_build
     CUDA_VISIBLE_DEVICES='' expect_error "no usable GPU" plykiln-op-check --device cuda

@@ -20,17 +20,20 @@ static const struct {
 typedef struct {
     const Setup *setup;
     Backend *backend;
-    NetworkOptions training;
+    NetworkOptions training, validating;
     SelfCheck *gradients, *validation;
     KernelChoice *choice;
 } KernelChooser;
 
-/* pass_s may be NULL. ERR_MEMORY if these kernels leave no room for the optimiser. */
+/* pass_s may be NULL. ERR_MEMORY if these kernels leave no room for the rest of the job. */
 static Status try_kernels(const KernelChooser *c, unsigned general, double *pass_s, Error *err) {
     const Setup *s = c->setup;
     c->backend->general = general;
-    const size_t optimizer_bytes = optimizer_estimate(model_graph(s->model), &s->recipe.optimizer);
-    TRY(model_check_memory(s->model, c->backend, &c->training, optimizer_bytes, NULL, err));
+    const Graph *graph = model_graph(s->model);
+    size_t other_bytes = 0;
+    if (c->validation) TRY(network_estimate(c->backend, graph, &c->validating, &other_bytes, err));
+    other_bytes += optimizer_estimate(graph, &s->recipe.optimizer);
+    TRY(model_check_memory(s->model, c->backend, &c->training, other_bytes, NULL, err));
     TRY(self_check_run(c->gradients, c->backend, pass_s, err));
     return c->validation ? self_check_run(c->validation, c->backend, NULL, err) : OK;
 }
@@ -87,8 +90,8 @@ static Status open_checks(KernelChooser *c, const Cluster *cluster, Error *err) 
     TRY(network_estimate(c->backend, options.graph, &options.network, &bytes, err));
     TRY(self_check_create(&options, &c->gradients, err));
     if (!cluster_leads(cluster) || s->recipe.validate_positions == 0) return OK;
-    options.network = (NetworkOptions){NETWORK_VALIDATE,
-                                       MIN(c->training.max_batch, s->recipe.validate_positions)};
+    options.network = c->validating = (NetworkOptions){
+        NETWORK_VALIDATE, MIN(c->training.max_batch, s->recipe.validate_positions)};
     TRY(network_estimate(c->backend, options.graph, &options.network, &bytes, err));
     return self_check_create(&options, &c->validation, err);
 }

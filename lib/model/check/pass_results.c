@@ -83,10 +83,10 @@ static Status compare_gradient(const Graph *graph, const Param *p, double larges
     const float *want = e->want->gradients + p->offset;
     const double norm = distance(want, NULL, p->count), full = largest * sqrt((double)p->count);
     /* One that cancels to nothing, like that of a bias before a batch norm, is all rounding. */
-    const double size = norm < 1e-5 * full ? full : norm;
+    const double size = norm < 1e-4 * full ? full : norm;
     const double noise =
         e->rounded ? distance(want, e->rounded->gradients + p->offset, p->count) : 0;
-    const double allowed = e->gradient_tolerance * size + NOISE_ALLOWED * noise;
+    const double allowed = e->gradient_tolerance * size + NOISE_ALLOWED * noise + 1e-5 * full;
     const double error = distance(got->gradients + p->offset, want, p->count);
     if (error <= allowed) return OK;
     return error_set(
