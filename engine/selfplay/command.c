@@ -96,6 +96,8 @@ static Status publish(Selfplay *s, Error *err) {
 static Status play_into_journal(Selfplay *s, bool force, Error *err) {
     Path path;
     TRY(selfplay_journal_path(flags.out, &path, err));
+    /* This also makes the folders above a data set, which the journal goes in. */
+    TRY(output_check(flags.out, force || path_exists(path.text), err));
     TRY(selfplay_journal_open(&s->journal, &path, s->settings, force, err));
     s->resumed = (int64_t)s->journal.count;
     /* An interrupted run has put its games so far in the output. */

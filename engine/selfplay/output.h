@@ -19,7 +19,7 @@ typedef struct {
 
 /* Standard output, a pipe or a device, which takes each game as it ends and cannot be resumed. */
 bool output_is_stream(const char *path);
-/* Fails where output_open would, or if it would replace something and may not. Changes nothing. */
+/* Fails where output_open would, or if it would replace something and may not. */
 MUST_CHECK Status output_check(const char *path, bool may_replace, Error *err);
 
 /* What is at the path stays until output_commit. Close it even if this fails. */

@@ -14,7 +14,7 @@ stop_after() {
     set -m
     plykiln-engine selfplay --nodes 100 --threads 2 "${@:3}" >summary 2>log &
     pid=$!
-    while kill -0 $pid && (($(cat games* 2>/dev/null | wc -c) < $2)); do sleep 0.01; done
+    while kill -0 $pid && (($(find . -maxdepth 1 -type f -name "games*" -exec cat {} + | wc -c) < $2)); do sleep 0.01; done
     kill "-$1" $pid
     wait $pid || status=$?
     assert_equal $status $((128 + $(kill -l "$1"))) "exit after $1"
@@ -44,8 +44,8 @@ test_a_killed_run_loses_only_a_game_cut_short() {
     local games=$(($(wc -c <games.unfinished) / 50))
     selfplay --games $games -o games --json >resumed.json
     assert_json resumed.json ".resumed > 0 and .games == $games"
-    selfplay --games $games -o whole
-    cmp games/train-00000.bin whole/train-00000.bin
+    selfplay --games $games -o new/whole
+    cmp games/train-00000.bin new/whole/train-00000.bin
 }
 
 test_a_journal_of_version_1_resumes() {

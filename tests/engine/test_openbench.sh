@@ -26,7 +26,7 @@ test_genfens_starts_from_a_book() {
 }
 
 test_make_builds_one_file_with_the_net_inside() {
-    [[ -z ${PLYKILN_BIN:-} ]] || skip "the programs under test are not this checkout's"
+    [[ ${PLYKILN_BIN:-$ROOT/bin} -ef $ROOT/bin ]] || skip "the programs under test are not this checkout's"
     cp "$ROOT/tests/model/format-1-nnue.safetensors" 0A1B2C3D
     local want
     want=$(plykiln-engine bench --depth 4 --net 0A1B2C3D --json | jq .nodes)

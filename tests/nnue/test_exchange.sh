@@ -49,6 +49,9 @@ test_leoriks_nets_import_evaluate_play_and_export_unchanged() {
         plykiln-train export $width.safetensors --format bullet -o - 2>/dev/null | cmp - "$file"
     done
     assert_equal "$(printf '%s - -\n' rnb{q,1}kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR\ w | ./evaluate "$file" | xargs)" "78 3583"
+    # Training on from it must not start by clipping its weights.
+    train nnue-bullet --init-from 128.safetensors --set train.lr=1e-9
+    plykiln-train export run/last.h5 --format bullet -o - 2>/dev/null | cmp - "$file"
     plykiln-eval match 128.safetensors,nodes=2000 nnue,nodes=20 --games 4 --threads 1 --json >match.json
     assert_json match.json '.wins >= 3'
 }
@@ -105,11 +108,11 @@ test_a_net_that_runs_in_floats_says_so_at_export_and_at_load() {
 }
 
 test_mistakes_in_a_table_of_buckets_are_named() {
-    info() { plykiln-train info nnue-buckets "$@"; }
-    expect_error "lists 32 squares, but must list" info --set encoder.king_mirror=no
-    expect_error "lists '-1'" info --set 'encoder.king_buckets=0 -1'
-    expect_error "no square to bucket 0" info --set "encoder.king_buckets=$(printf '1 %.0s' {1..32})"
-    expect_error "its second input" info --set 'net.evaluation=bucket_linear(both, sparse, channels=1)'
+    local info=(plykiln-train info nnue-buckets)
+    expect_error "lists 32 squares, but must list" "${info[@]}" --set encoder.king_mirror=no
+    expect_error "lists '-1'" "${info[@]}" --set 'encoder.king_buckets=0 -1'
+    expect_error "no square to bucket 0" "${info[@]}" --set "encoder.king_buckets=$(printf '1 %.0s' {1..32})"
+    expect_error "its second input" "${info[@]}" --set 'net.evaluation=bucket_linear(both, sparse, channels=1)'
     expect_error "is for an NNUE" plykiln-train info resnet-6x64 --set quantise.qa=255
 }
 
