@@ -1,4 +1,4 @@
-"""The PyTorch reference for a plykiln config, checkpoint or net: the peer for results and for speed."""
+"""The PyTorch reference for a config, checkpoint or net: the peer for results and for speed."""
 
 import argparse
 from pathlib import Path

@@ -87,7 +87,7 @@ class BucketLinear(nn.Linear):
         outputs = node.integer("buckets") * self.channels
         super().__init__(x.shape[-1], outputs, node.flag("bias", True))
 
-    def forward(self, x: Tensor, bucket: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor, bucket: Tensor) -> Tensor:
         outputs = super().forward(x).reshape(len(x), -1, self.channels)
         return outputs.gather(1, bucket[:, None].expand(-1, 1, self.channels))[:, 0]
 
