@@ -16,7 +16,7 @@ test_wins_material_for_either_side() {
 # Each position is played from both sides, so half of the games are ours to win.
 test_mates_a_bare_king_with_queen_or_rook() {
     need_program stockfish
-    printf '%s w - -\n' 8/8/8/4k3/8/8/8/{Q6K,R6K} {q6k,r6k}/8/8/8/3K4/8/8/8 >endings.epd
+    printf '%s w - -\n' 8/8/8/5k2/8/8/8/{Q6K,R6K} {q6k,r6k}/8/8/8/3K4/8/8/8 >endings.epd
     sed -i '3,$s/ w / b /' endings.epd
     plykiln-eval match uci:plykiln-engine uci:stockfish --book endings.epd --games 8 --nodes 15000 \
         --threads 1 --json >result.json

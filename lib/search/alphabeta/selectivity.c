@@ -87,6 +87,7 @@ int prune_node(SearchNode *n) {
 bool prune_move(const SearchNode *n, Candidate c, Picker *picker) {
     /* Until some move escapes mate, every move must be tried. */
     if (score_is_loss(n->best_score)) return false;
+    if (n->is_pv && n->worker->team->job->limits->full_width_pv) return false;
     /* Sacrifices with check are how most combinations start. */
     const bool checks = move_checks_directly(n->board, c.move);
     if (checks && n->depth >= 2) return false;

@@ -54,7 +54,8 @@ static void keep_lines(void *context, const SearchStats *stats, const SearchLine
 
 /* The rating sets the depth. Of the caller's limits only the clock and the signals hold. */
 static Status search_lines(Rated *r, SearchJob *job, const MoveList *moves, int depth, Error *err) {
-    const SearchLimits limits = {.depth = depth, .signals = job->limits->signals};
+    const SearchLimits limits = {
+        .depth = depth, .full_width_pv = true, .signals = job->limits->signals};
     const SearchListener listener = {keep_lines, r};
     SearchResult result;
     r->job = *job;
