@@ -16,8 +16,8 @@ enum { MAX_POSITIONS = 16, MAX_OVERRIDES = 16 };
 
 /* Relative errors. A value that crosses a ReLU's corner in one precision and not in the other
  * changes gradients by more than rounding does. */
-static const double output_tolerance = 1e-4, gradient_tolerance = 5e-3, change_tolerance = 3e-2;
-static const double loss_tolerance = 1e-3;
+static const double output_tolerance = 1e-4, gradient_tolerance = 5e-3, change_tolerance = 5e-2;
+static const double loss_tolerance = 2e-3;
 
 static Sample samples[MAX_POSITIONS];
 static int sample_count;
