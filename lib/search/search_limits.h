@@ -23,7 +23,7 @@ typedef struct {
     int64_t clock_ms, increment_ms; /* The mover's. A clock may be zero or negative. */
     int64_t opponent_clock_ms;      /* Only for nets that see the clocks; 0 if unknown. */
     int moves_to_go;
-    /* Alpha-beta tries every move at PV nodes. A shallow search otherwise prunes the one defence. */
+    /* Alpha-beta tries every move at PV nodes. A shallow search may prune the one defence. */
     bool full_width_pv;
     const MoveList *root_moves; /* Search only these. Ignored if NULL or if none is legal. */
     SearchSignals *signals;     /* May be NULL. */
