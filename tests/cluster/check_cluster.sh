@@ -26,7 +26,7 @@ make_endless_trainer() {
     mkdir bin
     cat >bin/plykiln-train <<END
 #!/bin/bash
-exec '$(command -v plykiln-train)' "\$@" --steps "\$(<steps)"
+exec '$(command -v plykiln-train)' "\$@" --steps "\$(<steps)" \${SLURM_RESTART_COUNT:+--extend}
 END
     chmod +x bin/plykiln-train
     echo 1000000000 >steps
