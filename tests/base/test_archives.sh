@@ -31,8 +31,8 @@ test_xz_and_tar_give_the_same_games() {
     tar --format=pax -cf chunks.tar training.1.gz 'Réti.pgn.xz'
     local file
     for file in streams.xz plain.tar plain.tar.{gz,xz,zst} chunks.tar; do
-        assert_all_games $file
-        assert_all_games - < <(cat $file)
+        assert_all_games "$file"
+        assert_all_games - < <(cat "$file")
     done
 }
 
@@ -69,12 +69,12 @@ test_a_download_cut_short_gives_every_whole_game() {
     local file whole
     for file in part.{tar,tar.gz,xz,gz,zip}; do
         case $file in
-        *.gz | *.zip) gzip -dc <$file >text || true ;;
-        *) xz -dcf <$file >text || true ;;
+        *.gz | *.zip) gzip -dc <"$file" >text || true ;;
+        *) xz -dcf <"$file" >text || true ;;
         esac
         whole=$(grep -acE '(^| )(1-0|0-1|1/2-1/2|\*)$' text)
         ((whole > 30 && whole < 60))
-        moves_of $file | cmp - <(head -n "$whole" "$FIXTURES/want") || fail "$file: $(cat counts)"
+        moves_of "$file" | cmp - <(head -n "$whole" "$FIXTURES/want") || fail "$file: $(cat counts)"
         assert_contains stderr 'cut short'
     done
 }
