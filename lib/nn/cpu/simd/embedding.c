@@ -6,7 +6,12 @@
 #include "nn/cpu/simd/install.h"
 #include "nn/cpu/simd/stream.h"
 
-enum { STRIP_VECTORS = 8, STRIP = STRIP_VECTORS * LANES, POSITIONS_AHEAD = 3 };
+enum { STRIP_VECTORS = 8, STRIP = STRIP_VECTORS * LANES, POSITIONS_AHEAD = 4 };
+
+typedef struct {
+    size_t starts[MAX_BUCKETS + 1];
+    uint32_t positions[];
+} BucketOrder;
 
 typedef struct {
     const EmbeddingArgs *args;
@@ -31,9 +36,9 @@ static size_t bucket_floats(const EmbeddingArgs *a) {
 /* The state is the order of the positions. The scratch is, for each member, one bucket with the
  * factor added. */
 static WorkspaceSize needs(Backend *be, const EmbeddingArgs *a) {
-    return (WorkspaceSize){a->buckets > 1 ? tensor_rows(a->y) * sizeof(uint32_t) : 0,
-                           a->factor ? team_limit(be) * vec_padded(bucket_floats(a)) * sizeof(float)
-                                     : 0};
+    return (WorkspaceSize){
+        a->buckets > 1 ? sizeof(BucketOrder) + tensor_rows(a->y) * sizeof(uint32_t) : 0,
+        a->factor ? team_limit(be) * vec_padded(bucket_floats(a)) * sizeof(float) : 0};
 }
 
 static const int16_t *indices_at(const EmbeddingArgs *a, size_t position) {
@@ -44,19 +49,26 @@ static int bucket_at(const EmbeddingArgs *a, size_t position) {
     return embedding_bucket(*indices_at(a, position), a->vocabulary, a->buckets);
 }
 
-static EmbeddingJob plan_job(const EmbeddingArgs *a) {
+/* Backward finds this still in the node's state. */
+static void sort_by_bucket(const EmbeddingArgs *a) {
     const size_t positions = tensor_rows(a->y);
-    EmbeddingJob job = {a, (size_t)(a->vocabulary / a->buckets), .starts = {0, positions}};
-    if (a->buckets == 1) return job;
+    BucketOrder *sorted = a->workspace.state;
     size_t next[MAX_BUCKETS] = {0};
     for (size_t i = 0; i < positions; i++) next[bucket_at(a, i)]++;
+    sorted->starts[0] = 0;
     for (int b = 0; b < a->buckets; b++) {
-        job.starts[b + 1] = job.starts[b] + next[b];
-        next[b] = job.starts[b];
+        sorted->starts[b + 1] = sorted->starts[b] + next[b];
+        next[b] = sorted->starts[b];
     }
-    uint32_t *order = a->workspace.state;
-    for (size_t i = 0; i < positions; i++) order[next[bucket_at(a, i)]++] = (uint32_t)i;
-    job.order = order;
+    for (size_t i = 0; i < positions; i++) sorted->positions[next[bucket_at(a, i)]++] = (uint32_t)i;
+}
+
+static EmbeddingJob plan_job(const EmbeddingArgs *a) {
+    EmbeddingJob job = {a, (size_t)(a->vocabulary / a->buckets), .starts = {0, tensor_rows(a->y)}};
+    if (a->buckets == 1) return job;
+    const BucketOrder *sorted = a->workspace.state;
+    job.order = sorted->positions;
+    for (int b = 0; b <= a->buckets; b++) job.starts[b] = sorted->starts[b];
     return job;
 }
 
@@ -217,6 +229,7 @@ static size_t team_size(const Backend *be, const EmbeddingArgs *a) {
 }
 
 static void forward(Backend *be, const EmbeddingArgs *a) {
+    if (a->buckets > 1) sort_by_bucket(a);
     const EmbeddingJob job = plan_job(a);
     team_run(team_size(be, a), forward_share, &job);
 }
