@@ -55,7 +55,7 @@ const Option frame_options[] = {
     {"rpc-timeout", 0, "TIME", "For one request (default 30s)",
      OPTION_DURATION(&flags.rpc_timeout_s)},
     {"retries", 0, "N", "Of a request that fails (default 8)", OPTION_INT(&flags.retries, 0, 1e6)},
-    {"log-blocks", 0, "N", "Blocks to search in one request for events (default 2000)",
+    {"log-blocks", 0, "N", "The most blocks to search at once for events (default 2000)",
      OPTION_INT(&flags.log_blocks, 1, 1e9)},
     {0},
 };
@@ -200,6 +200,8 @@ Status frame_run(Invocation *call, SessionUse use, Status (*work)(ChainJob *job,
     TRY(read_flags(keys_dir.text, &options, err));
     Status status = session_open(&job.session, &options, use, err);
     if (status == OK) status = work(&job, err);
+    if (status != OK && job.session.transactions > job.session.wakes)
+        error_prefix(err, status, "a transaction was mined, but what followed failed");
     if (status == OK) status = deliver(&job, use, err);
     json_decref(job.report);
     session_close(&job.session);

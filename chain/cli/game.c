@@ -1,11 +1,14 @@
 /* game.c: the commands of a player in a two-player game. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "chain/cli/commands.h"
 #include "chain/cli/flags.h"
 #include "chain/client/duty.h"
 #include "engine/core/move_input.h"
+
+enum { LOOKS_FOR_MOVE = 20 };
 
 static struct {
     const char *opponent;
@@ -17,7 +20,7 @@ typedef Status (*Action)(ChainJob *job, Duties *duties, Error *err);
 static Action action; /* The running command's. */
 
 static Status do_duties(Duties *duties, Error *err) {
-    return session_drive(duties->seat.session, duty_step, duties, false, err);
+    return drive_while_due(duties->seat.session, duty_step, duties, err);
 }
 
 static Status act_and_report(ChainJob *job, Duties *duties, Error *err) {
@@ -122,6 +125,18 @@ static Status check_turn(const Seat *seat, Error *err) {
                      color_name(game_state_mover(state)));
 }
 
+/* A receipt may come from one node of a pool and the state from another, or its block may be gone.
+ */
+static Status see_move_on_chain(Seat *seat, Error *err) {
+    const uint32_t ply = seat->state.ply;
+    for (int look = 0; look < LOOKS_FOR_MOVE; look++) {
+        TRY(seat_refresh(seat, err));
+        if (seat->state.ply > ply || seat->state.stage == STAGE_OVER) return OK;
+        session_pause(seat->session);
+    }
+    return error_set(err, ERR_NODE, "the chain does not show the move; run the same command again");
+}
+
 static Status send_typed_move(Seat *seat, const char *text, Word intent, Game *game, Error *err) {
     TRY(seat_refresh(seat, err));
     if (seat_owes_salt(seat)) {
@@ -136,13 +151,13 @@ static Status send_typed_move(Seat *seat, const char *text, Word intent, Game *g
     TRY(check_turn(seat, err));
     Move move;
     TRY(move_input_read(game_board(game), text, strlen(text), &move, err));
-    return seat_move(seat, game_board(game), move, intent, err);
+    TRY(seat_move(seat, game_board(game), move, intent, err));
+    return see_move_on_chain(seat, err);
 }
 
 /* A last move leaves an opening or a seed owed, and each has a deadline. */
 static Status wind_up_if_ended(Duties *duties, Game *game, Error *err) {
     Seat *seat = &duties->seat;
-    TRY(seat_refresh(seat, err));
     TRY(seat_known_game(seat, game, err));
     return game_ending(game) == GAME_ONGOING ? OK : do_duties(duties, err);
 }
@@ -153,7 +168,8 @@ static Status make_move(ChainJob *job, Duties *duties, Error *err) {
     TRY(frame_recover_move(job, CONTRACT_GAMES, &intent, &is_sent, err));
     Game game = {0};
     Status status =
-        is_sent ? OK : send_typed_move(&duties->seat, job->call->operands[1], intent, &game, err);
+        is_sent ? seat_refresh(&duties->seat, err)
+                : send_typed_move(&duties->seat, job->call->operands[1], intent, &game, err);
     if (status == OK) status = wind_up_if_ended(duties, &game, err);
     game_free(&game);
     return status;
@@ -183,7 +199,7 @@ static Status claim_dues(ChainJob *job, Duties *duties, Error *err) {
     /* Not by default: a game that the secret would have won may be voided without it. */
     duties->seat.does_without_secret = job->call->force;
     TRY(do_duties(duties, err));
-    if (job->session.transactions == 0) log_info("There is nothing to claim now");
+    if (job->session.transactions == job->session.wakes) log_info("There is nothing to claim now");
     return OK;
 }
 
@@ -270,13 +286,35 @@ const Command command_chain_resign = {
     .run = run_resign,
 };
 
+/* Unseen, the turn can pass once each way, and a window follows the end. An offer has no limit. */
+static void note_how_long_needed(const Seat *seat) {
+    const GameState *state = &seat->state;
+    Session *s = seat->session;
+    const double rest_s = (double)state->players[WHITE].clock_s +
+                          (double)state->players[BLACK].clock_s + state->terms.increment_s +
+                          2.0 * state->terms.window_s;
+    const bool is_offer = state->stage == STAGE_SEATING && state->deadline_s == 0;
+    s->needed_until_s =
+        is_offer ? 0 : clock_now_s() + (double)blocks_time_left_s(s, state->deadline_s) + rest_s;
+}
+
+static Status play_step(void *subject, Turn *step, Error *err) {
+    Duties *duties = subject;
+    Seat *seat = &duties->seat;
+    if (!seat_is_taken(seat)) TRY(sit_down(seat, err));
+    TRY(duty_step(duties, step, err));
+    note_how_long_needed(seat);
+    return OK;
+}
+
 static Status play_with(Chooser *chooser, Duties *duties, Error *err) {
-    TRY(sit_down(&duties->seat, err));
+    TRY(seat_refresh(&duties->seat, err));
+    note_how_long_needed(&duties->seat);
     const ChooserOptions *options = &chooser->options;
     if (duties->seat.state.terms.is_seeded && (options->movetime_ms || options->search.threads > 1))
         log_warning("moves chosen by time or with several threads will not pass an audit");
     duties->chooser = chooser;
-    return session_drive(duties->seat.session, duty_step, duties, true, err);
+    return drive_to_the_end(duties->seat.session, play_step, duties, err);
 }
 
 static Status play_game(ChainJob *job, Duties *duties, Error *err) {

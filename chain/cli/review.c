@@ -24,9 +24,11 @@ typedef struct {
     const Game *game;
 } GameExport;
 
-static Status read_date(Session *s, uint64_t block, char date[16], Error *err) {
+static Status read_date(Session *s, uint64_t evm_number, char date[16], Error *err) {
+    uint64_t block;
     ChainBlock found;
-    TRY(session_read_block(s, word_quantity(word_from_u64(block)).text, &found, err));
+    TRY(blocks_locate(s, evm_number, &block, err));
+    TRY(blocks_read(s, block, &found, err));
     struct tm fields;
     const time_t when = (time_t)found.time_s;
     if (!gmtime_r(&when, &fields) || !strftime(date, 16, "%Y.%m.%d", &fields))

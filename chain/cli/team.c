@@ -148,7 +148,7 @@ static Status play_game(ChainJob *job, TeamGame *game, Error *err) {
     Status status = flags_open_chooser(job->call, &chooser, err);
     if (status == OK) status = pay_stake(job, game, err);
     game->chooser = &chooser;
-    if (status == OK) status = session_drive(&job->session, team_step, game, true, err);
+    if (status == OK) status = drive_to_the_end(&job->session, team_step, game, err);
     game->chooser = NULL;
     chooser_close(&chooser);
     return status;
@@ -188,7 +188,7 @@ const Command command_chain_team_status = {
 };
 
 static Status do_duties(ChainJob *job, TeamGame *game, Error *err) {
-    return session_drive(&job->session, team_step, game, false, err);
+    return drive_while_due(&job->session, team_step, game, err);
 }
 
 static Status run_claim(Invocation *call, Error *err) {

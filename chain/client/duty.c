@@ -7,14 +7,19 @@
 #include "chess/move_text.h"
 
 static bool is_late(const Seat *seat) {
-    return session_may_be_past(seat->session, seat->state.deadline_s);
+    return blocks_are_past(seat->session, seat->state.deadline_s);
 }
 
 static Status claim_if_late(Seat *seat, const char *signature, Turn *step, Error *err) {
-    bool claimed = false;
+    const GameState *state = &seat->state;
+    /* A move that nobody opens puts the claim off for a window. */
+    const bool is_put_off = state->stage == STAGE_PLAYING && state->is_pending && is_late(seat);
+    const uint64_t due_s = state->deadline_s + (is_put_off ? state->terms.window_s : 0);
+    bool acted;
+    TRY(blocks_wake(seat->session, due_s, state->terms.window_s, &acted, err));
     const ContractCall call = {CONTRACT_GAMES, signature, ABI_ARGUMENTS(abi_u64(seat->id))};
-    if (is_late(seat)) TRY(session_try(seat->session, &call, &claimed, err));
-    *step = claimed ? STEP_ACTED : STEP_WAITING;
+    if (!acted && is_late(seat)) TRY(session_try(seat->session, &call, &acted, err));
+    *step = acted ? STEP_ACTED : STEP_WAITING;
     return OK;
 }
 
@@ -45,8 +50,8 @@ static Status choose_and_move(Duties *d, Game *game, Error *err) {
     Move move;
     TRY(seat_known_game(seat, game, err));
     TRY(find_draw(d, &draw, err));
-    TRY(chooser_pick(d->chooser, game, draw, seat->state.deadline_s - seat->session->tip.time_s + 1,
-                     &move, err));
+    TRY(chooser_pick(d->chooser, game, draw,
+                     blocks_time_left_s(seat->session, seat->state.deadline_s), &move, err));
     TRY(seat_move(seat, game_board(game), move, (Word){0}, err));
     char san[MOVE_TEXT_SIZE];
     move_to_san(game_board(game), move, san);
@@ -62,10 +67,10 @@ static Status must_open(Duties *d, Game *game, bool *must, Error *err) {
     bool can_read;
     TRY(seat_can_read_pending(seat, &can_read, err));
     *must = can_read && is_late(seat);
-    if (*must || !can_read || d->plies_seen == seat->state.ply) return OK;
+    if (*must || !can_read || memcmp(&d->seen, &seat->state.sealed, sizeof d->seen) == 0) return OK;
     TRY(seat_known_game(seat, game, err));
     *must = game_ending(game) != GAME_ONGOING;
-    if (!*must) d->plies_seen = seat->state.ply;
+    if (!*must) d->seen = seat->state.sealed;
     return OK;
 }
 
@@ -76,7 +81,7 @@ static Status step_in_play(Duties *d, Game *game, Turn *step, Error *err) {
     if (opens) return seat_open_pending(seat, err);
     TRY(claim_if_late(seat, "claim_timeout(uint256)", step, err));
     if (*step == STEP_ACTED || !d->chooser || (int)game_state_mover(&seat->state) != seat->side ||
-        seat->session->tip.time_s > seat->state.deadline_s)
+        is_late(seat))
         return OK;
     *step = STEP_ACTED;
     return choose_and_move(d, game, err);

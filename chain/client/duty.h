@@ -2,13 +2,14 @@
  * That is why a run can stop anywhere and another carry on. */
 #pragma once
 #include "chain/client/chooser.h"
+#include "chain/client/drive.h"
 #include "chain/client/seat.h"
 
 typedef struct {
     Seat seat;
     /* NULL does only the duties: salts, openings, timeouts, seeds and deposits. */
     Chooser *chooser;
-    uint32_t plies_seen; /* Sent by the time that the pending move was last looked at. */
+    SealedMove seen; /* The last pending move that was found not to end the game. */
 } Duties;
 
 /* A Stepper, for Duties. With a chooser it also takes a seat that is free or in its name. */

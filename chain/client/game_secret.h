@@ -7,7 +7,7 @@
 
 typedef struct {
     SecretBytes root; /* Empty until it is loaded. */
-    bool is_missing;  /* Why secret_store_load failed, if it did. */
+    bool is_missing;  /* Why secret_store_find failed, if it did. */
 } GameSecret;
 
 /* Free the secret even if these fail. */

@@ -67,7 +67,7 @@ static void read_fields(AbiReader *r, GameState *state) {
     state->deadline_s = abi_read_u64(r, INT64_MAX);
     state->draw_offers = (int)abi_read_u64(r, 3);
     state->record.created_block = abi_read_u64(r, INT64_MAX);
-    abi_read_address(r); /* The creator. */
+    state->creator = abi_read_address(r);
     abi_read_fixed(r, &state->sealed, sizeof state->sealed);
     read_player(r, &state->players[WHITE]);
     read_player(r, &state->players[BLACK]);
@@ -75,16 +75,29 @@ static void read_fields(AbiReader *r, GameState *state) {
 
 Status game_state_read(Session *s, uint64_t id, GameState *state, Error *err) {
     AbiReader r;
-    *state = (GameState){.record.id = id};
+    GameState now = {.record.id = id};
     const ContractCall call = {CONTRACT_GAMES, "game(uint256)", ABI_ARGUMENTS(abi_u64(id))};
     const Status status = session_view(s, &call, &r, err);
     if (status != ERR_REFUSED) {
         TRY(status);
-        read_fields(&r, state);
+        read_fields(&r, &now);
         TRY(session_check_reader(&r, "game", err));
     }
-    if (state->stage == 0) return error_set(err, ERR_FORMAT, "there is no game %" PRIu64, id);
-    return session_read_tip(s, err);
+    /* One that was there is only out of this node's sight, or between two blocks. */
+    if (now.stage == 0)
+        return error_set(err, state->stage ? ERR_NODE : ERR_FORMAT, "there is no game %" PRIu64,
+                         id);
+    TRY(blocks_read_tip(s, err));
+    *state = now;
+    return OK;
+}
+
+bool game_state_is_same_game(const GameState *a, const GameState *b) {
+    Word terms[2][TERMS_WORDS];
+    terms_encode(&a->terms, terms[0]);
+    terms_encode(&b->terms, terms[1]);
+    return address_equal(a->creator, b->creator) &&
+           memcmp(terms[0], terms[1], sizeof terms[0]) == 0;
 }
 
 const char *game_stage_name(GameStage stage) {

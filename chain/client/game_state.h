@@ -1,8 +1,8 @@
 /* game_state.h: a two-player game as the contract `Games` holds it. */
 #pragma once
+#include "chain/client/blocks.h"
 #include "chain/client/position.h"
 #include "chain/client/seal.h"
-#include "chain/client/session.h"
 
 #define TERMS_TYPE "(uint96,uint96,uint32,uint32,uint32,bool,bool)"
 enum { TERMS_WORDS = 7 };
@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     PublicRecord record;
     Terms terms;
+    Address creator;
     GameStage stage;
     uint32_t ply;    /* Moves sent, a pending one included. */
     bool is_pending; /* The last of them is still sealed. */
@@ -52,8 +53,10 @@ Terms terms_read(AbiReader *r);
 json_t *terms_json(const Terms *terms);
 Word terms_price_wei(const Terms *terms); /* What a player pays to sit down. */
 
-/* Reads the session's tip too. */
+/* Reads the session's tip too. `state` is zeroed, or is the last reading, which a failure keeps. */
 MUST_CHECK Status game_state_read(Session *s, uint64_t id, GameState *state, Error *err);
+/* By its creator and terms. */
+bool game_state_is_same_game(const GameState *a, const GameState *b);
 static inline Color game_state_mover(const GameState *state) { return (Color)(state->ply % 2); }
 const char *game_stage_name(GameStage stage);
 

@@ -10,7 +10,8 @@ enum { ENDING_LAST = ENDING_ABANDONED };
 
 /* What `Games` and `Teams` both say of a game's progress. */
 typedef struct {
-    uint64_t id, created_block;
+    uint64_t id;
+    uint64_t created_block; /* As the contract saw it: see blocks_locate. */
     uint32_t public_plies;
     Word board; /* After those plies. */
     ChainResult result;

@@ -28,7 +28,14 @@ void seat_close(Seat *seat) {
 }
 
 Status seat_refresh(Seat *seat, Error *err) {
+    const GameState before = seat->state;
     TRY(game_state_read(seat->session, seat->id, &seat->state, err));
+    seat->is_renumbered = before.stage != 0 && !game_state_is_same_game(&before, &seat->state);
+    if (seat->is_renumbered)
+        return error_set(err, ERR_FORMAT,
+                         "the chain was reorganised, and game %" PRIu64
+                         " is now another game; look for yours under the ids beside it",
+                         seat->id);
     const Address own = seat->session->account.address;
     seat->side = NO_SIDE;
     for (int side = WHITE; side <= BLACK && !address_is_zero(own); side++)
@@ -51,8 +58,41 @@ Status seat_check_taken(const Seat *seat, Error *err) {
                      address_text(seat->session->account.address).text, seat->id);
 }
 
+static Status public_key(const GameSecret *secret, uint64_t ply, Coordinates *key, Error *err) {
+    Word x;
+    Point point;
+    game_secret_key(secret, ply, &x);
+    const bool made = point_from_scalar(&x, &point);
+    sodium_memzero(&x, sizeof x);
+    if (!made) return error_set(err, ERR_NUMERIC, "the game's secret gives no key");
+    *key = point_coordinates(&point);
+    return OK;
+}
+
+static Word seed_commitment(const GameSecret *secret, Address player) {
+    Word seed;
+    game_secret_seed(secret, &seed);
+    const Word commitment = randomness_commitment(&seed, player);
+    sodium_memzero(&seed, sizeof seed);
+    return commitment;
+}
+
+/* A SecretTest: whether the contract holds this secret's commitment, or its latest key. */
+static bool fits_seat(const GameSecret *secret, const void *subject) {
+    const Seat *seat = subject;
+    const GameState *state = &seat->state;
+    const PlayerState *own = &state->players[seat->side];
+    if (state->terms.is_seeded)
+        return word_equal(seed_commitment(secret, own->address), own->seed_commitment);
+    const bool is_to_reply = state->ply > 0 && (int)game_state_mover(state) == seat->side;
+    Coordinates key;
+    return public_key(secret, state->ply - is_to_reply, &key, NULL) == OK &&
+           memcmp(&key, &own->key, sizeof key) == 0;
+}
+
 Status seat_load_secret(Seat *seat, Error *err) {
-    return secret_store_load(seat->session, CONTRACT_GAMES, seat->id, !seat_is_taken(seat),
+    TRY(seat_check_taken(seat, err));
+    return secret_store_find(seat->session, CONTRACT_GAMES, seat->id, fits_seat, seat,
                              &seat->secret, err);
 }
 
@@ -71,22 +111,8 @@ Status seat_can_read_pending(Seat *seat, bool *can, Error *err) {
     return seat->state.is_pending && seat_is_taken(seat) ? seat_has_secret(seat, can, err) : OK;
 }
 
-static Status public_key(const GameSecret *secret, uint64_t ply, Coordinates *key, Error *err) {
-    Word x;
-    Point point;
-    game_secret_key(secret, ply, &x);
-    const bool made = point_from_scalar(&x, &point);
-    sodium_memzero(&x, sizeof x);
-    if (!made) return error_set(err, ERR_NUMERIC, "the game's secret gives no key");
-    *key = point_coordinates(&point);
-    return OK;
-}
-
 static Status make_entry(const GameSecret *secret, Address player, Entry *entry, Error *err) {
-    Word seed;
-    game_secret_seed(secret, &seed);
-    entry->seed_commitment = randomness_commitment(&seed, player);
-    sodium_memzero(&seed, sizeof seed);
+    entry->seed_commitment = seed_commitment(secret, player);
     return public_key(secret, 0, &entry->key, err);
 }
 
@@ -117,7 +143,7 @@ Status seat_join(Seat *seat, Error *err) {
         return error_set(err, ERR_FORMAT, "game %" PRIu64 " has no seat for %s", seat->id,
                          address_text(seat->session->account.address).text);
     Entry entry;
-    TRY(seat_load_secret(seat, err));
+    TRY(secret_store_renew(seat->session, CONTRACT_GAMES, seat->id, &seat->secret, err));
     TRY(make_entry(&seat->secret, seat->session->account.address, &entry, err));
     const ContractCall call = {CONTRACT_GAMES, "join(uint256," ENTRY_TYPE ")",
                                ABI_ARGUMENTS(abi_u64(seat->id), abi_fixed(&entry, sizeof entry)),

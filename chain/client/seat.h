@@ -14,7 +14,8 @@ typedef struct {
     int side; /* The Color that bears the account's address, seated or not; or NO_SIDE. */
     ScoreSheet sheet;
     GameSecret secret;
-    bool does_without_secret;      /* See seat_has_secret. */
+    bool does_without_secret; /* See seat_has_secret. */
+    bool is_renumbered;       /* Why seat_refresh failed: the id is now that of another game. */
     uint64_t moves_sent, move_gas; /* The gas includes openings that no move carried. */
 } Seat;
 

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <sodium.h>
 
 #include "base/log.h"
 #include "chain/evm/keccak.h"
@@ -36,42 +37,69 @@ static Status look_up_id(Session *s, Contract contract, const GameSecret *secret
     return session_check_reader(&r, "id_of", err);
 }
 
-static Status adopt_if_it_made(Session *s, const char *name, uint64_t id, const char *to,
-                               Error *err) {
-    Path from;
-    GameSecret secret = {0};
-    uint64_t made = 0;
-    TRY(path_format(&from, err, "%s/%s", s->dir.text, name));
-    Status status = game_secret_read(from.text, &s->account, &secret, err);
-    if (status == OK) status = look_up_id(s, CONTRACT_GAMES, &secret, &made, err);
-    game_secret_free(&secret);
-    if (status != OK || made != id || rename(from.text, to) == 0) return status;
-    return error_errno(err, "%s: cannot rename", from.text);
+/* No secret is ever overwritten: a transaction made from it may yet be mined. */
+static Status set_aside(const Session *s, const char *path, Error *err) {
+    if (!path_exists(path)) return OK;
+    Path aside;
+    uint64_t name;
+    randombytes_buf(&name, sizeof name);
+    TRY(path_format(&aside, err, "%s/aside-%016" PRIx64 SUFFIX, s->dir.text, name));
+    return rename(path, aside.text) == 0 ? OK : error_errno(err, "%s: cannot rename", path);
 }
 
-/* For a game whose `start` was cut off before it learnt the id. */
-static Status search_unnumbered(Session *s, uint64_t id, const char *to, Error *err) {
-    DIR *dir = opendir(s->dir.text);
-    if (!dir) return OK;
-    Status status = OK;
-    for (const struct dirent *entry; status == OK && !path_exists(to) && (entry = readdir(dir));)
-        if (strncmp(entry->d_name, UNNUMBERED, strlen(UNNUMBERED)) == 0 &&
-            path_has_suffix(entry->d_name, SUFFIX))
-            status = adopt_if_it_made(s, entry->d_name, id, to, err);
-    closedir(dir);
+Status secret_store_renew(Session *s, Contract contract, uint64_t id, GameSecret *secret,
+                          Error *err) {
+    if (secret->root.bytes) return OK;
+    Path path;
+    TRY(numbered_path(s, contract, id, &path, err));
+    TRY(session_recover(s, (Word){0}, &(bool){false}, err));
+    TRY(set_aside(s, path.text, err));
+    return game_secret_create(path.text, &s->account, secret, err);
+}
+
+Status secret_store_find_or_make(Session *s, Contract contract, uint64_t id, GameSecret *secret,
+                                 Error *err) {
+    if (secret->root.bytes) return OK;
+    Path path;
+    TRY(numbered_path(s, contract, id, &path, err));
+    return read_or_create(s, path.text, secret, err);
+}
+
+/* Leaves the secret loaded only if it fits. */
+static Status try_file(const Session *s, const char *path, SecretTest fits, const void *subject,
+                       GameSecret *secret, Error *err) {
+    const Status status = game_secret_read(path, &s->account, secret, err);
+    if (status != OK || (fits && !fits(secret, subject))) game_secret_free(secret);
     return status;
 }
 
-Status secret_store_load(Session *s, Contract contract, uint64_t id, bool may_create,
-                         GameSecret *secret, Error *err) {
-    if (secret->root.bytes) return OK;
+/* Files what it finds under `to`. Other games' damaged secrets are not this one's concern. */
+static Status search_folder(const Session *s, const char *to, SecretTest fits, const void *subject,
+                            GameSecret *secret, Error *err) {
+    DIR *dir = opendir(s->dir.text);
+    if (!dir) return OK;
+    Path from = {0};
+    for (const struct dirent *entry; !secret->root.bytes && (entry = readdir(dir));)
+        if (path_has_suffix(entry->d_name, SUFFIX) &&
+            path_format(&from, err, "%s/%s", s->dir.text, entry->d_name) == OK)
+            try_file(s, from.text, fits, subject, secret, err);
+    closedir(dir);
+    if (!secret->root.bytes || strcmp(from.text, to) == 0) return OK;
+    TRY(set_aside(s, to, err));
+    return rename(from.text, to) == 0 ? OK : error_errno(err, "%s: cannot rename", from.text);
+}
+
+Status secret_store_find(Session *s, Contract contract, uint64_t id, SecretTest fits,
+                         const void *subject, GameSecret *secret, Error *err) {
+    if (secret->root.bytes && (!fits || fits(secret, subject))) return OK;
+    game_secret_free(secret);
     Path path;
     TRY(session_unlock(s, err));
     TRY(numbered_path(s, contract, id, &path, err));
-    if (may_create && !path_exists(path.text)) return read_or_create(s, path.text, secret, err);
-    if (contract == CONTRACT_GAMES) TRY(search_unnumbered(s, id, path.text, err));
-    if (path_exists(path.text)) return game_secret_read(path.text, &s->account, secret, err);
-    secret->is_missing = true;
+    if (path_exists(path.text)) TRY(try_file(s, path.text, fits, subject, secret, err));
+    if (!secret->root.bytes && fits) TRY(search_folder(s, path.text, fits, subject, secret, err));
+    secret->is_missing = !secret->root.bytes;
+    if (!secret->is_missing) return OK;
     return error_set(err, ERR_IO, "%s: this game's secret is missing; only a backup can restore it",
                      path.text);
 }
@@ -102,10 +130,12 @@ static Status carry_out(Session *s, Creation *creation, ContractCall call, Error
         TRY(look_up_id(s, creation->contract, &creation->secret, &creation->id, err));
     }
     if (creation->id == 0)
-        return error_set(err, ERR_IO, "the node does not show it yet; run the same command again");
+        return error_set(err, ERR_NODE,
+                         "the node does not show it yet; run the same command again");
     if (creation->contract != CONTRACT_GAMES) return OK;
     Path path;
     TRY(numbered_path(s, creation->contract, creation->id, &path, err));
+    TRY(set_aside(s, path.text, err));
     return game_secret_copy(s->unfinished_creation.text, path.text, err);
 }
 

@@ -4,9 +4,21 @@
 #include "chain/client/game_secret.h"
 #include "chain/client/session.h"
 
-/* Does nothing to one that is loaded. Free the secret even on failure. */
-MUST_CHECK Status secret_store_load(Session *s, Contract contract, uint64_t id, bool may_create,
-                                    GameSecret *secret, Error *err);
+/* Free the secret even if these fail. */
+
+/* Makes the secret for a game that the account is about to join, unless one is loaded. One that is
+ * already filed under the id may have been made public in another game of that id, so it is set
+ * aside, where secret_store_find can still come upon it. */
+MUST_CHECK Status secret_store_renew(Session *s, Contract contract, uint64_t id, GameSecret *secret,
+                                     Error *err);
+/* Keeps a loaded secret that fits, or loads the one under the id. If that does not fit, as when a
+ * reorganisation has renumbered games, it looks through the folder. A NULL test passes any. */
+typedef bool (*SecretTest)(const GameSecret *secret, const void *subject);
+MUST_CHECK Status secret_store_find(Session *s, Contract contract, uint64_t id, SecretTest fits,
+                                    const void *subject, GameSecret *secret, Error *err);
+/* Loads the one under the id, or makes it. */
+MUST_CHECK Status secret_store_find_or_make(Session *s, Contract contract, uint64_t id,
+                                            GameSecret *secret, Error *err);
 
 /* Makes a game, a team game or a tournament once, however often the command is run again. */
 typedef struct {

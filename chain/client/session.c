@@ -1,13 +1,12 @@
 #include "chain/client/session.h"
 
 #include <inttypes.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/private_file.h"
 
-enum { REFUSALS_IN_A_ROW = 3, FIRST_PAUSE_FRACTION = 16 };
+enum { FIRST_PAUSE_FRACTION = 16 };
 
 static Status connect_to_chain(Session *s, Error *err) {
     const SessionOptions *o = &s->options;
@@ -85,6 +84,7 @@ static void count_receipt(Session *s) {
     s->transactions++;
     s->gas_used += s->receipt.gas_used;
     s->pause_s = 0;
+    s->reverts = 0;
 }
 
 Status session_recover(Session *s, Word intent, bool *found, Error *err) {
@@ -95,9 +95,9 @@ Status session_recover(Session *s, Word intent, bool *found, Error *err) {
 
 Status session_settle(Session *s, Error *err) {
     bool found;
-    TRY(session_recover(s, (Word){0}, &found, err));
+    const Status status = session_recover(s, (Word){0}, &found, err);
     sender_finish(s->sender);
-    return OK;
+    return status;
 }
 
 static Status encode(Session *s, const ContractCall *call, Error *err) {
@@ -129,12 +129,15 @@ Status session_view_addresses(Session *s, const ContractCall *call, Address *lis
 
 Status session_check_reader(const AbiReader *reader, const char *what, Error *err) {
     if (!reader->failed) return OK;
-    return error_set(err, ERR_FORMAT, "%s: the node's answer is cut short or out of range", what);
+    return error_set(err, ERR_NODE, "%s: the node's answer is cut short or out of range", what);
 }
 
 Status session_send_request(Session *s, const TransactionRequest *request, Error *err) {
-    const Status status = sender_send(s->sender, request, &s->receipt, err);
+    TransactionRequest sent = *request;
+    sent.is_watched |= s->is_unattended;
+    const Status status = sender_send(s->sender, &sent, &s->receipt, err);
     if (status == OK) count_receipt(s);
+    s->reverts += status == ERR_REFUSED && s->receipt.is_reverted;
     if (word_is_zero(request->intent)) sender_finish(s->sender);
     return status;
 }
@@ -152,41 +155,8 @@ Status session_try(Session *s, const ContractCall *call, bool *done, Error *err)
     return status == ERR_REFUSED ? OK : status;
 }
 
-Status session_read_block(Session *s, const char *name, ChainBlock *out, Error *err) {
-    json_t *block;
-    TRY(rpc_call(s->rpc, "eth_getBlockByNumber", json_pack("[s, b]", name, 0), &block, err));
-    const bool parsed = rpc_field_u64(block, "number", &out->number) &&
-                        rpc_field_u64(block, "timestamp", &out->time_s);
-    json_decref(block);
-    return parsed ? OK : error_set(err, ERR_FORMAT, "the node gave no block %s", name);
-}
-
-Status session_read_tip(Session *s, Error *err) {
-    return session_read_block(s, "latest", &s->tip, err);
-}
-
-bool session_may_be_past(const Session *s, uint64_t deadline_s) {
-    return deadline_s != 0 && MAX(s->tip.time_s, (uint64_t)time(NULL)) > deadline_s;
-}
-
 void session_pause(Session *s) {
     const double poll_s = s->options.poll_s;
     s->pause_s = CLAMP(2 * s->pause_s, poll_s / FIRST_PAUSE_FRACTION, poll_s);
     clock_sleep_s(s->pause_s);
-}
-
-Status session_drive(Session *s, Stepper stepper, void *subject, bool waits, Error *err) {
-    TRY(session_settle(s, err));
-    for (int refusals = 0;;) {
-        Turn step = STEP_WAITING;
-        const Status status = stepper(subject, &step, err);
-        refusals = status == ERR_REFUSED ? refusals + 1 : 0;
-        if (status != OK && (status != ERR_REFUSED || refusals > REFUSALS_IN_A_ROW)) return status;
-        if (status != OK)
-            clock_sleep_s(s->options.poll_s);
-        else if (step == STEP_DONE || (step == STEP_WAITING && !waits))
-            return OK;
-        else if (step == STEP_WAITING)
-            session_pause(s);
-    }
 }

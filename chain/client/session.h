@@ -23,6 +23,7 @@ typedef enum {
 
 typedef struct {
     uint64_t number, time_s;
+    uint64_t evm_number; /* What contracts see as block.number. On Arbitrum, the L1 height. */
 } ChainBlock;
 
 typedef struct {
@@ -35,6 +36,14 @@ typedef struct {
     ChainBlock tip;  /* The latest, when it was last read. */
     Receipt receipt; /* Of the last transaction. */
     uint64_t transactions, gas_used;
+    uint64_t wakes;        /* The transactions among those that only made a block. */
+    int reverts;           /* Transactions that were paid for in vain, since one succeeded. */
+    int64_t clock_skew_s;  /* The chain's time less this machine's, as far as is known. */
+    uint64_t log_span;     /* Blocks that the node is thought to search at once. 0: the option's. */
+    bool makes_own_blocks; /* As against one for each transaction, as far as has been seen. */
+    bool is_unattended;    /* Under drive_to_the_end. */
+    double
+        needed_until_s; /* By clock_now_s: no clock of the account's can run later. 0: unknown. */
     Path unfinished_creation; /* See session_finish. */
     double pause_s;
     Buffer call, reply;
@@ -75,17 +84,5 @@ MUST_CHECK Status session_send_request(Session *s, const TransactionRequest *req
 /* For a call that someone else may make first, or that may be early: a refusal is no failure. */
 MUST_CHECK Status session_try(Session *s, const ContractCall *call, bool *done, Error *err);
 
-MUST_CHECK Status session_read_block(Session *s, const char *name, ChainBlock *out, Error *err);
-MUST_CHECK Status session_read_tip(Session *s, Error *err);
-/* By the latest block or by this machine's clock, since an idle chain makes no blocks. The contract
- * has the last word. A deadline of 0 is none. */
-bool session_may_be_past(const Session *s, uint64_t deadline_s);
 /* Sleeps a little longer each time since the last transaction, up to the polling interval. */
 void session_pause(Session *s);
-
-typedef enum { STEP_ACTED, STEP_WAITING, STEP_DONE } Turn;
-/* Reads the chain's state, and sends at most one transaction. */
-typedef Status (*Stepper)(void *subject, Turn *step, Error *err);
-/* Steps until done or, unless `waits`, until there is nothing to do for now. A refused step is
- * tried again a few times, since the state may have changed under it. */
-MUST_CHECK Status session_drive(Session *s, Stepper stepper, void *subject, bool waits, Error *err);

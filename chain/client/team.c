@@ -72,13 +72,14 @@ Status team_refresh(TeamGame *game, Error *err) {
                                ABI_ARGUMENTS(abi_u64(game->id))};
     const Status status = session_view(game->session, &call, &r, err);
     if (status == ERR_REFUSED)
-        return error_set(err, ERR_FORMAT, "there is no team game %" PRIu64, game->id);
+        return error_set(err, game->stage ? ERR_NODE : ERR_FORMAT, "there is no team game %" PRIu64,
+                         game->id);
     TRY(status);
     read_fields(&r, game);
     TRY(session_check_reader(&r, "team_game", err));
     TRY(read_team(game, WHITE, err));
     TRY(read_team(game, BLACK, err));
-    return session_read_tip(game->session, err);
+    return blocks_read_tip(game->session, err);
 }
 
 Status team_update_sheet(TeamGame *game, Error *err) {

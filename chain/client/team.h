@@ -1,6 +1,8 @@
 /* team.h: an account's view of a team game, whose moves are decided by sealed ballots. */
 #pragma once
+#include "chain/client/blocks.h"
 #include "chain/client/chooser.h"
+#include "chain/client/drive.h"
 #include "chain/client/score_sheet.h"
 #include "chain/client/secret_store.h"
 

@@ -20,13 +20,9 @@ bool team_awaits_ballot(const TeamGame *game) {
     return game->stage == TEAM_VOTING && is_own_turn(game) && !(game->cast & game->own_bit);
 }
 
-static Status load_secret(TeamGame *game, bool may_create, Error *err) {
-    return secret_store_load(game->session, CONTRACT_TEAMS, game->id, may_create, &game->secret,
-                             err);
-}
-
 Status team_join(TeamGame *game, Error *err) {
     TRY(team_check_member(game, err));
+    TRY(secret_store_renew(game->session, CONTRACT_TEAMS, game->id, &game->secret, err));
     const ContractCall call = {CONTRACT_TEAMS, "join_team(uint256)",
                                ABI_ARGUMENTS(abi_u64(game->id)), game->terms.stake_wei};
     return session_send(game->session, &call, err);
@@ -47,7 +43,7 @@ Status team_vote(TeamGame *game, Move move, Word intent, Error *err) {
     Word r;
     Coordinates ballot;
     Ring ring;
-    TRY(load_secret(game, true, err));
+    TRY(secret_store_find_or_make(s, CONTRACT_TEAMS, game->id, &game->secret, err));
     game_secret_blinding(&game->secret, place.ply, place.board, index, &r);
     const Status status = seal_ballot(&place, &r, index, &ballot, &ring, err);
     sodium_memzero(&r, sizeof r);
@@ -75,7 +71,7 @@ static Status try_to_open(TeamGame *game, bool *opened, Error *err) {
     Coordinates ballot;
     Word r;
     TRY(team_update_sheet(game, err));
-    TRY(load_secret(game, false, err));
+    TRY(secret_store_find(game->session, CONTRACT_TEAMS, game->id, NULL, NULL, &game->secret, err));
     TRY(read_own_ballot(game, &ballot, err));
     const int index =
         game_secret_find_own(&game->secret, &ballot, ply, game_board(&game->sheet.game), &r);
@@ -92,11 +88,10 @@ static Status try_to_open(TeamGame *game, bool *opened, Error *err) {
 
 static Status choose_and_vote(TeamGame *game, Error *err) {
     const uint32_t ply = game->record.public_plies;
-    const uint64_t now_s = MIN(game->session->tip.time_s, game->vote_deadline_s);
     Move move;
     TRY(team_update_sheet(game, err));
     TRY(chooser_pick(game->chooser, &game->sheet.game, chooser_free_draw(game->chooser, ply),
-                     game->vote_deadline_s - now_s + 1, &move, err));
+                     blocks_time_left_s(game->session, game->vote_deadline_s), &move, err));
     TRY(team_vote(game, move, (Word){0}, err));
     log_info("Team game %" PRIu64 ": voted at ply %u", game->id, ply);
     return OK;
@@ -105,10 +100,13 @@ static Status choose_and_vote(TeamGame *game, Error *err) {
 static Status do_duties(TeamGame *game, bool *acted, Error *err) {
     Session *s = game->session;
     const bool owes_opening = is_own_turn(game) && (game->cast & ~game->opened & game->own_bit);
-    if (owes_opening &&
-        (game->stage == TEAM_OPENING || session_may_be_past(s, game->vote_deadline_s)))
+    const bool awaits_close = owes_opening && game->stage == TEAM_VOTING;
+    TRY(blocks_wake(s, awaits_close ? game->vote_deadline_s : game->deadline_s, game->terms.open_s,
+                    acted, err));
+    if (*acted) return OK;
+    if (owes_opening && (game->stage == TEAM_OPENING || blocks_are_past(s, game->vote_deadline_s)))
         TRY(try_to_open(game, acted, err));
-    if (*acted || !session_may_be_past(s, game->deadline_s)) return OK;
+    if (*acted || !blocks_are_past(s, game->deadline_s)) return OK;
     const ContractCall call = {
         CONTRACT_TEAMS, "close_stage(uint256,uint256)",
         ABI_ARGUMENTS(abi_u64(game->id), abi_u64(game->record.public_plies))};
@@ -126,8 +124,7 @@ Status team_step(void *subject, Turn *step, Error *err) {
         return OK;
     const Status status = choose_and_vote(game, err);
     /* A missed vote is no reason to miss the next. */
-    if (status == ERR_REFUSED && session_may_be_past(game->session, game->vote_deadline_s))
-        return OK;
+    if (status == ERR_REFUSED && blocks_are_past(game->session, game->vote_deadline_s)) return OK;
     *step = STEP_ACTED;
     return status;
 }

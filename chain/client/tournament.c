@@ -65,7 +65,7 @@ Status tournament_read(Session *s, uint64_t id, Tournament *t, Error *err) {
     TRY(read_numbers(s, "scores(uint256)", id, t->half_points, TOURNAMENT_MAX_SEATS, &scored, err));
     TRY(read_numbers(s, "games_of(uint256)", id, t->games, TOURNAMENT_MAX_GAMES, &t->game_count,
                      err));
-    return session_read_tip(s, err);
+    return blocks_read_tip(s, err);
 }
 
 Status tournament_enter(Session *s, const Tournament *t, Error *err) {

@@ -5,22 +5,47 @@
 
 typedef struct {
     Duties duties;
-    bool is_done; /* Over, with nothing more owed by or to this account. */
+    bool is_done;        /* Over, with nothing more owed by or to this account. */
+    uint64_t done_block; /* The tip when it was first found so. */
 } RoundPairing;
 
 typedef struct {
     Session *session;
     Chooser *chooser;
     Tournament tournament;
+    bool was_read;                               /* So a node that does not know it is behind. */
     RoundPairing pairings[TOURNAMENT_MAX_GAMES]; /* In the order of the tournament's games. */
     size_t pairing_count;
 } TournamentDrive;
+
+static void keep_pairings(TournamentDrive *run, size_t count) {
+    while (run->pairing_count > count) {
+        RoundPairing *pairing = &run->pairings[--run->pairing_count];
+        seat_close(&pairing->duties.seat);
+        *pairing = (RoundPairing){0};
+    }
+}
+
+/* A reorganisation can take back a round, or give its games other ids. */
+static void drop_stale_pairings(TournamentDrive *run) {
+    size_t same = 0;
+    while (same < MIN(run->pairing_count, run->tournament.game_count) &&
+           run->pairings[same].duties.seat.id == run->tournament.games[same])
+        same++;
+    keep_pairings(run, same);
+}
+
+static bool is_confirmed(const TournamentDrive *run, const RoundPairing *pairing) {
+    return pairing->is_done && run->session->tip.number >= pairing->done_block + CONFIRMATIONS;
+}
 
 static Status add_pairings(TournamentDrive *run, Error *err) {
     while (run->pairing_count < run->tournament.game_count) {
         Duties *duties = &run->pairings[run->pairing_count].duties;
         duties->seat = (Seat){run->session, run->tournament.games[run->pairing_count]};
-        TRY(seat_refresh(&duties->seat, err));
+        const Status status = seat_refresh(&duties->seat, err);
+        /* The tournament names the game, so a node that lacks it is behind. */
+        TRY(status == ERR_FORMAT ? ERR_NODE : status);
         if (duties->seat.side != NO_SIDE) duties->chooser = run->chooser;
         run->pairing_count++;
     }
@@ -36,12 +61,16 @@ static Status step_games(TournamentDrive *run, bool own, bool *acted, bool *in_p
                          Error *err) {
     for (size_t i = 0; i < run->pairing_count; i++) {
         RoundPairing *pairing = &run->pairings[i];
-        if (pairing->is_done || (pairing->duties.seat.side != NO_SIDE) != own) continue;
+        if (is_confirmed(run, pairing) || (pairing->duties.seat.side != NO_SIDE) != own) continue;
         const bool was_over = is_over(pairing);
         Turn step;
-        TRY(duty_step(&pairing->duties, &step, err));
+        Status status = duty_step(&pairing->duties, &step, err);
+        if (pairing->duties.seat.is_renumbered) status = ERR_NODE;
+        if (status == ERR_NODE) keep_pairings(run, i); /* They are read afresh. */
+        TRY(status);
         if (!was_over && is_over(pairing) && pairing->duties.chooser)
             chooser_end_game(run->chooser);
+        if (!pairing->is_done) pairing->done_block = run->session->tip.number;
         pairing->is_done = step == STEP_DONE;
         *acted |= step == STEP_ACTED;
         *in_progress |= !is_over(pairing);
@@ -52,7 +81,10 @@ static Status step_games(TournamentDrive *run, bool own, bool *acted, bool *in_p
 static Status step_tournament(TournamentDrive *run, bool *acted, Error *err) {
     Session *s = run->session;
     const Tournament *t = &run->tournament;
-    TRY(tournament_read(s, t->id, &run->tournament, err));
+    const Status status = tournament_read(s, t->id, &run->tournament, err);
+    TRY(status == ERR_FORMAT && run->was_read ? ERR_NODE : status);
+    run->was_read = true;
+    drop_stale_pairings(run);
     const size_t known = run->pairing_count;
     TRY(add_pairings(run, err));
     if (t->stage > TOURNAMENT_RUNNING || run->pairing_count > known) {
@@ -65,7 +97,8 @@ static Status step_tournament(TournamentDrive *run, bool *acted, Error *err) {
     const ContractCall call_off = {CONTRACT_TOURNAMENTS, "call_off(uint256)",
                                    ABI_ARGUMENTS(abi_u64(t->id))};
     bool done = false;
-    if (is_full || session_may_be_past(s, t->entry_deadline_s))
+    if (!is_full) TRY(blocks_wake(s, t->entry_deadline_s, t->format.entry_s, &done, err));
+    if (!done && (is_full || blocks_are_past(s, t->entry_deadline_s)))
         TRY(session_try(s, is_full ? &advance : &call_off, &done, err));
     *acted |= done;
     return OK;
@@ -89,8 +122,8 @@ Status tournament_drive(Session *s, uint64_t id, Chooser *chooser, Error *err) {
     run->session = s;
     run->chooser = chooser;
     run->tournament.id = id;
-    const Status status = session_drive(s, step_run, run, chooser != NULL, err);
-    for (size_t i = 0; i < run->pairing_count; i++) seat_close(&run->pairings[i].duties.seat);
+    const Status status = (chooser ? drive_to_the_end : drive_while_due)(s, step_run, run, err);
+    keep_pairings(run, 0);
     free(run);
     return status;
 }

@@ -7,14 +7,21 @@
 #include "engine/http/client.h"
 
 enum { REPLY_MAX_MIB = 16, HTTP_TIMEOUT = 408, HTTP_TOO_MANY = 429, EXECUTION_REVERTED = 3 };
-static const double FIRST_PAUSE_S = 0.1, LONGEST_PAUSE_S = 8;
+static const double FIRST_PAUSE_S = 0.1, LONGEST_PAUSE_S = 8, LONGEST_RETRY_AFTER_S = 300;
 
 struct Rpc {
     RpcOptions options;
     HttpClient *http;
     json_int_t last_id;
     Buffer request, reply;
+    double quiet_until_s; /* By the node's Retry-After, which holds for every method. */
 };
+
+typedef enum {
+    FAILURE_PASSING,  /* No answer, or a busy node. */
+    FAILURE_DECLINED, /* An error object, which may or may not come again. */
+    FAILURE_LASTING,  /* HTTP blames the request. */
+} RpcFailure;
 
 Status rpc_open(const RpcOptions *options, Rpc **out, Error *err) {
     *out = NULL;
@@ -63,7 +70,7 @@ static Status report_node_error(const Rpc *rpc, const json_t *error, Error *err)
     if (refused && rpc->options.explain_refusal && hex_parse(hex, &data) &&
         rpc->options.explain_refusal(&data, &words))
         message = buffer_text(&words);
-    const Status status = error_set(err, refused ? ERR_REFUSED : ERR_IO, "%s: %.300s",
+    const Status status = error_set(err, refused ? ERR_REFUSED : ERR_NODE, "%s: %.300s",
                                     refused ? "the contract refused" : "the node said", message);
     buffer_free(&data);
     buffer_free(&words);
@@ -73,41 +80,66 @@ static Status report_node_error(const Rpc *rpc, const json_t *error, Error *err)
     return status;
 }
 
-static Status read_reply(const Rpc *rpc, json_t **result, Error *err) {
+/* Providers send error objects under any HTTP status, and they say more than it does. */
+static Status read_reply(const Rpc *rpc, Status http_status, json_t **result, bool *has_error,
+                         Error *err) {
     /* Some nodes copy a refusal's raw bytes into their message. */
     json_t *reply = json_loadb(buffer_text(&rpc->reply), rpc->reply.size, JSON_ALLOW_NUL, NULL);
     const json_t *error = json_object_get(reply, "error");
     const bool is_ours = json_integer_value(json_object_get(reply, "id")) == rpc->last_id;
     Status status = OK;
-    if (json_is_object(error))
+    *has_error = json_is_object(error);
+    if (*has_error)
         status = report_node_error(rpc, error, err);
+    else if (http_status != OK)
+        status = ERR_NODE;
     else if (!is_ours || !(*result = json_incref(json_object_get(reply, "result"))))
-        status = error_set(err, ERR_IO, "the reply is not a JSON-RPC answer to the request");
+        status = error_set(err, ERR_NODE, "the reply is not a JSON-RPC answer to the request");
     json_decref(reply);
     return status;
 }
 
-static Status attempt(Rpc *rpc, json_t **result, bool *may_pass, Error *err) {
+static void keep_quiet(const Rpc *rpc) {
+    const double left_s = rpc->quiet_until_s - clock_now_s();
+    if (left_s <= 0) return;
+    log_info("Waiting %.0f s, as the node asked", left_s);
+    clock_sleep_s(left_s);
+}
+
+static Status attempt(Rpc *rpc, json_t **result, RpcFailure *failure, Error *err) {
     const HttpCall call = {"", &rpc->request, REPLY_MAX_MIB * MIB, rpc->options.timeout_s, true};
     long code = 0;
-    Status status = http_client_call(rpc->http, &call, &rpc->reply, &code, err);
-    if (status == OK) status = read_reply(rpc, result, err);
-    const bool is_our_fault = code / 100 == 4 && code != HTTP_TIMEOUT && code != HTTP_TOO_MANY;
-    *may_pass = status == ERR_IO && !is_our_fault;
+    bool has_error;
+    keep_quiet(rpc);
+    const Status http_status = http_client_call(rpc->http, &call, &rpc->reply, &code, err);
+    const Status status = read_reply(rpc, http_status, result, &has_error, err);
+    if (status == OK) return OK;
+    const double asked_s = http_client_retry_after_s(rpc->http);
+    rpc->quiet_until_s = clock_now_s() + MIN(asked_s, LONGEST_RETRY_AFTER_S);
+    if (asked_s > 0 || code == HTTP_TIMEOUT || code == HTTP_TOO_MANY)
+        *failure = FAILURE_PASSING;
+    else if (code / 100 == 4 || http_status == ERR_LIMIT)
+        *failure = FAILURE_LASTING;
+    else
+        *failure = has_error ? FAILURE_DECLINED : FAILURE_PASSING;
     return status;
 }
 
 static Status call_with_retries(Rpc *rpc, const char *method, json_t *params, int retries,
-                                json_t **result, Error *err) {
+                                json_t **result, bool *is_declined, Error *err) {
     *result = NULL;
     TRY(write_request(rpc, method, params, err));
     double pause_s = FIRST_PAUSE_S;
     for (int retry = 0;; retry++) {
-        bool may_pass = false;
-        const Status status = attempt(rpc, result, &may_pass, err);
+        RpcFailure failure = FAILURE_PASSING;
+        const Status status = attempt(rpc, result, &failure, err);
         if (status == OK || status == ERR_REFUSED) return status;
         error_prefix(err, status, "%s", method);
-        if (!may_pass || retry == retries) return status;
+        if (is_declined && failure != FAILURE_PASSING) {
+            *is_declined = true;
+            return status;
+        }
+        if (failure == FAILURE_LASTING || retry == retries) return status;
         log_warning("%s; trying again", err->message);
         clock_sleep_s(pause_s);
         pause_s = MIN(2 * pause_s, LONGEST_PAUSE_S);
@@ -115,11 +147,17 @@ static Status call_with_retries(Rpc *rpc, const char *method, json_t *params, in
 }
 
 Status rpc_call(Rpc *rpc, const char *method, json_t *params, json_t **result, Error *err) {
-    return call_with_retries(rpc, method, params, rpc->options.retries, result, err);
+    return call_with_retries(rpc, method, params, rpc->options.retries, result, NULL, err);
+}
+
+Status rpc_ask(Rpc *rpc, const char *method, json_t *params, json_t **result, bool *is_declined,
+               Error *err) {
+    *is_declined = false;
+    return call_with_retries(rpc, method, params, rpc->options.retries, result, is_declined, err);
 }
 
 Status rpc_call_once(Rpc *rpc, const char *method, json_t *params, json_t **result, Error *err) {
-    return call_with_retries(rpc, method, params, 0, result, err);
+    return call_with_retries(rpc, method, params, 0, result, NULL, err);
 }
 
 Status rpc_call_word(Rpc *rpc, const char *method, json_t *params, Word *out, Error *err) {
@@ -127,14 +165,14 @@ Status rpc_call_word(Rpc *rpc, const char *method, json_t *params, Word *out, Er
     TRY(rpc_call(rpc, method, params, &result, err));
     const bool parsed = word_parse_quantity(json_string_value(result), out);
     json_decref(result);
-    return parsed ? OK : error_set(err, ERR_FORMAT, "%s: the answer is not a number", method);
+    return parsed ? OK : error_set(err, ERR_NODE, "%s: the answer is not a number", method);
 }
 
 Status rpc_call_u64(Rpc *rpc, const char *method, json_t *params, uint64_t *out, Error *err) {
     Word word;
     TRY(rpc_call_word(rpc, method, params, &word, err));
     if (word_to_u64(word, out) && *out <= INT64_MAX) return OK;
-    return error_set(err, ERR_FORMAT, "%s: the answer is too large", method);
+    return error_set(err, ERR_NODE, "%s: the answer is too large", method);
 }
 
 Status rpc_call_bytes(Rpc *rpc, const char *method, json_t *params, Buffer *out, Error *err) {
@@ -143,7 +181,7 @@ Status rpc_call_bytes(Rpc *rpc, const char *method, json_t *params, Buffer *out,
     const bool parsed = hex_parse(json_string_value(result), out);
     json_decref(result);
     TRY(buffer_status(out, err));
-    return parsed ? OK : error_set(err, ERR_FORMAT, "%s: the answer is not bytes", method);
+    return parsed ? OK : error_set(err, ERR_NODE, "%s: the answer is not bytes", method);
 }
 
 Status rpc_view(Rpc *rpc, Address to, const Buffer *data, Buffer *out, Error *err) {

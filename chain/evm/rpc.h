@@ -17,11 +17,17 @@ void rpc_close(Rpc *rpc); /* Accepts NULL. */
 
 /* A contract's refusal, which is never retried, has this status and nothing else here does. */
 #define ERR_REFUSED ERR_UNSUPPORTED
+/* A failure that waiting may cure: the node is down, behind or confused, or gas is dear. */
+#define ERR_NODE ERR_TIMEOUT
 
 /* Takes `params`. The caller releases *result, which may be JSON's null. */
 MUST_CHECK Status rpc_call(Rpc *rpc, const char *method, json_t *params, json_t **result,
                            Error *err);
-/* The same without retries. */
+/* The same, but where the node understands the request and says no, it sets *is_declined and fails
+ * at once, for a caller that can ask in another way. */
+MUST_CHECK Status rpc_ask(Rpc *rpc, const char *method, json_t *params, json_t **result,
+                          bool *is_declined, Error *err);
+/* rpc_call without retries. */
 MUST_CHECK Status rpc_call_once(Rpc *rpc, const char *method, json_t *params, json_t **result,
                                 Error *err);
 

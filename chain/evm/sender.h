@@ -10,6 +10,10 @@
 
 typedef struct Sender Sender;
 
+/* A block is taken to stand once this many are on top of it, or after this many looks at a chain
+ * that has stopped. By default the looks outlast two of Ethereum's slots. */
+enum { CONFIRMATIONS = 2, LOOKS_FOR_CONFIRMATION = 13 };
+
 typedef struct {
     const char *dir; /* For the journal and the lock: one folder for each account and chain. */
     uint64_t chain_id, max_gas_price_wei;
@@ -22,12 +26,14 @@ typedef struct {
     const Buffer *data;
     Word intent;        /* See sender_recover. */
     uint64_t spare_gas; /* For work that others' transactions may add before the block. */
+    bool is_watched;    /* The caller would notice a reorganisation, so one block is enough. */
 } TransactionRequest;
 
 typedef struct {
     Word hash;
-    uint64_t gas_used;
+    uint64_t gas_used, block, index;
     Address created;
+    bool is_reverted;
 } Receipt;
 
 /* The node, the account and the folder's name must outlive the sender. */
@@ -40,8 +46,8 @@ void sender_close(Sender *sender); /* Accepts NULL. Keeps the journal. */
  * that a transaction will be built from. */
 MUST_CHECK Status sender_recover(Sender *sender, Word intent, Receipt *receipt, bool *found,
                                  Error *err);
-/* ERR_REFUSED: the call had no effect and never will. After ERR_TIMEOUT or ERR_IO it may yet be
- * mined, and is in the journal if so. */
+/* ERR_REFUSED: the call had no effect and never will. After any other failure it may yet be mined,
+ * and is in the journal if so. */
 MUST_CHECK Status sender_send(Sender *sender, const TransactionRequest *request, Receipt *receipt,
                               Error *err);
 /* Forgets a mined transaction, once the caller has reported or saved its result, and unlocks. */

@@ -9,7 +9,7 @@
 struct HttpClient {
     CURL *curl;
     struct curl_slist *binary_headers, *json_headers;
-    Buffer url;
+    Buffer url, shown_url;
     size_t server_length;
 };
 
@@ -29,7 +29,7 @@ static struct curl_slist *make_headers(const char *content_type) {
 Status http_client_open(const char *url, HttpClient **out, Error *err) {
     *out = NULL;
     if (strncmp(url, "http://", 7) != 0 && strncmp(url, "https://", 8) != 0)
-        return error_set(err, ERR_USAGE, "%s: a server's URL starts with http:// or https://", url);
+        return error_set(err, ERR_USAGE, "a server's URL starts with http:// or https://");
     HttpClient *client = calloc(1, sizeof *client);
     if (!client) return error_no_memory(err);
     client->server_length = strlen(url) - (url[strlen(url) - 1] == '/');
@@ -51,6 +51,7 @@ void http_client_close(HttpClient *client) {
     curl_slist_free_all(client->binary_headers);
     curl_slist_free_all(client->json_headers);
     buffer_free(&client->url);
+    buffer_free(&client->shown_url);
     free(client);
 }
 
@@ -72,18 +73,38 @@ static Status report_refusal(const char *url, long code, const Buffer *reply, Er
     return ERR_IO;
 }
 
+static Status set_path(HttpClient *client, const char *path, Error *err) {
+    buffer_truncate(&client->url, client->server_length);
+    buffer_puts(&client->url, path);
+    TRY(buffer_status(&client->url, err));
+    const char *url = client->url.data, *host = url + strcspn(url, "/");
+    host += strspn(host, "/");
+    const int scheme_length = (int)(host - url);
+    const char *end = host + strcspn(host, "/?#");
+    for (const char *at = host; at < end; at++)
+        if (*at == '@') host = at + 1;
+    buffer_truncate(&client->shown_url, 0);
+    buffer_printf(&client->shown_url, "%.*s%.*s%s", scheme_length, url, (int)(end - host), host,
+                  path);
+    return buffer_status(&client->shown_url, err);
+}
+
+double http_client_retry_after_s(const HttpClient *client) {
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(client->curl, CURLINFO_RETRY_AFTER, &seconds);
+    return (double)MAX(seconds, 0);
+}
+
 Status http_client_call(HttpClient *client, const HttpCall *call, Buffer *reply, long *code,
                         Error *err) {
     CURL *curl = client->curl;
     ReplySink sink = {reply, call->reply_limit_bytes};
     *code = 0;
     buffer_truncate(reply, 0);
-    buffer_truncate(&client->url, client->server_length);
-    buffer_puts(&client->url, call->path);
-    TRY(buffer_status(&client->url, err));
-    const char *url = client->url.data;
+    TRY(set_path(client, call->path, err));
+    const char *url = client->shown_url.data;
     curl_easy_reset(curl);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_URL, client->url.data);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)call->timeout_s);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);

@@ -16,6 +16,9 @@ typedef struct {
 MUST_CHECK Status http_client_open(const char *url, HttpClient **out, Error *err);
 void http_client_close(HttpClient *client); /* Accepts NULL. */
 
-/* Any status but 200 fails too, with the "error" of a JSON reply. *code is 0 if none came. */
+/* Any status but 200 fails too, with the "error" of a JSON reply. *code is 0 if none came.
+ * Messages name the server by its host and port, since the rest of its URL may hold an API key. */
 MUST_CHECK Status http_client_call(HttpClient *client, const HttpCall *call, Buffer *reply,
                                    long *code, Error *err);
+/* What the last reply's Retry-After asked for, or 0. */
+double http_client_retry_after_s(const HttpClient *client);
