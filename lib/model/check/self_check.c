@@ -1,5 +1,6 @@
 #include "model/check/self_check.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -146,6 +147,7 @@ Status self_check_run(SelfCheck *check, Backend *backend, double *pass_s, Error 
     for (int i = 0; i < TRIALS && !final; i++) {
         Reference *reference = &check->references[i];
         if (!reference->options) TRY(reference_open(reference, &check->options, (uint64_t)i, err));
+        assert(reference->options);
         Network *net;
         TRY(network_create(backend, check->graph, &check->options.network, &net, err));
         status = run_trial(reference, backend, net, &final, err);
