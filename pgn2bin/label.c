@@ -1,6 +1,5 @@
 #include <inttypes.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
 #include "base/log.h"
 #include "base/own_input.h"
 #include "base/progress.h"
+#include "base/stop_signals.h"
 #include "pgn2bin/commands.h"
 #include "pgn2bin/label/labeller.h"
 #include "pgn2bin/pipeline.h"
@@ -94,14 +94,21 @@ static Status work(void *context, int thread, void *job, Error *err) {
                         rng_seeded(run->seed, batch->first_game), &batch->labelled, err);
 }
 
+static bool refused_too_many(const Labelling *run) {
+    const uint64_t kept = shard_writer_counts(run->writer, SPLIT_ALL).positions;
+    return run->refused > REFUSALS_SHOWN &&
+           100 * run->refused > MAX_REFUSED_PCT * (kept + run->refused);
+}
+
 static Status save(Labelling *run, Error *err) {
     json_t *origin = json_pack("{s:s, s:O, s:I, s:I, s:O*}", "command", "label", "settings",
                                run->settings, "games_done", (json_int_t)run->games_done,
                                "positions_refused", (json_int_t)run->refused, "source",
                                json_object_get(dataset_manifest(run->source), "origin"));
-    /* An empty result is a failure, and must not replace earlier labels. */
+    /* A result that report() calls a failure must not replace earlier labels. */
     const bool is_complete = run->games_done == dataset_counts(run->source, SPLIT_ALL).games &&
-                             shard_writer_counts(run->writer, SPLIT_ALL).positions > 0;
+                             shard_writer_counts(run->writer, SPLIT_ALL).positions > 0 &&
+                             !refused_too_many(run);
     const Status status =
         origin ? shard_writer_commit(run->writer, is_complete, origin, err) : error_no_memory(err);
     json_decref(origin);
@@ -185,7 +192,8 @@ static Status check_same_run(Labelling *run, const json_t *origin, Error *err) {
     return OK;
 }
 
-/* Whether a stopped run like this one was replacing the data set in --out. */
+/* Whether a stopped run like this one was replacing the data set in --out. One that came to the
+ * end and failed has nothing to resume. */
 static bool is_half_replaced(Labelling *run) {
     Path path;
     Dataset *staged;
@@ -194,7 +202,10 @@ static bool is_half_replaced(Labelling *run) {
         dataset_open(path.text, &staged, &ignored) != OK)
         return false;
     const json_t *origin = json_object_get(dataset_manifest(staged), "origin");
-    const bool is_same = check_same_run(run, origin, &ignored) == OK;
+    const uint64_t done = (uint64_t)json_integer_value(json_object_get(origin, "games_done"));
+    const bool has_failed = done == dataset_counts(run->source, SPLIT_ALL).games &&
+                            !json_is_true(json_object_get(dataset_manifest(staged), "complete"));
+    const bool is_same = !has_failed && check_same_run(run, origin, &ignored) == OK;
     dataset_close(staged);
     return is_same;
 }
@@ -228,11 +239,6 @@ static Status check_arguments(const char *source, Error *err) {
     return refuse_own_input(args.out, source, DISCARDS_SHARDS, err);
 }
 
-static void note_interrupt(int signal_number) {
-    (void)signal_number;
-    interrupted = true;
-}
-
 static Status report(const Labelling *run, bool as_json, double seconds, Error *err) {
     const DatasetCounts counts = shard_writer_counts(run->writer, SPLIT_ALL);
     if (counts.positions == 0)
@@ -240,12 +246,11 @@ static Status report(const Labelling *run, bool as_json, double seconds, Error *
                          "no position of %" PRIu64
                          " games was kept; see --quiet, --fraction and --skip-plies",
                          run->games_done);
-    if (run->refused > REFUSALS_SHOWN &&
-        100 * run->refused > MAX_REFUSED_PCT * (counts.positions + run->refused))
+    if (refused_too_many(run))
         return error_set(err, ERR_FORMAT,
                          "the engine failed on %" PRIu64
-                         " positions, which is over %d%%; %s holds only the other %" PRIu64,
-                         run->refused, MAX_REFUSED_PCT, args.out, counts.positions);
+                         " positions, which is over %d%%; mend it, and start again with --force",
+                         run->refused, MAX_REFUSED_PCT);
     if (run->refused > 0)
         log_warning("left out %" PRIu64 " positions that the engine failed on", run->refused);
     const double rate = (double)run->searches / MAX(seconds, 1e-9);
@@ -273,9 +278,7 @@ static Status label(Labelling *run, const Invocation *call, Error *err) {
     for (int i = 0; i < call->threads; i++)
         TRY(labeller_open(&args.settings, &interrupted, &run->labellers[i], err));
     if (!(run->settings = describe(run))) return error_no_memory(err);
-    signal(SIGINT, note_interrupt);
-    signal(SIGTERM, note_interrupt);
-    signal(SIGUSR1, note_interrupt);
+    stop_signals_catch(&interrupted);
     TRY(open_output(run, call->force, err));
     TRY(read_next(run, err));
     for (; run->has_next_game && run->games_taken < run->games_done; run->games_taken++)

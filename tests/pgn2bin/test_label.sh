@@ -76,6 +76,16 @@ test_a_signal_saves_and_stops() {
     assert_contains stderr 'interrupted; 0 of 5 games are saved'
 }
 
+test_so_does_a_hangup() {
+    plykiln-pgn2bin "$SAMPLE" --max-games 5 -o source
+    env --default-signal=HUP plykiln-pgn2bin label source --depth 1 --threads 1 -o out \
+        --engine "$ROOT/tests/uci/support/faulty-engine stall" 2>stderr &
+    until [[ -e out/manifest.json ]]; do sleep 0.05; done
+    kill -HUP $!
+    ! wait $! || fail "an unfinished run reported success"
+    assert_contains stderr 'interrupted; 0 of 5 games are saved'
+}
+
 test_faults_and_wrong_usage() {
     plykiln-pgn2bin "$SAMPLE" --max-games 1 -o source
     local faulty=(plykiln-pgn2bin label source --threads 1 --depth 1 --force -o out --engine)

@@ -73,6 +73,15 @@ test_an_engine_that_fails_on_many_positions_is_a_failure() {
     plykiln-pgn2bin "$SAMPLE" --max-games 1 -o source
     write_engine
     expect_error 'over 5%' label --engine './dies-at b?KQkq' --nodes 1 -o out
+    plykiln-pgn2bin info out --json | jq -e '.complete == false'
+
+    label --engine plykiln-engine --nodes 2 --force -o out
+    plykiln-pgn2bin dump out >before
+    expect_error 'over 5%' label --engine './dies-at b?KQkq' --nodes 1 --force -o out
+    plykiln-pgn2bin dump out | cmp - before
+    rm armed
+    expect_exit 0 label --engine './dies-at b?KQkq' --nodes 1 --force -o out
+    assert_json stdout '.positions_refused == 0'
 }
 
 run_tests
