@@ -11,8 +11,9 @@
 #define MAX_LINE_BYTES (2 * MIB) /* Twice the longest game's. */
 
 struct MatchJournal {
-    FILE *stream;
+    FILE *stream; /* NULL until a new journal has its first game. */
     Path path;
+    json_t *settings;
 };
 
 /* *value is NULL for a line that is not JSON. False at the end of the file. */
@@ -96,23 +97,22 @@ static Status read_earlier_run(const JournalOptions *options, bool *resumed, Err
     return status;
 }
 
-static Status begin(const JournalOptions *options, Error *err) {
+static Status begin(const MatchJournal *journal, Error *err) {
     AtomicFile file;
-    TRY(atomic_file_open(&file, options->path, err));
+    TRY(atomic_file_open(&file, journal->path.text, err));
     const Status status =
         json_print_line(file.stream,
                         json_pack("{ss si sO}", "format", JOURNAL_FORMAT, "version",
-                                  JOURNAL_VERSION, "settings", options->settings),
+                                  JOURNAL_VERSION, "settings", journal->settings),
                         err);
     if (status == OK) return atomic_file_commit(&file, err);
     atomic_file_abort(&file);
     return status;
 }
 
-static Status open_for_adding(MatchJournal *journal, const char *path, Error *err) {
-    TRY(path_format(&journal->path, err, "%s", path));
-    journal->stream = fopen(path, "a+e");
-    if (!journal->stream) return error_errno(err, "cannot open %s", path);
+static Status open_for_adding(MatchJournal *journal, Error *err) {
+    journal->stream = fopen(journal->path.text, "a+e");
+    if (!journal->stream) return error_errno(err, "cannot open %s", journal->path.text);
     /* A line that a kill cut short must not spoil the next. */
     const bool whole = fseek(journal->stream, -1, SEEK_END) == 0 && fgetc(journal->stream) == '\n';
     fseek(journal->stream, 0, SEEK_END);
@@ -124,10 +124,11 @@ Status journal_open(const JournalOptions *options, MatchJournal **out, Error *er
     *out = NULL;
     bool resumed;
     TRY(read_earlier_run(options, &resumed, err));
-    if (!resumed) TRY(begin(options, err));
     MatchJournal *journal = calloc(1, sizeof *journal);
     if (!journal) return error_no_memory(err);
-    const Status status = open_for_adding(journal, options->path, err);
+    journal->settings = json_incref((json_t *)options->settings);
+    Status status = path_format(&journal->path, err, "%s", options->path);
+    if (status == OK && resumed) status = open_for_adding(journal, err);
     if (status == OK)
         *out = journal;
     else
@@ -136,6 +137,10 @@ Status journal_open(const JournalOptions *options, MatchJournal **out, Error *er
 }
 
 Status journal_add(MatchJournal *journal, const FinishedGame *game, Error *err) {
+    if (!journal->stream) {
+        TRY(begin(journal, err));
+        TRY(open_for_adding(journal, err));
+    }
     json_t *value = json_pack("{sI si sI ss si so so}", "game", (json_int_t)game->number,
                               "half_points", game->half_points, "plies", (json_int_t)game->plies,
                               "forfeit", forfeit_names[game->forfeit], "culprit", game->culprit,
@@ -148,5 +153,6 @@ Status journal_add(MatchJournal *journal, const FinishedGame *game, Error *err) 
 void journal_close(MatchJournal *journal) {
     if (!journal) return;
     if (journal->stream) fclose(journal->stream);
+    json_decref(journal->settings);
     free(journal);
 }

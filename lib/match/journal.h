@@ -29,8 +29,8 @@ typedef struct {
     void *context;
 } JournalOptions;
 
-/* Opens or begins a journal. A line cut short or damaged is passed over: its game is not finished.
- */
+/* A line cut short or damaged is passed over: its game is not finished. A new journal is written
+ * only with its first game, so a player that cannot play neither ties the folder nor empties it. */
 MUST_CHECK Status journal_open(const JournalOptions *options, MatchJournal **out, Error *err);
 MUST_CHECK Status journal_add(MatchJournal *journal, const FinishedGame *game, Error *err);
 void journal_close(MatchJournal *journal); /* Accepts NULL. */

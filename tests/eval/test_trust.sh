@@ -85,6 +85,15 @@ test_a_net_that_does_not_load_never_has_another_play_for_it() {
     expect_error nowhere plykiln-eval match uci:plykiln-engine,SyzygyPath=nowhere nnue --nodes 1 --games 2
 }
 
+test_a_player_that_cannot_play_neither_ties_nor_empties_a_folder() {
+    local match=(plykiln-eval match --nodes 1 --games 2 --max-moves 1 --threads 1 --out out nnue)
+    expect_error typo "${match[@]}" uci:plykiln-engine,EvalFile=typo
+    "${match[@]}" uci:plykiln-engine
+    cp -r out before
+    expect_error typo "${match[@]}" uci:plykiln-engine,EvalFile=typo --force
+    diff -r before out
+}
+
 test_stockfish_is_heard_when_it_lacks_its_net() {
     need_program stockfish
     expect_exit 1 plykiln-eval match uci:stockfish,EvalFile=typo.nnue nnue --nodes 1 --games 2
