@@ -68,13 +68,28 @@ test_a_head_that_would_stay_random_is_refused() {
     [[ ! -e run ]]
 }
 
+test_a_head_that_would_forget_is_refused() {
+    local tune=(--out run --steps 1 --init-from "$FIXTURES/trained/last.h5")
+    use_shards "$FIXTURES/evals"
+    expect_error "[head policy] would forget" "${TRAIN[@]}" "${tune[@]}"
+    assert_contains stderr "--freeze stem,tower,moves"
+    expect_error "[head policy] would forget" "${TRAIN[@]}" "${tune[@]}" --freeze stem,moves
+    use_shards "$FIXTURES/moves"
+    expect_error "--freeze stem,tower,wdl" "${TRAIN[@]}" "${tune[@]}"
+    [[ ! -e run ]]
+    "${TRAIN[@]}" "${tune[@]}" --set head.value.training_only=yes
+    plykiln-train info run/last.h5 --json | jq -e '.has_policy and (.has_value | not)'
+}
+
+policy_of() { plykiln-eval predict "$1" --data "$FIXTURES/ten" --threads 1 | cut -d, -f7-; }
+
 test_a_head_may_have_its_weights_or_its_target_from_elsewhere() {
-    local data trained=$FIXTURES/trained/last.h5
-    for data in moves evals; do
-        use_shards "$FIXTURES/$data"
-        "${TRAIN[@]}" --out $data --steps 2 --init-from "$trained" --max-time 0.000001
-        "${TRAIN[@]}" --out $data --steps 2
-    done
+    local trained=$FIXTURES/trained/last.h5
+    use_shards "$FIXTURES/evals"
+    local tune=("${TRAIN[@]}" --out tuned --steps 2 --freeze 'stem,tower,moves')
+    "${tune[@]}" --init-from "$trained" --max-time 0.000001
+    "${tune[@]}"
+    cmp <(policy_of "$trained") <(policy_of tuned/last.h5)
     "${TRAIN[@]}" --out taught --steps 1 --teacher "$trained" --set 'head.policy.target=visits played'
     column taught train .loss_policy | jq -e '.[0] > 0'
     "${TRAIN[@]}" --out mixed --steps 1 --data "$FIXTURES/moves"

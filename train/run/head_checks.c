@@ -107,8 +107,8 @@ static Status refuse_random_head(const Model *model, int head, Error *err) {
     Buffer needs = {0};
     targets_describe(labels, &needs);
     error_set(err, ERR_FORMAT,
-              "[head %s] would stay random: no training position has %s. Add data that has, take "
-              "the head's weights from a trained net with --init-from, %sor use a config without "
+              "[head %s] would stay random: no training position has %s. Add data that has, "
+              "freeze the head as a trained net has it (--init-from), %sor use a config without "
               "that head",
               model_head_name(model, head), buffer_text(&needs),
               labels & LABEL_MOVE ? "learn it from a --teacher, " : "");
@@ -124,6 +124,38 @@ static bool is_all_frozen(const Model *model, int head, uint8_t *marks) {
         if (param_is_trained(param) && marks[param->node] & FEEDS_IDLE) return false;
     }
     return true;
+}
+
+/* Lists the outermost nodes that hold the head's weights, as --freeze takes them. */
+static void list_sources(const Model *model, int head, uint8_t *marks, Buffer *out) {
+    const Graph *graph = model_graph(model);
+    const char *last = "";
+    mark_idle(model, head, marks);
+    for (NodeId id = 1; id <= graph_node_count(graph); id++) {
+        const Node *node = graph_node(graph, id);
+        const char *name = node->spec.name;
+        const size_t length = strcspn(name, ".");
+        if (!node->params[0] || !(marks[id] & FEEDS_IDLE) || strncmp(name, last, length + 1) == 0)
+            continue;
+        buffer_printf(out, "%s%.*s", *last ? "," : "", (int)length, name);
+        last = name;
+    }
+}
+
+/* The other heads' gradients and weight decay would move its weights, with no loss to show it. */
+static Status refuse_drifting_head(const Model *model, int head, uint8_t *marks, Error *err) {
+    Buffer needs = {0}, nodes = {0};
+    targets_describe(labels_of(model, head), &needs);
+    list_sources(model, head, marks, &nodes);
+    error_set(err, ERR_FORMAT,
+              "[head %s] would forget what it knows: no training position has %s. Add data that "
+              "has, give the head up with --set head.%s.training_only=yes, or keep it as it is "
+              "with --freeze %s",
+              model_head_name(model, head), buffer_text(&needs), model_head_name(model, head),
+              buffer_text(&nodes));
+    buffer_free(&needs);
+    buffer_free(&nodes);
+    return ERR_FORMAT;
 }
 
 static Status check_with_marks(const Model *model, const RunData *data, bool has_teacher,
@@ -143,7 +175,9 @@ static Status check_with_marks(const Model *model, const RunData *data, bool has
         if (is_trained[head]) continue;
         if (!has_its_weights(model, head, is_taken, marks))
             return refuse_random_head(model, head, err);
-        log_info("the data has no target for [head %s], which goes on from --init-from untrained",
+        if (!is_all_frozen(model, head, marks))
+            return refuse_drifting_head(model, head, marks, err);
+        log_info("the data has no target for [head %s], which stays as --init-from has it",
                  model_head_name(model, head));
     }
     return OK;
