@@ -10,6 +10,7 @@
 typedef struct {
     const char *why;
     int n, side, in, out, kernel, stride;
+    bool planes; /* Most boards are like a net's inputs. */
 } Case;
 
 static const Case cases[] = {
@@ -24,6 +25,7 @@ static const Case cases[] = {
     {"blocks of depth going back", 7, 1, 400, 520, 1, 1},
     {"many rows, few weights", 45, 8, 21, 50, 1, 1},
     {"one output", 900, 1, 256, 1, 1, 1},
+    {"sparse boards among full ones", 11, 8, 37, 70, 3, 1, true},
 };
 
 /* Each array has exactly its size, so that the sanitizer sees any overrun. */
@@ -38,6 +40,19 @@ static float *random_floats(size_t count, uint64_t stream) {
     float *values = allocate(count);
     for (size_t i = 0; i < count; i++) values[i] = (float)rng_uniform(&rng) - 0.5f;
     return values;
+}
+
+/* Leaves a few squares of each plane, or makes them all alike. Every fourth board stays full. */
+static void thin_out(float *x, const Case *c) {
+    Rng rng = rng_seeded(1, 9);
+    for (int board = 0; board < c->n; board++, x += 64 * c->in) {
+        for (int i = 0; board % 4 != 1 && i < 64 * c->in; i++) {
+            if (i % c->in % 5 == 0)
+                x[i] = x[i % c->in];
+            else if (rng_uniform(&rng) > 0.04)
+                x[i] = 0;
+        }
+    }
 }
 
 static float *nans(size_t count) { return memset(allocate(count), 0xFF, count * sizeof(float)); }
@@ -85,6 +100,7 @@ static Results run(const Case *c, CpuLevel level, int threads, bool training) {
         a.workspace.state = nans(size.state_bytes / sizeof(float)),
         a.workspace.scratch = nans(size.scratch_bytes / sizeof(float)),
     };
+    if (c->planes) thin_out(a.x.data, c);
     if (kernels->prepare) kernels->prepare(be, &a);
     kernels->forward(be, &a);
     if (training)
@@ -114,10 +130,16 @@ static void check_level(const Case *c, CpuLevel level, const Results *want) {
     Results inferred = run(c, level, 2, false);
     check_close(c, cpu_level_name(level), &alone, want);
     check_close(c, cpu_level_name(level), &team, want);
+    check_close(c, cpu_level_name(level), &inferred,
+                &(Results){{want->values[Y]}, {want->counts[Y]}});
     const size_t bytes = want->counts[Y] * sizeof(float);
+    /* Only inference has the sparse method, which rounds differently. */
+    Results same = c->planes ? run(c, level, 1, false) : (Results){0};
     if (memcmp(alone.values[Y], team.values[Y], bytes) != 0 ||
-        memcmp(alone.values[Y], inferred.values[Y], bytes) != 0)
+        memcmp((c->planes ? same : alone).values[Y], inferred.values[Y], bytes) != 0)
         fail_msg("%s on %s: y depends on the threads", c->why, cpu_level_name(level));
+    if (c->planes) assert_memory_not_equal(alone.values[Y], inferred.values[Y], bytes);
+    results_free(&same);
     results_free(&alone);
     results_free(&team);
     results_free(&inferred);

@@ -2,6 +2,7 @@
  * gradient is the same convolution with the kernels flipped. */
 #include "base/macros.h"
 #include "nn/cpu/simd/activation.h"
+#include "nn/cpu/simd/conv_sparse.h"
 #include "nn/cpu/simd/gemm.h"
 #include "nn/cpu/simd/matmul_job.h"
 #include "nn/cpu/simd/methods.h"
@@ -18,6 +19,17 @@ static size_t prepared_floats(const MatmulArgs *a) {
     const size_t in = (size_t)a->x.c, out = (size_t)a->y.c;
     return FREQUENCIES *
            MAX(filter_stride(in, out), a->workspace.training ? filter_stride(out, in) : 0);
+}
+
+/* Inference keeps plain taps after the filters of a layer that may be a stem, as it changes the
+ * number of channels. */
+static size_t sparse_floats(const MatmulArgs *a) {
+    if (a->workspace.training || a->x.c == a->y.c) return 0;
+    return conv_sparse_floats((size_t)a->x.c, (size_t)a->y.c);
+}
+
+static float *sparse_taps(const MatmulArgs *a) {
+    return sparse_floats(a) ? matmul_prepared(a) + prepared_floats(a) : NULL;
 }
 
 static void transform_filters(Member me, const void *context) {
@@ -62,6 +74,7 @@ static void transform_flipped_kernels(Member me, const MatmulArgs *a) {
 typedef struct {
     size_t in, out; /* Channels. */
     const float *x, *filters, *bias, *addend;
+    const float *sparse_taps; /* Optional. */
     float *y;
     Activation activation;
 } Convolution;
@@ -98,13 +111,27 @@ static void multiply_frequencies(const Convolution *c, Spectrum matmuls, size_t 
     }
 }
 
+static BoardFinish board_finish(const Convolution *c, size_t board) {
+    return (BoardFinish){c->bias, optional_at(c->addend, board * BOARD_SQUARES * c->out),
+                         c->activation == ACT_RELU};
+}
+
 static void finish_board(const Convolution *c, size_t board, Spectrum matmuls) {
     const size_t count = BOARD_SQUARES * c->out;
     float *y = c->y + board * count;
-    const bool relu = c->activation == ACT_RELU;
-    winograd_output(y, matmuls, c->out,
-                    (BoardFinish){c->bias, optional_at(c->addend, board * count), relu});
-    if (!relu) activate(c->activation, y, y, count);
+    winograd_output(y, matmuls, c->out, board_finish(c, board));
+    if (c->activation != ACT_RELU) activate(c->activation, y, y, count);
+}
+
+static bool convolve_if_sparse(const Convolution *c, size_t board) {
+    const size_t count = BOARD_SQUARES * c->out;
+    float *y = c->y + board * count;
+    if (!c->sparse_taps ||
+        !conv_sparse_board(y, c->x + board * BOARD_SQUARES * c->in,
+                           (SparseFilters){c->in, c->out, c->sparse_taps}, board_finish(c, board)))
+        return false;
+    if (c->activation != ACT_RELU) activate(c->activation, y, y, count);
+    return true;
 }
 
 static void convolve(const Convolution *c, Range boards, float *scratch) {
@@ -134,6 +161,17 @@ static void convolve(const Convolution *c, Range boards, float *scratch) {
     }
 }
 
+/* Each board chooses its method by itself, so that the batch cannot change its result. */
+static void convolve_mixed(const Convolution *c, Range boards, float *scratch) {
+    size_t dense = boards.begin;
+    for (size_t board = boards.begin; board < boards.end; board++) {
+        if (!convolve_if_sparse(c, board)) continue;
+        convolve(c, (Range){dense, board}, scratch);
+        dense = board + 1;
+    }
+    convolve(c, (Range){dense, boards.end}, scratch);
+}
+
 /* The kernels. */
 
 static size_t member_floats(const MatmulArgs *a) {
@@ -151,7 +189,7 @@ static void convolve_batch(Member me, const Convolution *c, const MatmulArgs *a)
     for (;;) {
         const Range boards = team_claim(me, (size_t)a->x.n, block_boards(c->in, c->out));
         if (boards.begin == boards.end) return;
-        convolve(c, boards, member_scratch(a, me.index));
+        convolve_mixed(c, boards, member_scratch(a, me.index));
     }
 }
 
@@ -162,12 +200,13 @@ static size_t team_size(const Backend *be, const MatmulArgs *a) {
 
 static WorkspaceSize needs(Backend *be, const MatmulArgs *a) {
     const size_t members = MIN(team_limit(be), (size_t)a->workspace.max_batch);
-    return matmul_workspace(a, prepared_floats(a), members * member_floats(a));
+    return matmul_workspace(a, prepared_floats(a) + sparse_floats(a), members * member_floats(a));
 }
 
 static void prepare(Backend *be, const MatmulArgs *a) {
     if (a->workspace.training) return;
     team_run(team_size_for(be, prepared_floats(a)), transform_filters, a);
+    if (sparse_taps(a)) conv_sparse_pack(sparse_taps(a), a->weight, (size_t)a->x.c, (size_t)a->y.c);
 }
 
 static void forward_share(Member me, const void *context) {
@@ -180,6 +219,7 @@ static void forward_share(Member me, const void *context) {
                            .out = (size_t)a->y.c,
                            .x = a->x.data,
                            .filters = matmul_prepared(a),
+                           .sparse_taps = sparse_taps(a),
                            .bias = a->bias,
                            .addend = a->epilogue.residual,
                            .y = a->y.data,

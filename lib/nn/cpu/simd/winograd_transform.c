@@ -117,9 +117,7 @@ void winograd_output(float *board, Spectrum from, size_t channels, BoardFinish f
             gather_line(line, half[rank]);
             UNROLL for (size_t file = 0; file < BOARD_SIDE; file++) {
                 const size_t at = (rank * BOARD_SIDE + file) * channels + c;
-                Vec y = line[file] + bias;
-                if (finish.addend) y += vec_load_part(finish.addend + at, lanes);
-                vec_store_part(board + at, finish.relu ? vec_relu(y) : y, lanes);
+                finish_square(board, at, line[file] + bias, lanes, finish);
             }
         }
     }

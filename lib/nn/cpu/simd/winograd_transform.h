@@ -29,6 +29,12 @@ typedef struct {
     bool relu;
 } BoardFinish;
 
+/* All of that but the bias, for the vector at offset `at` of a board. */
+VEC_INLINE void finish_square(float *board, size_t at, Vec y, int lanes, BoardFinish finish) {
+    if (finish.addend) y += vec_load_part(finish.addend + at, lanes);
+    vec_store_part(board + at, finish.relu ? vec_relu(y) : y, lanes);
+}
+
 /* Between one board of [64, channels] and four rows of a spectrum: B^T d B, A dy A^T, A^T m A. */
 void winograd_input(Spectrum to, const float *board, size_t channels) PER_ISA(winograd_input);
 void winograd_output_gradient(Spectrum to, const float *board, size_t channels)
