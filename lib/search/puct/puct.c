@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 static const double NOISE_CONCENTRATION = 0.3;
-enum { MAX_ROOT_VISITS = 2000000000, PLAYOUTS_A_WORD = 16, SMALL_CPU_BATCH = 16 };
+enum { MAX_ROOT_VISITS = 2000000000, PLAYOUTS_A_WORD = 16 };
 
 static Status puct_open(const MethodSetup *setup, void **state, Error *err) {
     Puct *puct = *state = calloc(1, sizeof(Puct));
@@ -122,19 +122,12 @@ static bool has_seen_enough(const Puct *puct, const SearchJob *job) {
     return job->limits->depth && line.length >= job->limits->depth;
 }
 
-/* A batch learns nothing until it ends, so it stays small beside the tree. A CPU gains less from a
- * large one than a GPU does, so unless BatchSize is set it waits for a larger tree. */
-static int batch_for(const Puct *puct, const SearchJob *job, uint32_t visits) {
-    uint32_t size = MIN(1 + visits / 4, (uint32_t)puct->batch_size);
-    if (!job->options->batch_size && !job->evaluator->on_gpu)
-        size = MIN(size, MAX(visits / 16, (uint32_t)SMALL_CPU_BATCH));
-    return (int)size;
-}
-
 static Status grow_tree(Puct *puct, SearchJob *job, Error *err) {
     const TreeNode *root = tree_node(&puct->tree, puct->tree.root);
     while (tree_has_room(&puct->tree) && !has_seen_enough(puct, job)) {
-        const int count = job_batch_room(job, batch_for(puct, job, root->visits));
+        /* A batch learns nothing until it ends, so it stays small beside the tree. */
+        const int count =
+            job_batch_room(job, (int)MIN(1 + root->visits / 4, (uint32_t)puct->batch_size));
         if (count == 0) break;
         TRY(puct_play_batch(puct, job, count, err));
         if (job_report_due(job)) puct_report(puct, job, false);
@@ -152,7 +145,7 @@ static Status puct_run(void *state, SearchJob *job, Error *err) {
 }
 
 const SearchMethod method_puct = {
-    .cpu_batch = 64,
+    .cpu_batch = 16,
     .gpu_batch = 256,
     .open = puct_open,
     .close = puct_close,
