@@ -15,14 +15,14 @@ typedef enum {
 } SearchThreadState;
 
 MUST_CHECK Status search_thread_create(SearchThread **out, Error *err);
-void search_thread_free(SearchThread *searcher); /* Stops any search first. Accepts NULL. */
+void search_thread_free(SearchThread *t); /* Stops any search first. Accepts NULL. */
 
 /* Ends with a `bestmove`. The search and the game are the search thread's until it is idle again.
  * With a NULL game there is no search, and the move is the null move. */
-void search_thread_start(SearchThread *searcher, Search *search, const Game *game,
-                         const GoCommand *go, UciStyle style);
-SearchThreadState search_thread_state(SearchThread *searcher);
-void search_thread_stop(SearchThread *searcher);
-void search_thread_ponder_hit(SearchThread *searcher);
+void search_thread_start(SearchThread *t, Search *search, const Game *game, const GoCommand *go,
+                         UciStyle style);
+SearchThreadState search_thread_state(SearchThread *t);
+void search_thread_stop(SearchThread *t);
+void search_thread_ponder_hit(SearchThread *t);
 /* Waits until it is idle. A search that would never end by itself is stopped. */
-void search_thread_finish(SearchThread *searcher);
+void search_thread_finish(SearchThread *t);

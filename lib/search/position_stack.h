@@ -21,7 +21,7 @@ typedef struct {
     Clocks clocks; /* Unknown at the start. Once set, they stand still during the search. */
 } PositionStack;
 
-void positions_start(PositionStack *positions, const Game *game, int mover_elo, int opponent_elo);
+void positions_start(PositionStack *t, const Game *game, int mover_elo, int opponent_elo);
 
 static inline const Board *positions_board(const PositionStack *t) { return &t->boards[t->ply]; }
 static inline Hash positions_hash(const PositionStack *t) {
@@ -51,4 +51,4 @@ static inline void positions_pop(PositionStack *t) { t->ply--; }
  * is enough, since the side that chose to can do so again. */
 bool positions_is_draw(const PositionStack *positions);
 /* The last position as a network sees it. */
-void positions_sample(const PositionStack *positions, Sample *sample);
+void positions_sample(const PositionStack *t, Sample *sample);

@@ -61,10 +61,10 @@ static void ends_games_by_rule_and_by_adjudication(void **state) {
         {"fifty", "7k/8/8/8/8/8/8/KR6 w - - 98 80", "b1b2 h8h7", OUTCOME_DRAW, 2},
         {"material", "7k/8/8/8/8/8/1r6/KN6 w - - 0 1", "a1b2", OUTCOME_DRAW, 1},
         {"move limit", FEN_START, SHUFFLE, OUTCOME_DRAW, 6, {.max_moves = 3}},
-        {"level", FEN_START, SHUFFLE, OUTCOME_DRAW, 6, {2, 2, 10}, 10, -10},
-        {"repetition", FEN_START, SHUFFLE, OUTCOME_DRAW, 8, {2, 2, 10}, 10, -11},
-        {"lead", FEN_START, SHUFFLE, OUTCOME_BLACK_WINS, 4, {0, 0, 0, 2, 500}, -500, 600},
-        {"repetition", FEN_START, SHUFFLE, OUTCOME_DRAW, 8, {0, 0, 0, 2, 500}, 600, 600},
+        {"level", FEN_START, SHUFFLE, OUTCOME_DRAW, 6, {{2, 2, 10}}, 10, -10},
+        {"repetition", FEN_START, SHUFFLE, OUTCOME_DRAW, 8, {{2, 2, 10}}, 10, -11},
+        {"lead", FEN_START, SHUFFLE, OUTCOME_BLACK_WINS, 4, {{0, 0, 0, 2, 500}}, -500, 600},
+        {"repetition", FEN_START, SHUFFLE, OUTCOME_DRAW, 8, {{0, 0, 0, 2, 500}}, 600, 600},
     };
     static const Entrant entrant = {.limit.nodes = 1};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

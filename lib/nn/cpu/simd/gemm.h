@@ -32,7 +32,7 @@ typedef struct {
     Prefetch *prefetch;  /* Or NULL. */
 } Gemm;
 
-void gemm_run(const Gemm *gemm) PER_ISA(gemm_run);
+void gemm_run(const Gemm *p) PER_ISA(gemm_run);
 
 /* How many prefetch steps such a matmul takes. */
 static inline size_t gemm_steps(size_t rows, size_t columns, size_t depth) {
