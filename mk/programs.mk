@@ -51,7 +51,7 @@ INPUT_LIBS := -lzstd -lz -lcsv
 # base/libarchive.h loads it on first need. Naming it here shows packagers, and ldd, that it is used.
 ARCHIVE_LIBS := -Wl,--push-state,--no-as-needed -larchive -Wl,--pop-state
 
-LIBS_pgn2bin := $(INPUT_LIBS) $(ARCHIVE_LIBS) $(NET_LIBS) $(HDF5_LIBS)
+LIBS_pgn2bin := $(INPUT_LIBS) $(ARCHIVE_LIBS) $(NET_LIBS) $(HDF5_LIBS) -lisal
 LIBS_train := $(INPUT_LIBS) $(SEARCH_LIBS) $(HDF5_LIBS)
 LIBS_eval := $(INPUT_LIBS) $(SEARCH_LIBS) $(HDF5_LIBS)
 LIBS_engine := $(INPUT_LIBS) $(SEARCH_LIBS) -lsodium
@@ -61,4 +61,4 @@ LIBS_chain := $(LIBS_engine) -lcurl -lsecp256k1 -lnettle
 
 # Tests may call any code.
 LDLIBS += $(LIBS_eval) $(foreach name,$(filter-out $(LEFT_OUT),engine $(HELPER_NAMES)),$(LIBS_$(name))) \
-    -larchive $(RUNTIME_LIBS)
+    -larchive -lisal $(RUNTIME_LIBS)

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { MAX_PIECES_A_SIDE = 16, MAX_QUEENS_A_SIDE = 9 };
-
 void board_clear(Board *b) {
     *b = (Board){.side = WHITE, .en_passant = NO_SQUARE, .fullmove_number = 1};
     memset(b->squares, NO_PIECE, sizeof b->squares);

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "chess/attacks.h"
 
+enum { MAX_PIECES_A_SIDE = 16, MAX_QUEENS_A_SIDE = 9 };
+
 typedef struct {
     Bitboard by_type[PIECE_TYPE_COUNT + 1]; /* [NO_PIECE_TYPE] stays empty; it saves a branch. */
     Bitboard by_color[COLOR_COUNT];

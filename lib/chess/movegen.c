@@ -188,6 +188,9 @@ void movegen_legal(const Board *b, MoveList *list) {
 }
 
 bool movegen_has_move(const Board *b) {
+    const Square king = board_king(b, board_side(b));
+    for (Bitboard steps = attacks_king(king) & ~b->by_color[b->side]; steps;)
+        if (move_keeps_king_safe(b, move_make(king, bb_pop(&steps)))) return true;
     MoveList list;
     movegen_legal(b, &list);
     return list.count > 0;

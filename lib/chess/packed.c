@@ -36,12 +36,6 @@ void packed_from_board(PackedBoard *packed, const Board *board) {
     };
 }
 
-/* Byte i of the result is bit i of the rank. */
-static uint64_t spread_rank(Bitboard set, int rank) {
-    const uint64_t copies = (set >> 8 * rank & 0xff) * BB_FILE_A & UINT64_C(0x8040201008040201);
-    return (copies + UINT64_C(0x7f7f7f7f7f7f7f7f)) >> 7 & BB_FILE_A;
-}
-
 void packed_to_board(const PackedBoard *packed, Board *board) {
     for (PieceType type = PAWN; type <= KING; type++)
         board->by_type[type] = packed_type(packed, type);
@@ -56,9 +50,9 @@ void packed_to_board(const PackedBoard *packed, Board *board) {
     const Bitboard twos = type[BISHOP] | type[ROOK] | empty;
     const Bitboard fours = type[QUEEN] | type[KING] | empty;
     for (int rank = 0; rank < 8; rank++) {
-        const uint64_t pieces = spread_rank(ones, rank) | spread_rank(twos, rank) << 1 |
-                                spread_rank(fours, rank) << 2 |
-                                spread_rank(packed->black, rank) << 3;
+        const uint64_t pieces = bb_spread_rank(ones, rank) | bb_spread_rank(twos, rank) << 1 |
+                                bb_spread_rank(fours, rank) << 2 |
+                                bb_spread_rank(packed->black, rank) << 3;
         memcpy(board->squares + 8 * rank, &pieces, sizeof pieces);
     }
     board->side = packed->side;
@@ -67,11 +61,29 @@ void packed_to_board(const PackedBoard *packed, Board *board) {
     board->fullmove_number = packed->ply / 2u + 1;
 }
 
+/* board_validate(), for a position with no rights to check. */
+static bool has_valid_pieces(const PackedBoard *packed) {
+    for (Color color = WHITE; color <= BLACK; color++) {
+        const Bitboard pieces = packed_color(packed, color);
+        if (bb_count(pieces & packed_type(packed, KING)) != 1 ||
+            bb_count(pieces) > MAX_PIECES_A_SIDE ||
+            bb_count(pieces & packed_type(packed, QUEEN)) > MAX_QUEENS_A_SIDE)
+            return false;
+    }
+    const Color them = color_other((Color)packed->side);
+    const Bitboard kings = packed_type(packed, KING);
+    return !(packed_type(packed, PAWN) & (BB_RANK_1 | BB_RANK_8)) &&
+           !(attacks_king(bb_first(kings)) & kings) && !packed_king_is_attacked(packed, them);
+}
+
 bool packed_is_valid(const PackedBoard *packed) {
     if (packed->side > BLACK || packed->en_passant > NO_SQUARE || packed->chess960 > 1)
         return false;
     if (packed->black & ~packed_occupied(packed)) return false;
     if (packed->kind[0] & packed->kind[1] & packed->kind[2]) return false;
+    if (!packed->castling[WHITE] && !packed->castling[BLACK] && packed->en_passant == NO_SQUARE)
+        return (packed->ply % 2 == packed->side || packed->ply == UINT16_MAX) &&
+               has_valid_pieces(packed);
     Board board;
     Error ignored;
     packed_to_board(packed, &board);

@@ -31,8 +31,8 @@ static inline Bitboard packed_type(const PackedBoard *board, PieceType type) {
            (board->kind[2] ^ ((code >> 2) - 1));
 }
 
-static ALWAYS_INLINE bool packed_in_check(const PackedBoard *board) {
-    const Color us = (Color)board->side;
+/* By anything but the other king. */
+static ALWAYS_INLINE bool packed_king_is_attacked(const PackedBoard *board, Color us) {
     const Square king = bb_first(packed_type(board, KING) & packed_color(board, us));
     const Bitboard occupied = packed_occupied(board), queens = packed_type(board, QUEEN);
     const Bitboard attackers =
@@ -47,9 +47,10 @@ static ALWAYS_INLINE bool packed_in_check(const PackedBoard *board) {
  * else the move played, or MOVE_NONE. */
 static ALWAYS_INLINE bool position_is_quiet(const PackedBoard *board, Move move) {
     const Bitboard theirs = packed_color(board, color_other((Color)board->side));
-    const bool captures = (move != MOVE_NONE) & bb_has(theirs, move_to(move));
-    return !(captures | (move_kind(move) == MOVE_PROMOTION) | (move_kind(move) == MOVE_EN_PASSANT) |
-             packed_in_check(board));
+    const int is_noisy = ((int)(move != MOVE_NONE) & (int)bb_has(theirs, move_to(move))) |
+                         (int)(move_kind(move) == MOVE_PROMOTION) |
+                         (int)(move_kind(move) == MOVE_EN_PASSANT);
+    return !(is_noisy | (int)packed_king_is_attacked(board, (Color)board->side));
 }
 
 void packed_from_board(PackedBoard *packed, const Board *board);

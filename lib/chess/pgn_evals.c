@@ -13,8 +13,7 @@ void game_evals_clear(GameEvals *evals, const PgnTags *tags) {
     for (EvalForm form = 0; form < FORM_COUNT; form++) evals->first[form].text = NULL;
     evals->count = 0;
     evals->follows_move = false;
-    evals->is_from_lichess = pgn_lichess_id(tags->value[TAG_SITE]).length > 0;
-    evals->is_from_our_match = span_is(tags->value[TAG_EVENT], "plykiln-eval");
+    evals->tags = tags;
 }
 
 static void add(GameEvals *evals, TextSpan text, WrittenEval eval) {
@@ -112,7 +111,9 @@ static int unit_of_commands(const GameEvals *evals) {
         has_depth |= eval->has_depth;
         whole += eval->score.thousandths > 0;
     }
-    return has_depth || whole >= 4 ? 1 : whole == 0 || evals->is_from_lichess ? 100 : 0;
+    return has_depth || whole >= 4                                                 ? 1
+           : whole == 0 || pgn_lichess_id(evals->tags->value[TAG_SITE]).length > 0 ? 100
+                                                                                   : 0;
 }
 
 /* Whether nearly all clear evals keep their sign from ply to ply (SIDE_WHITE) or change it. */
@@ -148,7 +149,9 @@ static EvalReading settle(const GameEvals *evals, EvalForm form, EvalConventions
                           const GameRecord *game) {
     EvalReading reading = {.unit_cp = form == FORM_PROFILE ? 1 : 100,
                            .mate = form == FORM_PROFILE ? PROFILE_MATE : EPD_MATE,
-                           .mates_are_plies = form >= FORM_TCEC && !evals->is_from_our_match};
+                           .mates_are_plies =
+                               form >= FORM_TCEC &&
+                               !span_is(evals->tags->value[TAG_EVENT], "plykiln-eval")};
     if (form == FORM_COMMAND)
         reading.unit_cp =
             stated.unit ? (stated.unit == UNIT_CP ? 1 : 100) : unit_of_commands(evals);

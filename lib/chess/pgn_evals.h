@@ -26,7 +26,7 @@ typedef struct {
     TextSpan first[FORM_COUNT]; /* For messages. */
     size_t count;
     bool follows_move; /* CCRL's "(move) [%eval ...]", which is from the side that moved. */
-    bool is_from_lichess, is_from_our_match;
+    const PgnTags *tags;
     WrittenEval items[2 * RECORD_MAX_PLIES];
 } GameEvals;
 

@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 #include "base/bytes.h"
 #include "base/bytes16.h"
+#include "chess/movegen.h"
 
 /* What stands on a target square, as bits of CachedWord.refused. */
 enum { CONTENT_NOTHING = 1, CONTENT_THEIRS = 2, CONTENT_OURS = 4 };
@@ -120,6 +121,18 @@ static inline const CachedWord *look_up(const WordCache *cache, const char *text
     return word->key == key && (unsigned char)**end <= ' ' ? word : NULL;
 }
 
+static Move find_castling(const Board *board, const char *text, const char **end) {
+    const bool is_short = is_gap(text[3]);
+    if (memcmp(text, "O-O", 3) != 0 ||
+        !(is_short || (memcmp(text + 3, "-O", 2) == 0 && is_gap(text[5]))))
+        return MOVE_NONE;
+    const Square rook = board_castling_rook(board, board_side(board), is_short);
+    if (rook == NO_SQUARE) return MOVE_NONE;
+    const Move move = move_make_kind(board_king(board, board_side(board)), rook, MOVE_CASTLING);
+    *end = text + (is_short ? 3 : 5);
+    return move_is_legal(board, move) ? move : MOVE_NONE;
+}
+
 void pgn_fast_moves(const WordCache *restrict cache, PgnCursor *restrict cursor,
                     Board *restrict board, GameRecord *restrict game) {
     if (game->streams & ~(unsigned)(STREAM_EVALS | STREAM_CLOCKS)) return;
@@ -137,9 +150,10 @@ void pgn_fast_moves(const WordCache *restrict cache, PgnCursor *restrict cursor,
         }
         /* This may start the next game, which is for the scanner to say. */
         if (UNLIKELY((load_u32(at) & 0xffffff) == load_u32("\n1."))) break;
-        const char *end;
-        const CachedWord *word = look_up(cache, skip_to_word(at), &end);
-        const Move move = word ? find_move(cache, word, board) : MOVE_NONE;
+        const char *start = skip_to_word(at), *end;
+        const CachedWord *word = look_up(cache, start, &end);
+        const Move move =
+            UNLIKELY(!word) ? find_castling(board, start, &end) : find_move(cache, word, board);
         if (move == MOVE_NONE) break;
         board_make(board, move);
         game->moves[plies++] = move;

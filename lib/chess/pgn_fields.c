@@ -127,11 +127,13 @@ static bool is_bot(TextSpan title, TextSpan type) {
 TextSpan pgn_lichess_id(TextSpan address) {
     static const char host[] = "lichess.org/";
     enum { HOST = sizeof host - 1, ID = 8, PLAYER_KEY = 4 };
+    if (address.length < HOST + ID) return (TextSpan){0};
+    const char *usual = address.text + strlen("https://");
     const char *found =
-        address.length > 0 ? memmem(address.text, address.length, host, HOST) : NULL;
+        memcmp(usual, host, HOST) == 0 ? usual : memmem(address.text, address.length, host, HOST);
     if (!found) return (TextSpan){0};
     const char *id = found + HOST, *at = id, *end = address.text + address.length;
-    while (at < end && (is_letter(*at) || is_digit(*at))) at++;
+    while (at < end && ((int)is_letter(*at) | (int)is_digit(*at))) at++;
     const TextSpan rest = {at, (size_t)(end - at)};
     const bool is_game =
         (at - id == ID || at - id == ID + PLAYER_KEY) &&
@@ -157,7 +159,7 @@ void pgn_game_id(const PgnTags *tags, GameId *id) {
     game_id_set(id, plain, span_is(text, "?") ? 0 : size);
 }
 
-GameInfo pgn_game_info(const PgnTags *tags) {
+GameInfo pgn_basic_info(const PgnTags *tags) {
     GameInfo info = game_info_unknown();
     info.outcome = pgn_parse_outcome(tags->value[TAG_RESULT]);
     info.elo[WHITE] = pgn_parse_elo(tags->value[TAG_WHITE_ELO]);
@@ -169,13 +171,22 @@ GameInfo pgn_game_info(const PgnTags *tags) {
     }
     time_control_parse(tags->value[TAG_TIME_CONTROL], 1, &info);
     if (info.speed == SPEED_UNKNOWN) info.speed = speed_of_event(tags->value[TAG_EVENT]);
+    return info;
+}
+
+void pgn_add_players(const PgnTags *tags, GameInfo *info) {
     for (Color color = WHITE; color <= BLACK; color++) {
         const TextSpan name = tags->value[TAG_WHITE + color];
-        info.players[color] = player_hash(name.text, name.length);
-        info.is_bot[color] =
+        info->players[color] = player_hash(name.text, name.length);
+        info->is_bot[color] =
             is_bot(tags->value[TAG_WHITE_TITLE + color], tags->value[TAG_WHITE_TYPE + color]);
     }
-    info.is_excerpt = span_contains(tags->value[TAG_RECORD], "excerpt");
+    info->is_excerpt = span_contains(tags->value[TAG_RECORD], "excerpt");
+}
+
+GameInfo pgn_game_info(const PgnTags *tags) {
+    GameInfo info = pgn_basic_info(tags);
+    pgn_add_players(tags, &info);
     return info;
 }
 

@@ -39,6 +39,9 @@ typedef struct {
 typedef enum { VARIANT_UNSTATED, VARIANT_STANDARD, VARIANT_CHESS960, VARIANT_OTHER } Variant;
 
 GameInfo pgn_game_info(const PgnTags *tags);
+/* The same in two steps, so that a game can be turned down before its players are looked at. */
+GameInfo pgn_basic_info(const PgnTags *tags);
+void pgn_add_players(const PgnTags *tags, GameInfo *info);
 /* The id that the tags give, if any: GameId, or else the end of the game's address. */
 void pgn_game_id(const PgnTags *tags, GameId *id);
 /* Empty unless this is the address of a game on Lichess. */

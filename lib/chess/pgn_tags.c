@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/ascii.h"
+#include "base/bytes.h"
 #include "base/bytes16.h"
 #include "chess/pgn_scan.h"
 
@@ -18,12 +19,17 @@ bool pgn_is_tag_start(const char *at) {
     return *at == '"';
 }
 
-/* Letter case does not count. The length is a constant wherever this is inlined. */
+/* Letter case does not count. The padding after the text makes the loads safe. */
 static ALWAYS_INLINE bool is_name(const char *name, const char *lower, size_t length) {
-    uint64_t given[2] = {0}, wanted[2] = {0};
-    memcpy(given, name, length);
-    memcpy(wanted, lower, length);
-    return (((given[0] ^ wanted[0]) | (given[1] ^ wanted[1])) & ~UINT64_C(0x2020202020202020)) == 0;
+    const uint64_t any_case = UINT64_C(0xdfdfdfdfdfdfdfdf);
+    if (length >= 8)
+        return (((load_u64(name) ^ load_u64(lower)) |
+                 (load_u64(name + length - 8) ^ load_u64(lower + length - 8))) &
+                any_case) == 0;
+    uint64_t wanted = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < length; i++) wanted |= (uint64_t)lower[i] << 8 * i;
+    return ((load_u64(name) ^ wanted) & any_case) << (64 - 8 * length) == 0;
 }
 
 static PgnTagName identify(const char *name, size_t length) {

@@ -4,23 +4,7 @@
 
 #include "base/macros.h"
 
-enum { MAX_NUMBER = 100000000 };
-
 TextSpan span_of(const char *text) { return (TextSpan){text, strlen(text)}; }
-
-TextSpan span_trim(TextSpan span) {
-    while (span.length > 0 && (unsigned char)span.text[span.length - 1] <= ' ') span.length--;
-    for (; span.length > 0 && (unsigned char)span.text[0] <= ' '; span.length--) span.text++;
-    return span;
-}
-
-static char lower_case(char c) { return c >= 'A' && c <= 'Z' ? (char)(c + 'a' - 'A') : c; }
-
-bool span_is(TextSpan span, const char *lower) {
-    for (size_t i = 0; i < span.length; i++)
-        if (!lower[i] || lower_case(span.text[i]) != lower[i]) return false;
-    return !lower[span.length];
-}
 
 bool span_contains(TextSpan span, const char *lower) {
     const size_t length = strlen(lower);
@@ -34,20 +18,6 @@ bool span_take_prefix(TextSpan *span, const char *lower) {
     if (span->length < length || !span_is((TextSpan){span->text, length}, lower)) return false;
     *span = (TextSpan){span->text + length, span->length - length};
     return true;
-}
-
-bool span_take_any(TextSpan *span, const char *choices) {
-    for (; *choices; choices++)
-        if (span_take(span, *choices)) return true;
-    return false;
-}
-
-long span_take_number(TextSpan *span) {
-    if (!span_starts_with_digit(*span)) return -1;
-    long value = 0;
-    for (; span_starts_with_digit(*span); span->text++, span->length--)
-        value = value < MAX_NUMBER ? value * 10 + (span->text[0] - '0') : value;
-    return value;
 }
 
 long span_take_fraction(TextSpan *span) {

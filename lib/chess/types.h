@@ -47,6 +47,12 @@ static inline bool bb_has(Bitboard b, Square s) { return (b >> s) & 1; }
 static inline bool bb_several(Bitboard b) { return (b & (b - 1)) != 0; }
 static inline int bb_count(Bitboard b) { return __builtin_popcountll(b); }
 
+/* Byte i of the result is bit i of the rank. */
+static inline uint64_t bb_spread_rank(Bitboard set, int rank) {
+    const uint64_t copies = (set >> 8 * rank & 0xff) * BB_FILE_A & UINT64_C(0x8040201008040201);
+    return (copies + UINT64_C(0x7f7f7f7f7f7f7f7f)) >> 7 & BB_FILE_A;
+}
+
 /* These three need a set that is not empty. */
 static inline Square bb_first(Bitboard b) { return __builtin_ctzll(b); }
 static inline Square bb_last(Bitboard b) { return 63 - __builtin_clzll(b); }

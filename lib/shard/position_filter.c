@@ -25,7 +25,7 @@ static void hide_large_evals(const PositionFilter *filter, const StoredGame *gam
                              uint8_t *hidden) {
     for (size_t i = 0; i < game->positions; i++) {
         const WhiteEval eval = (WhiteEval)load_u16(game->evals + 2 * i);
-        hidden[i] |= eval != EVAL_NONE && abs(eval) > filter->max_eval_cp;
+        hidden[i] |= (eval != EVAL_NONE) & (abs(eval) > filter->max_eval_cp);
     }
 }
 
@@ -54,7 +54,7 @@ size_t position_filter_apply(const PositionFilter *filter, StoredGame *game, uin
         if (!elo_fits(filter, game->info.elo[color]))
             for (size_t i = (color ^ game->start.side) & 1; i < count; i += 2) hidden[i] = 1;
     if (filter->has_max_eval && game->evals) hide_large_evals(filter, game, hidden);
-    if (filter->quiet) hide_noisy(game, hidden);
+    if (filter->quiet && (count > 1 || !hidden[0])) hide_noisy(game, hidden);
     size_t shown = 0;
     for (size_t i = 0; i < count; i++) shown += !hidden[i];
     game->hidden = shown < count ? hidden : NULL;

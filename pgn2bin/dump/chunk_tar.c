@@ -3,14 +3,13 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <stdlib.h>
-#include <zlib.h>
 
-enum { GZIP_WINDOW = 16 + MAX_WBITS, MEMORY_LEVEL = 8, LEVEL = 3 };
+#include "pgn2bin/dump/deflate.h"
 
 struct ChunkTar {
     struct archive *archive;
     struct archive_entry *entry;
-    z_stream deflater;
+    Deflater *deflater;
     Buffer compressed;
     size_t count;
 };
@@ -25,30 +24,21 @@ Status chunk_tar_open(FILE *stream, ChunkTar **out, Error *err) {
     ChunkTar *tar = *out = calloc(1, sizeof *tar);
     const bool is_open = tar && (tar->archive = archive_write_new()) &&
                          (tar->entry = archive_entry_new()) &&
-                         deflateInit2(&tar->deflater, LEVEL, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-                                      Z_DEFAULT_STRATEGY) == Z_OK &&
                          archive_write_set_format_ustar(tar->archive) == ARCHIVE_OK &&
                          archive_write_open(tar->archive, stream, NULL, put, NULL) == ARCHIVE_OK;
     return is_open ? OK : error_no_memory(err);
 }
 
 Status chunk_tar_add(ChunkTar *tar, const Buffer *chunk, Error *err) {
-    z_stream *deflater = &tar->deflater;
-    deflateReset(deflater);
     buffer_truncate(&tar->compressed, 0);
-    deflater->next_in = (Bytef *)chunk->data;
-    deflater->avail_in = (uInt)chunk->size;
-    deflater->avail_out = (uInt)deflateBound(deflater, chunk->size);
-    deflater->next_out = buffer_extend(&tar->compressed, deflater->avail_out);
-    if (!deflater->next_out || deflate(deflater, Z_FINISH) != Z_STREAM_END)
-        return error_no_memory(err);
+    TRY(deflate_append(&tar->deflater, WRAP_GZIP, chunk->data, chunk->size, &tar->compressed, err));
     char name[48];
     snprintf(name, sizeof name, "training.%zu.gz", ++tar->count);
     archive_entry_set_pathname(tar->entry, name);
     archive_entry_set_mode(tar->entry, AE_IFREG | 0644);
-    archive_entry_set_size(tar->entry, (la_int64_t)deflater->total_out);
+    archive_entry_set_size(tar->entry, (la_int64_t)tar->compressed.size);
     if (archive_write_header(tar->archive, tar->entry) != ARCHIVE_OK ||
-        archive_write_data(tar->archive, tar->compressed.data, deflater->total_out) < 0)
+        archive_write_data(tar->archive, tar->compressed.data, tar->compressed.size) < 0)
         return error_set(err, ERR_IO, "cannot write %s: %s", name,
                          archive_error_string(tar->archive));
     return OK;
@@ -58,7 +48,7 @@ void chunk_tar_close(ChunkTar *tar) {
     if (!tar) return;
     archive_write_free(tar->archive);
     archive_entry_free(tar->entry);
-    deflateEnd(&tar->deflater);
+    free(tar->deflater);
     buffer_free(&tar->compressed);
     free(tar);
 }

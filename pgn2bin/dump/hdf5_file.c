@@ -7,20 +7,14 @@
 
 #include "base/file.h"
 
-enum { MAX_RANK = 4, DEFLATE_LEVEL = 1 };
-
-typedef struct {
-    hid_t id, type;
-    int rank;
-    hsize_t sizes[MAX_RANK];
-} Array;
+enum { MAX_RANK = 4, DEFLATE_LEVEL = 1, COLUMNS_A_CHUNK = 32, MAX_CUTS = 16 };
 
 struct Hdf5File {
     AtomicFile out; /* The library writes to its temporary file by name. */
     hid_t id;
     bool has_failed;
     uint64_t rows;
-    Array arrays[HDF5_MAX_ARRAYS];
+    hid_t arrays[HDF5_MAX_ARRAYS];
     int array_count;
 };
 
@@ -49,8 +43,7 @@ Status hdf5_create(const char *path, uint64_t rows, Hdf5File **out, Error *err) 
 
 static bool close_handles(Hdf5File *file) {
     bool is_fine = !file->has_failed && file->id >= 0 && H5Fflush(file->id, H5F_SCOPE_LOCAL) >= 0;
-    for (int i = 0; i < file->array_count && is_fine; i++)
-        is_fine = H5Dclose(file->arrays[i].id) >= 0;
+    for (int i = 0; i < file->array_count && is_fine; i++) is_fine = H5Dclose(file->arrays[i]) >= 0;
     is_fine = is_fine && H5Fclose(file->id) >= 0;
     file->id = H5I_INVALID_HID;
     return is_fine;
@@ -83,45 +76,56 @@ Status hdf5_set_attribute(Hdf5File *file, const char *name, const char *text, Er
 }
 
 Status hdf5_add_array(Hdf5File *file, const char *name, Hdf5Type type, const int shape[3],
-                      Error *err) {
+                      ChunkLayout *layout, Error *err) {
     if (file->array_count == HDF5_MAX_ARRAYS)
         return error_set(err, ERR_LIMIT, "the model has too many inputs and targets");
     const hid_t types[] = {H5T_NATIVE_UINT8, H5T_NATIVE_INT16, H5T_NATIVE_UINT16, H5T_NATIVE_FLOAT};
-    Array *array = &file->arrays[file->array_count];
-    *array = (Array){.type = types[type], .rank = 1, .sizes = {file->rows}};
+    hsize_t sizes[MAX_RANK] = {file->rows, 1}, chunk[MAX_RANK];
+    int rank = 1;
     for (int i = 0; i < 3; i++)
-        if (shape[i] > 1) array->sizes[array->rank++] = (hsize_t)shape[i];
-    hsize_t chunk[MAX_RANK];
-    memcpy(chunk, array->sizes, sizeof chunk);
+        if (shape[i] > 1) sizes[rank++] = (hsize_t)shape[i];
+    memcpy(chunk, sizes, sizeof chunk);
     chunk[0] = MIN(file->rows, HDF5_CHUNK_ROWS);
+    /* Lists of moves are mostly padding, which then lies in chunks that are never stored. */
+    if (type != HDF5_U8 && sizes[1] > 2 * COLUMNS_A_CHUNK && sizes[1] <= MAX_CUTS * COLUMNS_A_CHUNK)
+        chunk[1] = COLUMNS_A_CHUNK;
+    const size_t item_bytes = H5Tget_size(types[type]);
+    *layout = (ChunkLayout){file->array_count,
+                            item_bytes,
+                            (size_t)shape[0] * shape[1] * shape[2] / sizes[1],
+                            sizes[1],
+                            chunk[0],
+                            chunk[1],
+                            type == HDF5_I16 ? 0xff : 0};
+    uint8_t padding[sizeof(float)];
+    memset(padding, layout->padding, sizeof padding);
 
     errno = 0;
-    const hid_t space = H5Screate_simple(array->rank, array->sizes, NULL),
-                layout = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_chunk(layout, array->rank, chunk);
-    if (type != HDF5_U8) H5Pset_shuffle(layout);
-    H5Pset_deflate(layout, DEFLATE_LEVEL);
-    H5Pset_obj_track_times(layout, false);
-    array->id = H5Dcreate2(file->id, name, array->type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
-    H5Pclose(layout);
+    const hid_t space = H5Screate_simple(rank, sizes, NULL),
+                properties = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(properties, rank, chunk);
+    if (item_bytes > 1) H5Pset_shuffle(properties);
+    H5Pset_deflate(properties, DEFLATE_LEVEL);
+    H5Pset_fill_value(properties, types[type], padding);
+    H5Pset_obj_track_times(properties, false);
+    const hid_t id =
+        H5Dcreate2(file->id, name, types[type], space, H5P_DEFAULT, properties, H5P_DEFAULT);
+    H5Pclose(properties);
     H5Sclose(space);
-    file->array_count += array->id >= 0;
-    return check(file, array->id >= 0, err);
+    if (id >= 0) file->arrays[file->array_count++] = id;
+    return check(file, id >= 0, err);
 }
 
-Status hdf5_write_rows(Hdf5File *file, int index, uint64_t first, size_t count, const void *rows,
-                       Error *err) {
-    const Array *array = &file->arrays[index];
-    hsize_t start[MAX_RANK] = {first}, sizes[MAX_RANK];
-    memcpy(sizes, array->sizes, sizeof sizes);
-    sizes[0] = count;
-    errno = 0;
-    const hid_t memory = H5Screate_simple(array->rank, sizes, NULL),
-                stored = H5Dget_space(array->id);
-    const bool is_fine =
-        H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, sizes, NULL) >= 0 &&
-        H5Dwrite(array->id, array->type, memory, stored, H5P_DEFAULT, rows) >= 0;
-    H5Sclose(stored);
-    H5Sclose(memory);
-    return check(file, is_fine, err);
+Status hdf5_write_chunks(Hdf5File *file, uint64_t first, const Buffer *chunks, Error *err) {
+    ChunkHead head;
+    for (size_t at = 0; at < chunks->size; at += sizeof head + head.size) {
+        memcpy(&head, chunks->data + at, sizeof head);
+        const hsize_t offset[MAX_RANK] = {first, head.column};
+        errno = 0;
+        TRY(check(file,
+                  H5Dwrite_chunk(file->arrays[head.array], H5P_DEFAULT, 0, offset, head.size,
+                                 chunks->data + at + sizeof head) >= 0,
+                  err));
+    }
+    return OK;
 }

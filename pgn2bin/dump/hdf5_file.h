@@ -3,11 +3,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "pgn2bin/dump/hdf5_chunks.h"
 
-enum { HDF5_MAX_ARRAYS = 96, HDF5_CHUNK_ROWS = 1024 };
-
-typedef enum { HDF5_U8, HDF5_I16, HDF5_U16, HDF5_F32 } Hdf5Type;
+enum { HDF5_MAX_ARRAYS = 96 };
 
 typedef struct Hdf5File Hdf5File;
 
@@ -19,8 +17,9 @@ void hdf5_close(Hdf5File *file); /* Accepts NULL. */
 MUST_CHECK Status hdf5_set_attribute(Hdf5File *file, const char *name, const char *text,
                                      Error *err);
 /* `shape` is that of one row; sizes of 1 are left out. Arrays are numbered from 0 as they are
- * added. */
+ * added. Gives how this one is cut into chunks. */
 MUST_CHECK Status hdf5_add_array(Hdf5File *file, const char *name, Hdf5Type type,
-                                 const int shape[3], Error *err);
-MUST_CHECK Status hdf5_write_rows(Hdf5File *file, int index, uint64_t first, size_t count,
-                                  const void *rows, Error *err);
+                                 const int shape[3], ChunkLayout *layout, Error *err);
+/* Writes what chunks_compress() has gathered, for the rows from `first` on. */
+MUST_CHECK Status hdf5_write_chunks(Hdf5File *file, uint64_t first, const Buffer *chunks,
+                                    Error *err);

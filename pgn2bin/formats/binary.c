@@ -40,23 +40,22 @@ void binary_skip(InputBatch *batch, Fate fate, const uint8_t *at, const char *ca
     batch_skip(batch, fate, 0, named.message);
 }
 
+typedef uint64_t BitboardPair __attribute__((vector_size(16)));
+
 bool nibbles_to_planes(Bitboard occupied, const uint8_t nibbles[16], Bitboard planes[4]) {
-    Bitboard by_code[16] = {0};
+    static const BitboardPair masks[4] = {
+        {0, 0}, {UINT64_MAX, 0}, {0, UINT64_MAX}, {UINT64_MAX, UINT64_MAX}};
+    BitboardPair low = {0}, high = {0};
     if (bb_count(occupied) > 32) return false;
     for (; occupied; nibbles++) {
-        const Bitboard first = occupied & -occupied, rest = occupied ^ first, second = rest & -rest;
-        by_code[*nibbles & 15] |= first;
-        by_code[*nibbles >> 4] |= second;
-        occupied = rest ^ second;
+        const Bitboard rest = occupied & (occupied - 1), first = occupied ^ rest;
+        occupied = rest & (rest - 1);
+        const Bitboard second = rest ^ occupied;
+        low |= (first & masks[*nibbles & 3]) | (second & masks[*nibbles >> 4 & 3]);
+        high |= (first & masks[*nibbles >> 2 & 3]) | (second & masks[*nibbles >> 6]);
     }
-    for (int bit = 3; bit >= 0; bit--) {
-        planes[bit] = 0;
-#pragma GCC unroll 8
-        for (int low = 0; low < 1 << bit; low++) {
-            planes[bit] |= by_code[low + (1 << bit)];
-            by_code[low] |= by_code[low + (1 << bit)];
-        }
-    }
+    memcpy(planes, &low, sizeof low);
+    memcpy(planes + 2, &high, sizeof high);
     return true;
 }
 

@@ -54,11 +54,13 @@ typedef Status RecordReader(const uint8_t *record, int pawn_value, GameRecord *g
 /* The board is stored as the mover sees it, so White is always to move. */
 static Status read_bullet(const uint8_t *record, int pawn_value, GameRecord *game, Board *board,
                           Error *err) {
+    PackedBoard *start = &game->start;
     Bitboard rooks = 0;
-    TRY(read_pieces(record, &game->start, &rooks, err));
-    TRY(position_settle(&game->start, board, err));
-    if (rooks || record[BULLET_KINGS] != board_king(board, WHITE) ||
-        record[BULLET_KINGS + 1] != (board_king(board, BLACK) ^ 56))
+    TRY(read_pieces(record, start, &rooks, err));
+    if (!packed_is_valid(start)) TRY(position_settle(start, board, err)); /* For its message. */
+    const Bitboard kings = packed_type(start, KING);
+    if (rooks || record[BULLET_KINGS] != bb_first(kings & ~start->black) ||
+        record[BULLET_KINGS + 1] != (bb_first(kings & start->black) ^ 56))
         return error_set(err, ERR_FORMAT, "the kings' squares do not match the board");
     return read_labels(record + BULLET_SCORE, record[BULLET_RESULT], pawn_value, game, err);
 }

@@ -15,28 +15,19 @@ static bool is_repeat(const Game *history, size_t ply) {
     return false;
 }
 
-/* Before a start that is not the usual one, lc0 repeats that board, less any double step. */
-static Board board_before_start(const Board *start) {
-    Board board = *start;
-    if (board.en_passant == NO_SQUARE) return board;
-    const Square pawn = board.en_passant ^ 8;
-    board_put(&board, board.squares[pawn], pawn + 2 * (board.en_passant - pawn));
-    board_remove(&board, pawn);
-    return board;
-}
-
-static void put_position(Lc0Record *record, const Game *history, bool has_usual_start) {
-    const Board *now = game_board(history), before = board_before_start(&history->boards[0]);
+/* Boards from before the game's start stay empty, as in lc0's own training data. */
+static void put_position(Lc0Record *record, const Game *history) {
+    const Board *now = game_board(history);
     const Color mover = board_side(now);
-    for (size_t ago = 0; ago < LC0_BOARDS && (ago <= history->plies || !has_usual_start); ago++) {
-        const Board *board = ago <= history->plies ? now - ago : &before;
-        for (int plane = 0; plane < 2 * PIECE_TYPE_COUNT; plane++)
-            record->planes[ago][plane] =
-                lc0_plane(board_pieces(board, (Color)(mover ^ plane / PIECE_TYPE_COUNT),
-                                       (PieceType)(plane % PIECE_TYPE_COUNT)),
-                          mover);
-        if (ago <= history->plies && is_repeat(history, history->plies - ago))
-            record->planes[ago][LC0_PLANES_A_BOARD - 1] = UINT64_MAX;
+    for (size_t ago = 0; ago < LC0_BOARDS && ago <= history->plies; ago++) {
+        uint64_t planes[LC0_PLANES_A_BOARD] = {
+            [LC0_PLANES_A_BOARD - 1] = is_repeat(history, history->plies - ago) ? UINT64_MAX : 0};
+        for (PieceType type = PAWN; type <= KING; type++) {
+            planes[type] = lc0_plane(board_pieces(now - ago, mover, type), mover);
+            planes[PIECE_TYPE_COUNT + type] =
+                lc0_plane(board_pieces(now - ago, color_other(mover), type), mover);
+        }
+        memcpy(record->planes[ago], planes, sizeof planes);
     }
     for (int right = 0; right < 4; right++)
         record->castling[right / 2][right % 2] =
@@ -91,7 +82,7 @@ static void write_position(Export *export, const GameRecord *game, const Game *h
     if (!record) return;
     const Color mover = board_side(game_board(history));
     *record = (Lc0Record){.version = 6, .input_format = 1};
-    put_position(record, history, packed_is_start(&game->start));
+    put_position(record, history);
     put_moves(record, game_board(history), visits, labelled != MOVE_NONE ? labelled : played,
               played);
     put_values(record, eval_seen_by(mover, record_eval(game, i)),

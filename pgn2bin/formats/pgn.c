@@ -81,14 +81,24 @@ static bool is_cut_short(PgnChunkReader *reader, const GameRecord *game, PgnVerd
     return false;
 }
 
+/* Most of a month is often turned down by its ratings, so they come first. */
+static Fate judge_tags(const Filter *filter, const PgnTags *tags, const PgnCursor *cursor,
+                       GameInfo *info) {
+    *info = pgn_basic_info(tags);
+    if (!filter_ratings_fit(filter, info)) return FATE_ELO;
+    pgn_add_players(tags, info);
+    time_control_settle(tags, pgn_text_left(cursor), info);
+    return filter_info(filter, info);
+}
+
 static void read_game(PgnChunkReader *reader, const PgnTags *tags) {
     InputBatch *batch = reader->batch;
     PgnCursor *cursor = &reader->cursor;
     GameRecord *game = reader->worker->game;
     PgnVerdict verdict;
-    GameInfo info = pgn_game_info(tags);
-    time_control_settle(tags, pgn_text_left(cursor), &info);
-    Judgement judgement = {.fate = (uint8_t)filter_info(reader->worker->filter, &info)};
+    GameInfo info;
+    Judgement judgement = {.fate =
+                               (uint8_t)judge_tags(reader->worker->filter, tags, cursor, &info)};
     const bool is_parsed = judgement.fate == FATE_KEPT;
     if (is_parsed)
         judgement =

@@ -87,7 +87,7 @@ static bool elo_fits(const Filter *filter, int elo) {
            (!filter->has_max_elo || elo <= filter->max_elo);
 }
 
-static bool ratings_fit(const Filter *filter, const GameInfo *info) {
+bool filter_ratings_fit(const Filter *filter, const GameInfo *info) {
     if (!filter->has_min_elo && !filter->has_max_elo) return true;
     const bool white = elo_fits(filter, info->elo[WHITE]),
                black = elo_fits(filter, info->elo[BLACK]);
@@ -114,7 +114,7 @@ static bool is_chosen(const Filter *filter, uint32_t player) {
 }
 
 Fate filter_info(const Filter *filter, const GameInfo *info) {
-    if (!ratings_fit(filter, info)) return FATE_ELO;
+    if (!filter_ratings_fit(filter, info)) return FATE_ELO;
     if (filter->speeds && !(filter->speeds >> info->speed & 1)) return FATE_SPEED;
     if (!date_fits(filter, info->date)) return FATE_DATE;
     if (filter->players.count > 0 && !is_chosen(filter, info->players[WHITE]) &&

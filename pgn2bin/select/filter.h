@@ -54,6 +54,7 @@ typedef struct {
 MUST_CHECK Status filter_prepare(Filter *filter, uint64_t seed, Error *err);
 json_t *filter_to_json(const Filter *filter);
 
+bool filter_ratings_fit(const Filter *filter, const GameInfo *info);
 /* Both give FATE_KEPT, or the reason to leave the game out. The first needs no moves. */
 Fate filter_info(const Filter *filter, const GameInfo *info);
 /* Includes the first. It hides positions, as position_filter_apply() does. */

@@ -5,7 +5,10 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 fuzzers: $(FUZZERS)
 
 $(FUZZERS): %: %.o $(BUILD)/tests/fuzz/support/properties.o $(LIB_ARCHIVE)
-	$(call show,LINK)$(filter-out -fopenmp,$(LINK)) -fsanitize=fuzzer $^ $(LDLIBS) -o $@
+	$(call show,LINK)$(filter-out -fopenmp,$(LINK)) -fsanitize=fuzzer $(filter %.o,$^) $(filter %pgn2bin.a,$^) $(LIB_ARCHIVE) $(LDLIBS) -o $@
+
+$(BUILD)/tests/fuzz/fuzz_records $(BUILD)/tests/fuzz/fuzz_rows: $(BUILD)/tests/fuzz/support/inputs.o \
+    $(BUILD)/tests/pgn2bin/support/read_input.o $(BUILD)/libpgn2bin.a
 
 # No reader is among the kernels, and instrumenting their unrolled loops takes clang many minutes.
 build/fuzz/lib/nn/cpu/%.o: LOCAL_CFLAGS += -fno-sanitize=all

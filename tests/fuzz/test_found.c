@@ -1,6 +1,7 @@
 /* Replays the fuzzers' seeds, which include every input that has ever broken a reader. */
 #include <glob.h>
 
+#include "tests/fuzz/support/inputs.h"
 #include "tests/fuzz/support/properties.h"
 #include "tests/support/test.h"
 
@@ -23,6 +24,8 @@ static void readers_keep_their_properties(void **state) {
     replay("tests/fuzz/seeds/fen/*", check_fen_reader);
     replay("tests/fuzz/seeds/san/*", check_san_reader);
     replay("tests/fuzz/seeds/shard/*", check_shard_reader);
+    replay("tests/fuzz/seeds/records/*", check_record_readers);
+    replay("tests/fuzz/seeds/rows/*", check_row_readers);
 }
 
 int main(void) {

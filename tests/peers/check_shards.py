@@ -1,6 +1,7 @@
-"""The checks of test_shards.sh: check_shards.py hdf5|numpy GAMES.pgn PATH, or torch COUNT PATH."""
+"""The checks of test_shards.sh: check_shards.py KIND GAMES.pgn PATH, or torch COUNT PATH."""
 
 import pickle
+import runpy
 import sys
 
 import chess
@@ -45,9 +46,20 @@ def check_hdf5(games, path):
     assert row + 1 == len(arrays["planes"])
 
 
+def check_decoder(games, path):
+    legal_moves = runpy.run_path(path)["legal_moves"]
+    for row, (board, node) in enumerate(positions(games)):
+        if row % 7 and not any(move.promotion for move in board.legal_moves):
+            continue
+        moves = legal_moves(row)
+        assert set(moves) == {board.uci(move, chess960=True) for move in board.legal_moves}
+        assert sum(moves.values()) > 0.99
+
+
 def check_numpy(games, path):
     blocks = list(plykiln_shards.DataSet(path).blocks())
     arrays = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    number = 0
     for row, (board, node) in enumerate(positions(games)):
         check_labels(arrays, row, board, node)
         squares = np.zeros(64, int)
@@ -59,6 +71,10 @@ def check_numpy(games, path):
         assert arrays["side"][row] == (not board.turn)
         assert arrays["en_passant"][row] == (board.ep_square or plykiln_shards.NO_SQUARE)
         assert arrays["clock"][row] == (node.clock() or plykiln_shards.NO_CLOCK)
+        assert arrays["ply"][row] == board.ply()
+        number += node.parent.parent is None
+        site = node.game().headers["Site"]
+        assert arrays["game"][row] == (site[-8:] if "lichess" in site else str(number))
     assert row + 1 == len(arrays["move"])
     assert arrays["visits"][:, :, 1].sum() == 100
 

@@ -24,6 +24,23 @@ test_numpy_reads_the_shards() {
     check numpy "$FIXTURES/games.pgn" "$FIXTURES/shards"
 }
 
+test_a_set_by_maias_rules_is_what_python_chess_selects() {
+    need_python chess
+    need_corpus
+    zstd -dcq "$PLYKILN_CORPUS/lichess/mixed-samples.pgn.zst" >games.pgn
+    plykiln-pgn2bin games.pgn --speed blitz,rapid,classical --skip-plies 10 --min-clock 30 \
+        --balance 100 --split-by player --val-fraction 0.1 -o maia
+    for split in train val; do plykiln-pgn2bin dump maia --split $split -o $split.csv; done
+    "$PLYKILN_PYTHON" "$ROOT/tests/peers/check_selection.py" games.pgn train.csv val.csv 100
+}
+
+test_the_manuals_decoder_gives_the_legal_moves() {
+    need_python h5py chess
+    plykiln-pgn2bin dump "$FIXTURES/shards" --format hdf5 -o positions.h5
+    sed -n '/^    import h5py/,/^[^ ]/s/^    //p' "$ROOT/docs/formats.md" >decoder.py
+    check decoder "$FIXTURES/games.pgn" decoder.py
+}
+
 test_pytorch_workers_share_an_epoch() {
     need_python torch chess
     plykiln-pgn2bin "$ROOT/data/sample.pgn.zst" -o shards

@@ -20,13 +20,6 @@
 #include "shard/loader.h"
 #include "shard/reader.h"
 
-#define REQUIRE(condition)                                              \
-    do {                                                                \
-        if (condition) break;                                           \
-        fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition); \
-        abort();                                                        \
-    } while (0)
-
 static GameRecord game, game_again;
 static Sample samples[RECORD_MAX_PLIES];
 
@@ -38,7 +31,7 @@ static char *padded_copy(const void *data, size_t size, size_t padding) {
     return copy;
 }
 
-static const char *as_file(const void *data, size_t size) {
+const char *fuzz_file(const void *data, size_t size) {
     static int fd = -1;
     static char path[32];
     if (fd < 0) fd = memfd_create("input", 0);
@@ -121,7 +114,7 @@ static void check_cuts_change_nothing(const uint8_t *data, size_t size) {
     buffer_append(&input, data, size);
     buffer_printf(&input, "%*s", PGN_LOOKAHEAD + 512, "");
     const uint64_t digest =
-        digest_in_chunks(as_file(input.data, input.size), 1 + size % 61, &whole);
+        digest_in_chunks(fuzz_file(input.data, input.size), 1 + size % 61, &whole);
     char *padded = padded_copy(whole.data, whole.size, PGN_PADDING);
     REQUIRE(digest == digest_of_starts(padded, whole.size, 0));
     free(padded);
@@ -251,7 +244,7 @@ static void check_shard_file(const void *data, size_t size) {
     Dataset *dataset;
     ShardReader *reader;
     Loader *loader;
-    if (dataset_open(as_file(data, size), &dataset, NULL) != OK) return;
+    if (dataset_open(fuzz_file(data, size), &dataset, NULL) != OK) return;
     REQUIRE(shard_reader_open(dataset, SPLIT_ALL, &reader, NULL) == OK);
     for (const GameRecord *record; shard_read_game(reader, &record, NULL) == OK && record;)
         REQUIRE(record->plies <= RECORD_MAX_PLIES);
