@@ -71,7 +71,9 @@ static bool is_table_row(TextSpan line) {
         const bool is_first = rest.text == line.text;
         TextSpan cell = span_take_until(&rest, ",;\t");
         /* EPD also has semicolons, but a space or an opcode comes before them. */
-        const bool has_next = rest.length > 0 && (rest.text[-1] != ';' || rest.text[-2] != ' ');
+        const bool has_next =
+            rest.length > 0 &&
+            (rest.text[-1] != ';' || rest.text == line.text + 1 || rest.text[-2] != ' ');
         const bool is_quoted = cell.length >= 2 && cell.text[0] == '"';
         if (is_quoted) cell = span_trim((TextSpan){cell.text + 1, cell.length - 2});
         if (columns_name_is_essential(cell)) return true;

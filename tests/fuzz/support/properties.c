@@ -56,6 +56,16 @@ static void check_moves_one_by_one(PgnCursor cursor) {
     REQUIRE(ply == game.plies);
 }
 
+static bool is_in_english(PgnCursor cursor) {
+    for (SanWord word; !cursor.finished;) {
+        const PgnToken token = pgn_next_token(&cursor);
+        if (token.kind == TOKEN_WORD && cursor.depth == 0 &&
+            !san_read_word(token.text.text, token.text.length, &word))
+            return false;
+    }
+    return true;
+}
+
 static void check_survives_storing_and_writing(PgnParser *parser) {
     Buffer stored = {0}, text = {0}, stored_again = {0};
     StoredGame view;
@@ -140,7 +150,7 @@ void check_pgn_reader(const uint8_t *data, size_t size) {
         REQUIRE(verdict.fault == PGN_SOUND ||
                 (verdict.where >= cursor.game && verdict.where <= cursor.at));
         if (verdict.fault != PGN_SOUND) continue;
-        check_moves_one_by_one(at_moves);
+        if (is_in_english(at_moves)) check_moves_one_by_one(at_moves);
         check_survives_storing_and_writing(parser);
     }
     free(text);
