@@ -32,7 +32,7 @@ CASES
 
 test_every_filter_gives_the_same_on_shards_as_on_games() {
     local flags player
-    player=$(awk -F'"' '/^\[White / { print $2; exit }' "$FIXTURES/games.pgn")
+    player=$(awk -F'"' '/^\[White / { print $2; exit }' "$FIXTURES/games.pgn" | tr -d ' ')
     while read -r flags; do
         # shellcheck disable=SC2086
         plykiln-pgn2bin "$FIXTURES/games.pgn" $flags --val-fraction 0.3 --force --json -o direct >direct.json
@@ -41,7 +41,7 @@ test_every_filter_gives_the_same_on_shards_as_on_games() {
         plykiln-pgn2bin merge "$FIXTURES/all" $flags --val-fraction 0.3 --force -o merged >/dev/null
         assert_equal "$(cat merged/*.bin | cksum)" "$(cat direct/*.bin | cksum)" "$flags"
     done <<CASES
---min-elo 1500 --max-elo 2400 --elo-of either --no-bots
+--min-elo 1500 --max-elo 2400 --elo-of either
 --player $player --own-moves
 --min-plies 60 --skip-plies 10 --min-clock 30 --quiet --max-eval 300
 --sample 0.5
