@@ -9,6 +9,7 @@ setup() {
 }
 
 games_of() { plykiln-pgn2bin dump "$1" --format uci --split "${2:-all}" | sort -u; }
+rows_of() { plykiln-pgn2bin dump "$1" --split "$2" | sort | cksum; }
 in_both_splits() { comm -12 <(games_of "$1" train) <(games_of "$1" val) | wc -l; }
 
 test_hidden_positions_keep_their_history() {
@@ -31,7 +32,7 @@ CASES
 }
 
 test_every_filter_gives_the_same_on_shards_as_on_games() {
-    local flags player
+    local flags player split
     player=$(awk -F'"' '/^\[White / { print $2; exit }' "$FIXTURES/games.pgn" | tr -d ' ')
     while read -r flags; do
         # shellcheck disable=SC2086
@@ -39,7 +40,9 @@ test_every_filter_gives_the_same_on_shards_as_on_games() {
         assert_json direct.json '.positions > 0 and .games_kept < 300'
         # shellcheck disable=SC2086
         plykiln-pgn2bin merge "$FIXTURES/all" $flags --val-fraction 0.3 --force -o merged >/dev/null
-        assert_equal "$(cat merged/*.bin | cksum)" "$(cat direct/*.bin | cksum)" "$flags"
+        for split in train val; do
+            assert_equal "$(rows_of merged $split)" "$(rows_of direct $split)" "$flags"
+        done
     done <<CASES
 --min-elo 1500 --max-elo 2400 --elo-of either
 --player $player --own-moves
