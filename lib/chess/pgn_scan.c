@@ -66,16 +66,27 @@ bool pgn_ends_with_result(const char *floor, const char *end) {
     return span_is(text, "*") || (!is_letter(*word) && pgn_parse_outcome(text) != OUTCOME_UNKNOWN);
 }
 
-bool pgn_tag_breaks_comment(const char *floor, const char *tag, const char *end) {
-    if (*tag == '[' && tag - floor >= 2 && (tag[-2] == '\n' || pgn_ends_with_result(floor, tag)))
-        return true;
-    if (end - tag > PGN_LOOKAHEAD) end = tag + PGN_LOOKAHEAD;
-    for (; tag < end; tag += 16) {
-        const Bytes16 bytes = load_bytes16(tag);
+static bool follows_a_game(const char *floor, const char *tag) {
+    return *tag == '[' && tag - floor >= 2 && (tag[-2] == '\n' || pgn_ends_with_result(floor, tag));
+}
+
+static const char *find_brace(const char *at, const char *end) {
+    for (; at < end; at += 16) {
+        const Bytes16 bytes = load_bytes16(at);
         const unsigned found = bytes16_mask((bytes == '{') | (bytes == '}'));
-        if (found) return tag[__builtin_ctz(found)] == '{';
+        if (found) return at + __builtin_ctz(found);
     }
-    return true;
+    return NULL;
+}
+
+bool pgn_tag_breaks_comment(const char *floor, const char *tag, const char *end) {
+    if (follows_a_game(floor, tag)) return true;
+    const char *brace = find_brace(tag, end - tag > PGN_LOOKAHEAD ? tag + PGN_LOOKAHEAD : end);
+    if (!brace || *brace == '{') return true;
+    /* A brace in a later game closes nothing here. */
+    for (const char *at = tag; (at = memchr(at, '\n', (size_t)(brace - at)));)
+        if (pgn_is_tag_start(++at) && follows_a_game(floor, at)) return true;
+    return false;
 }
 
 bool pgn_is_first_number(const char *at) { return at[0] == '1' && at[1] == '.' && at[2] != '.'; }
