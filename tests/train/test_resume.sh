@@ -201,10 +201,10 @@ test_two_threads_resume_exactly_too() {
     done
 }
 
-# srun and scontrol are emulators, so this checks the script's logic and not SLURM's part.
+# srun and scontrol are stubs, so this checks the script's logic and not SLURM's part.
 test_the_slurm_job_requeues_until_the_run_has_finished() {
     mkdir slurm
-    # shellcheck disable=SC2016 # The emulators expand these.
+    # shellcheck disable=SC2016 # The stubs expand these.
     {
         printf '%s\n' '#!/bin/bash' 'while [[ $1 == -* ]]; do shift; done' 'exec "$@"' >slurm/srun
         printf '%s\n' '#!/bin/bash' 'echo "$*" >>requeued' >slurm/scontrol
