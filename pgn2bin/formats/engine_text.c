@@ -37,10 +37,14 @@ static Status open_table(OpenInput *in, TableReader table, Error *err) {
 }
 
 static bool recognises_bullet(TextSpan start) {
-    TextSpan line = sniff_first_line(start);
-    const TextSpan fen = span_take_until(&line, "|");
-    Board board;
-    return line.length > 0 && fen_parse_span(fen.text, fen.length, &board, NULL, NULL) == OK;
+    for (int i = 0; i < SNIFF_TITLE_LINES && start.length > 0; i++) {
+        TextSpan line = span_take_until(&start, "\n");
+        const TextSpan fen = span_take_until(&line, "|");
+        Board board;
+        if (line.length > 0 && fen_parse_span(fen.text, fen.length, &board, NULL, NULL) == OK)
+            return true;
+    }
+    return false;
 }
 
 static Status read_bullet_row(TableReader *table, Input *input, Buffer *rows, Error *err) {

@@ -13,6 +13,7 @@ typedef struct {
     bool has_engine_scores; /* With coded mates and fillers, as Stockfish writes them. */
     EvalUnit unit;
     bool unit_is_stated, unit_is_assumed;
+    bool has_decimals; /* If not, "1.250" among centipawns groups thousands. */
     LabelSide eval_side, result_side;
     ResultZero zero; /* Unstated if the first rows have no result that is a number. */
 } TableLayout;

@@ -40,8 +40,9 @@ static Status settle_unit(TableLayout *layout, const TableStart *start, Error *e
     if (!layout->unit && (span_contains(name, "cp") || span_contains(name, "centi")))
         layout->unit = UNIT_CP;
     layout->unit_is_stated = layout->unit;
-    if (layout->unit) return OK;
     const EvalCensus census = count_evals(layout, start);
+    layout->has_decimals = census.pointed > 0;
+    if (layout->unit) return OK;
     const char *doubt = NULL;
     if (census.fractions + census.large == 0) {
         layout->unit = UNIT_CP;

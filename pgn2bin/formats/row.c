@@ -81,7 +81,7 @@ static Status read_number(TextSpan text, const TableLayout *layout, const ParseT
     const NumberCell cell = cell_read_number(text);
     double cp = layout->unit == UNIT_PAWNS ? 100 * cell.value : cell.value;
     if (cell.kind == NUMBER_TWO_WAYS && layout->unit == UNIT_CP &&
-        (strchr(text.text, ',') || !layout->unit_is_stated))
+        (strchr(text.text, ',') || !layout->has_decimals))
         cp *= 1000;
     const bool is_fraction =
         layout->unit == UNIT_CP && !layout->unit_is_stated && fabs(cp) < 20 && cp != floor(cp);

@@ -7,8 +7,6 @@
 #include "pgn2bin/formats/columns.h"
 #include "shard/format.h"
 
-enum { MAX_TITLE_LINES = 50 };
-
 static bool starts_with(TextSpan text, const char *start) {
     return text.length >= strlen(start) && memcmp(text.text, start, strlen(start)) == 0;
 }
@@ -100,7 +98,7 @@ static size_t count_delimiters(TextSpan line) {
 
 Content sniff_content(TextSpan text) {
     size_t lines = 0, delimited = 0;
-    for (TextSpan rest = text; rest.length > 0 && lines < MAX_TITLE_LINES;) {
+    for (TextSpan rest = text; rest.length > 0 && lines < SNIFF_TITLE_LINES;) {
         const TextSpan line = span_take_until(&rest, "\n");
         if (line.length == 0) continue;
         if (pgn_is_tag_start(line.text)) return CONTENT_PGN;

@@ -2,6 +2,8 @@
 #pragma once
 #include "chess/span.h"
 
+enum { SNIFF_TITLE_LINES = 50 };
+
 typedef enum { CONTENT_PGN, CONTENT_CSV, CONTENT_EPD } Content;
 
 /* For the three formats that have no mark of their own. The text is padded as for PGN. */

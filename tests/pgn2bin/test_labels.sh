@@ -109,6 +109,13 @@ fen;score|1 1|evals or results|--column result=score|1-0, 1-0,
 CASES
 }
 
+test_grouped_thousands_go_by_the_rest_of_their_column() {
+    printf '%s\n' 'fen;cp' "$ROOK_W;"{600,1.300} >grouped.csv
+    printf '%s\n' 'fen;cp' "$ROOK_W;"{600.25,1.300} >averaged.csv
+    convert grouped.csv averaged.csv --strict
+    assert_equal "$(column 4)" '600 1300 600 1'
+}
+
 test_a_column_that_changes_its_meaning_late_ends_the_run() {
     { echo fen,eval && yes "$ROOK_W,2" | head -n 9000 || true; } >late.csv
     echo "$ROOK_W,2.5" >>late.csv
