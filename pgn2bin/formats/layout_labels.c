@@ -37,14 +37,17 @@ static EvalCensus count_evals(const TableLayout *layout, const TableStart *start
 static Status settle_unit(TableLayout *layout, const TableStart *start, Error *err) {
     const TextSpan name = row_cell(&start->header, layout->columns.column[FIELD_EVAL]);
     if (!layout->unit) layout->unit = (EvalUnit)start->options->evals.unit;
-    if (!layout->unit && (span_contains(name, "cp") || span_contains(name, "centi")))
-        layout->unit = UNIT_CP;
     layout->unit_is_stated = layout->unit;
     const EvalCensus census = count_evals(layout, start);
     layout->has_decimals = census.pointed > 0;
     if (layout->unit) return OK;
     const char *doubt = NULL;
-    if (census.fractions + census.large == 0) {
+    if (span_contains(name, "cp") || span_contains(name, "centi")) {
+        /* People give this name to Lichess's evals too, which are pawns. */
+        layout->unit = UNIT_CP;
+        layout->unit_is_stated = true;
+        if (census.large < 2 * census.fractions) doubt = "are named centipawns but look like pawns";
+    } else if (census.fractions + census.large == 0) {
         layout->unit = UNIT_CP;
         layout->unit_is_assumed = true;
         doubt = census.pointed + census.two_ways > 0 ? "could be centipawns or pawns" : NULL;
@@ -107,8 +110,8 @@ static int whites_lead(const Board *board) {
     return lead;
 }
 
-/* Whether a column's numbers follow White's lead in material when White moves, and go against it
- * when Black does. `level` is the value that favours nobody. */
+/* Whether a column's numbers go against White's lead in material when Black moves, and clearly less
+ * often when White does: amid exchanges they do so for both. `level` favours nobody. */
 static bool seems_movers(const TableLayout *layout, const TableStart *start, int field,
                          double level) {
     unsigned agree[COLOR_COUNT] = {0}, disagree[COLOR_COUNT] = {0};
@@ -123,8 +126,11 @@ static bool seems_movers(const TableLayout *layout, const TableStart *start, int
         if (abs(lead) >= CLEAR_LEAD_PAWNS)
             ((cell.value > level) == (lead > 0) ? agree : disagree)[board.side]++;
     }
+    double against[COLOR_COUNT];
+    for (Color color = WHITE; color <= BLACK; color++)
+        against[color] = (double)disagree[color] / MAX(agree[color] + disagree[color], 1);
     return disagree[BLACK] >= 5 && disagree[BLACK] > 2 * agree[BLACK] &&
-           agree[WHITE] >= 2 * disagree[WHITE];
+           against[BLACK] >= against[WHITE] + 0.25;
 }
 
 static Status settle_sides(TableLayout *layout, const TableStart *start, bool results_are_numbers,

@@ -102,6 +102,7 @@ test_a_doubtful_column_is_refused_with_the_option_that_settles_it() {
     done <<'CASES'
 fen;eval|2.0 -1.0|could be centipawns or pawns|--eval-unit pawns|,200 ,-100
 fen;eval|0.5 350 1.25 40|mix what look like|--eval-unit cp|,1 ,350 ,1 ,40
+fen;cp|0.35 -1.2|named centipawns but look like pawns|--eval-unit pawns|,35 ,-120
 fen;eval|-500 -510 -520 -530 -540|from the mover's side|--eval-side mover|,500 ,510 ,520 ,530 ,540
 fen;result|1 0|a loss or a draw|--result-zero draw|1-0, 1/2-1/2,
 fen;result|-1 -1 -1 -1 -1|from the mover's side|--result-side mover|1-0, 1-0, 1-0, 1-0, 1-0,
@@ -114,6 +115,14 @@ test_grouped_thousands_go_by_the_rest_of_their_column() {
     printf '%s\n' 'fen;cp' "$ROOK_W;"{600.25,1.300} >averaged.csv
     convert grouped.csv averaged.csv --strict
     assert_equal "$(column 4)" '600 1300 600 1'
+}
+
+test_the_movers_evals_are_told_though_some_go_against_the_material_for_both() {
+    printf '%s\n' fen,eval "$ROOK_W,"{500,510,520,-10,-20} "$ROOK_B,"{-5{0..5}0,10} >movers.csv
+    expect_error "from the mover's side" plykiln-pgn2bin movers.csv -o out
+    printf '%s\n' fen,eval "$ROOK_W,"{-5{0..5}0,10} "$ROOK_B,"{-5{0..5}0,10} >sacrifices.csv
+    convert sacrifices.csv
+    assert_equal "$(column 4)" "-500 -510 -520 -530 -540 -550 10 -500 -510 -520 -530 -540 -550 10"
 }
 
 test_a_column_that_changes_its_meaning_late_ends_the_run() {
