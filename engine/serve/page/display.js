@@ -6,9 +6,10 @@ import { connectGraph, showGraph } from "./graph.js";
 import { Hand } from "./hand.js";
 import { showMoves } from "./moves.js";
 import { Opinion } from "./opinion.js";
-import { isLive, isUntouched, sharedPlies } from "./record.js";
+import { isLive, sharedPlies } from "./record.js";
 import { showScore } from "./score.js";
 
+/** @import {Pickers} from "./pickers.js" */
 /** @import {Table} from "./table.js" */
 
 const BAR_LEVEL = 5;
@@ -19,10 +20,11 @@ export class Display {
   #verdict = byId("board").appendChild(html("p", { class: "verdict" }));
   #viewing = new Latest();
 
-  /** @param {Table} table */
-  constructor(table) {
+  /** @param {Table} table @param {Pickers} pickers */
+  constructor(table, pickers) {
     const { nets } = table;
     this.table = table;
+    this.pickers = pickers;
     this.judge = judgeOf(nets)?.name;
     this.hand = new Hand(this.#board, (move) => table.play(move.uci));
     const first = nets.find((net) => net.policy) ?? nets[0];
@@ -70,14 +72,15 @@ export class Display {
 
   #enableButtons() {
     const { table } = this;
-    const { record, earlier, isOnSideLine, isAnalysing } = table.state;
+    const { record, earlier, isOnSideLine } = table.state;
     control("undo").disabled = !table.undo;
     control("resign").disabled = !isLive(record);
     control("review").disabled = record.game.history.length === 0 || !this.judge;
     byId("main-line").hidden = !isOnSideLine;
     byId("earlier-game").hidden = earlier.length === 0;
     byId("play-from-here").hidden = record.seats ? table.isAtEnd : false;
-    byId("next-game-note").hidden = isAnalysing || isUntouched(record);
+    byId("next-game-note").hidden =
+      JSON.stringify(record.seats) === JSON.stringify(this.pickers.seats);
   }
 
   /** @param {AbortSignal} signal */

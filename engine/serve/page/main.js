@@ -90,12 +90,14 @@ async function main() {
     all: () => (display.show(), save()),
     record: () => (display.showRecord(), save()),
   });
-  const display = new Display(table);
+  const display = new Display(table, pickers);
   onClick("theme", () => (switchTheme(), save()));
   connectButtons(table, pickers);
   connectKeyboard(table);
   connectTransfer(table, pickers);
   table.resume();
+  const { scores, game: kept } = table.state.record;
+  if (scores.length > 0 && scores.length <= kept.history.length) byId("review").click();
 }
 
 attempt(main);

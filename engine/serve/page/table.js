@@ -232,6 +232,7 @@ export class Table {
     // Not #adopt, which would call off an Undo that is under way.
     this.state.ply = this.state.record.game.history.length;
     this.state.sideLine = undefined;
+    this.state.isOnSideLine = false;
     this.show.all();
   }
 }

@@ -87,11 +87,13 @@ async function pickersApplyToTheNextGame() {
   await page.selectOption("#level", "2");
   await see(square("a1", ".movable"));
   assert.deepEqual([await moves(), await names()], [game, players]);
+  assert(await page.isVisible("#next-game-note"));
   await press("#resign");
   assert.match(await pgn(), /White "You".*Black "nnue, level 1".*Result "0-1"/s);
   await press("#new-game");
   await seePlies(1);
   assert.deepEqual(await names(), ["You", "nnue, level 2"]);
+  assert(await page.isHidden("#next-game-note"));
 }
 
 async function aLoadedGameStaysAsLoaded() {
