@@ -10,5 +10,8 @@ $(FUZZERS): %: %.o $(BUILD)/tests/fuzz/support/properties.o $(LIB_ARCHIVE)
 $(BUILD)/tests/fuzz/fuzz_records $(BUILD)/tests/fuzz/fuzz_rows: $(BUILD)/tests/fuzz/support/inputs.o \
     $(BUILD)/tests/pgn2bin/support/read_input.o $(BUILD)/libpgn2bin.a
 
+$(BUILD)/tests/fuzz/test_found: $(BUILD)/libpgn2bin.a
+$(BUILD)/tests/fuzz/test_found: private LDLIBS := $(LIB_ARCHIVE) $(LDLIBS)
+
 # No reader is among the kernels, and instrumenting their unrolled loops takes clang many minutes.
 build/fuzz/lib/nn/cpu/%.o: LOCAL_CFLAGS += -fno-sanitize=all
