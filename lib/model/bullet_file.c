@@ -58,7 +58,7 @@ Status bullet_file_write(const Net *net, const char *path, Error *err) {
     BulletLayout layout;
     TRY(find_nnue(net->model, net->folded, net->weights, &nnue, &layout, err));
     Buffer file = {0};
-    Status status = bullet_write(&nnue, layout, &file, err);
+    Status status = bullet_net_write(&nnue, layout, &file, err);
     if (status == OK) status = file_write_atomic(path, file.data, file.size, err);
     buffer_free(&file);
     return status;

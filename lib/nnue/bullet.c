@@ -80,7 +80,7 @@ static Status write_tensor(const FileTensor *t, Buffer *out, Error *err) {
     return OK;
 }
 
-Status bullet_write(const NnueWeights *net, BulletLayout layout, Buffer *out, Error *err) {
+Status bullet_net_write(const NnueWeights *net, BulletLayout layout, Buffer *out, Error *err) {
     const NnueScales scales = nnue_fixed_scales(net, layout.factors);
     TRY(nnue_check_scales(net, &scales, err));
     const FileTensors list = list_tensors(net, layout);

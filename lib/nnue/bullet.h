@@ -10,8 +10,8 @@ typedef struct {
 } BulletLayout;
 
 /* Appends the file. Fails if the integers cannot hold the weights. */
-MUST_CHECK Status bullet_write(const NnueWeights *net, BulletLayout layout, Buffer *out,
-                               Error *err);
+MUST_CHECK Status bullet_net_write(const NnueWeights *net, BulletLayout layout, Buffer *out,
+                                   Error *err);
 /* Fills the net's floats from a file, which must have the size of that net. */
 MUST_CHECK Status bullet_parse(const void *bytes, size_t size, BulletLayout layout,
                                const NnueWeights *net, Error *err);
