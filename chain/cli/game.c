@@ -298,7 +298,7 @@ static void note_how_long_needed(const Seat *seat) {
         is_offer ? 0 : clock_now_s() + (double)blocks_time_left_s(s, state->deadline_s) + rest_s;
 }
 
-static Status play_step(void *subject, Turn *step, Error *err) {
+static Status play_step(void *subject, DriveStep *step, Error *err) {
     Duties *duties = subject;
     Seat *seat = &duties->seat;
     if (!seat_is_taken(seat)) TRY(sit_down(seat, err));

@@ -8,7 +8,7 @@ enum { REFUSALS_IN_A_ROW = 3 };
 Status drive_while_due(Session *s, Stepper stepper, void *subject, Error *err) {
     TRY(session_settle(s, err));
     for (int refusals = 0;;) {
-        Turn step = STEP_WAITING;
+        DriveStep step = STEP_WAITING;
         const Status status = stepper(subject, &step, err);
         if (status == OK && step != STEP_ACTED) return OK;
         refusals = status == ERR_REFUSED ? refusals + 1 : 0;
@@ -24,7 +24,7 @@ static bool is_worth_retrying(const Session *s, Status status) {
 }
 
 static Status step_until_it_works(Session *s, Stepper stepper, void *subject, bool settles,
-                                  Turn *step, Error *err) {
+                                  DriveStep *step, Error *err) {
     for (;; settles = true) {
         Status status = settles ? session_settle(s, err) : OK;
         if (status == OK) status = stepper(subject, step, err);
@@ -39,7 +39,7 @@ Status drive_to_the_end(Session *s, Stepper stepper, void *subject, Error *err) 
     uint64_t done_block = 0;
     int looks_done = 0;
     for (bool is_first = true;; is_first = false) {
-        Turn step = STEP_WAITING;
+        DriveStep step = STEP_WAITING;
         TRY(step_until_it_works(s, stepper, subject, is_first, &step, err));
         looks_done = step == STEP_DONE ? looks_done + 1 : 0;
         if (step == STEP_WAITING) session_pause(s);

@@ -2,9 +2,9 @@
 #pragma once
 #include "chain/client/session.h"
 
-typedef enum { STEP_ACTED, STEP_WAITING, STEP_DONE } Turn;
+typedef enum { STEP_ACTED, STEP_WAITING, STEP_DONE } DriveStep;
 /* Reads the chain's state and tip, and sends at most one transaction. */
-typedef Status (*Stepper)(void *subject, Turn *step, Error *err);
+typedef Status (*Stepper)(void *subject, DriveStep *step, Error *err);
 
 /* Steps until there is nothing to do for now. A refused step is tried again a few times, since the
  * state may have changed under it. */

@@ -10,7 +10,7 @@ static bool is_late(const Seat *seat) {
     return blocks_are_past(seat->session, seat->state.deadline_s);
 }
 
-static Status claim_if_late(Seat *seat, const char *signature, Turn *step, Error *err) {
+static Status claim_if_late(Seat *seat, const char *signature, DriveStep *step, Error *err) {
     const GameState *state = &seat->state;
     /* A move that nobody opens puts the claim off for a window. */
     const bool is_put_off = state->stage == STAGE_PLAYING && state->is_pending && is_late(seat);
@@ -74,7 +74,7 @@ static Status must_open(Duties *d, Game *game, bool *must, Error *err) {
     return OK;
 }
 
-static Status step_in_play(Duties *d, Game *game, Turn *step, Error *err) {
+static Status step_in_play(Duties *d, Game *game, DriveStep *step, Error *err) {
     Seat *seat = &d->seat;
     bool opens;
     TRY(must_open(d, game, &opens, err));
@@ -87,7 +87,7 @@ static Status step_in_play(Duties *d, Game *game, Turn *step, Error *err) {
     return choose_and_move(d, game, err);
 }
 
-static Status step_after_the_end(Seat *seat, Turn *step, Error *err) {
+static Status step_after_the_end(Seat *seat, DriveStep *step, Error *err) {
     *step = STEP_DONE;
     if (seat->state.deadline_s == 0 || !seat_is_taken(seat)) return OK;
     const PlayerState *players = seat->state.players;
@@ -108,7 +108,7 @@ static Status step_after_the_end(Seat *seat, Turn *step, Error *err) {
     return status;
 }
 
-static Status step_before_play(Duties *d, Turn *step, Error *err) {
+static Status step_before_play(Duties *d, DriveStep *step, Error *err) {
     Seat *seat = &d->seat;
     TRY(claim_if_late(seat, "claim_timeout(uint256)", step, err));
     const bool joins = d->chooser && !seat_is_taken(seat);
@@ -117,7 +117,7 @@ static Status step_before_play(Duties *d, Turn *step, Error *err) {
     return joins ? seat_join(seat, err) : seat_post_salt(seat, err);
 }
 
-Status duty_step(void *duties, Turn *step, Error *err) {
+Status duty_step(void *duties, DriveStep *step, Error *err) {
     Duties *d = duties;
     Seat *seat = &d->seat;
     TRY(seat_refresh(seat, err));

@@ -13,4 +13,4 @@ typedef struct {
 } Duties;
 
 /* A Stepper, for Duties. With a chooser it also takes a seat that is free or in its name. */
-MUST_CHECK Status duty_step(void *duties, Turn *step, Error *err);
+MUST_CHECK Status duty_step(void *duties, DriveStep *step, Error *err);

@@ -54,4 +54,4 @@ bool team_awaits_ballot(const TeamGame *game);
 /* A legal move on the sheet's board. */
 MUST_CHECK Status team_vote(TeamGame *game, Move move, Word intent, Error *err);
 /* A Stepper: votes, opens the ballot and closes stages whose time is up. */
-MUST_CHECK Status team_step(void *game, Turn *step, Error *err);
+MUST_CHECK Status team_step(void *game, DriveStep *step, Error *err);

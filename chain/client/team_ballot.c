@@ -113,7 +113,7 @@ static Status do_duties(TeamGame *game, bool *acted, Error *err) {
     return session_try(s, &call, acted, err);
 }
 
-Status team_step(void *subject, Turn *step, Error *err) {
+Status team_step(void *subject, DriveStep *step, Error *err) {
     TeamGame *game = subject;
     bool acted = false;
     TRY(team_refresh(game, err));

@@ -63,7 +63,7 @@ static Status step_games(TournamentDrive *run, bool own, bool *acted, bool *in_p
         RoundPairing *pairing = &run->pairings[i];
         if (is_confirmed(run, pairing) || (pairing->duties.seat.side != NO_SIDE) != own) continue;
         const bool was_over = is_over(pairing);
-        Turn step;
+        DriveStep step;
         Status status = duty_step(&pairing->duties, &step, err);
         if (pairing->duties.seat.is_renumbered) status = ERR_NODE;
         if (status == ERR_NODE) keep_pairings(run, i); /* They are read afresh. */
@@ -104,7 +104,7 @@ static Status step_tournament(TournamentDrive *run, bool *acted, Error *err) {
     return OK;
 }
 
-static Status step_run(void *subject, Turn *step, Error *err) {
+static Status step_run(void *subject, DriveStep *step, Error *err) {
     TournamentDrive *run = subject;
     bool acted = false, in_progress = false;
     TRY(step_games(run, true, &acted, &in_progress, err));

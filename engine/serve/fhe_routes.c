@@ -97,7 +97,7 @@ Status fhe_routes_create(const char *net_name, const char *parameters_name, int 
 
 void fhe_routes_free(FheRoutes *routes) {
     if (!routes) return;
-    pool_free(routes->pool);
+    pool_close(routes->pool);
     fhe_service_free(routes->service);
     free(routes);
 }

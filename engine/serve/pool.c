@@ -97,11 +97,11 @@ Status pool_create(PoolLimits limits, Pool **out, Error *err) {
     if (status == OK)
         *out = pool;
     else
-        pool_free(pool);
+        pool_close(pool);
     return status;
 }
 
-void pool_free(Pool *pool) {
+void pool_close(Pool *pool) {
     if (!pool) return;
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;

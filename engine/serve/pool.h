@@ -14,7 +14,7 @@ typedef struct {
 typedef Status (*PoolTask)(void *context, int worker, Error *err);
 
 MUST_CHECK Status pool_create(PoolLimits limits, Pool **out, Error *err);
-void pool_free(Pool *pool); /* Accepts NULL. No pool_run may be under way. */
+void pool_close(Pool *pool); /* Accepts NULL. No pool_run may be under way. */
 
 /* Waits for the task and returns its status, or ERR_TIMEOUT if a limit kept it from starting. */
 MUST_CHECK Status pool_run(Pool *pool, PoolTask task, void *context, Error *err);

@@ -80,8 +80,8 @@ static void free_desks(WorkerCache *desks, int count) {
 }
 
 void service_close(Service *service) {
-    pool_free(service->quick_pool);
-    pool_free(service->search_pool);
+    pool_close(service->quick_pool);
+    pool_close(service->search_pool);
     free_desks(service->quick_desks, service->quick_workers);
     free_desks(service->search_desks, service->options.searches.workers);
     roster_free(&service->roster);

@@ -26,12 +26,12 @@ typedef struct {
     size_t consumed;
     pthread_t thread;
     bool running, in_use, streamed;
-} Piece;
+} FrameRun;
 
 typedef struct {
     ZSTD_DStream *stream;
     bool in_frame, hints_failed;
-    Piece pieces[MAX_PIECES];
+    FrameRun pieces[MAX_PIECES];
     size_t first, count; /* A ring of the pieces read ahead. */
 } Zstd;
 
@@ -43,7 +43,7 @@ static bool zstd_recognises(const uint8_t *start, size_t size) {
     return size >= 4 && (load_u32(start) == ZSTD_MAGICNUMBER || is_skippable(load_u32(start)));
 }
 
-static void wait_for(Piece *piece) {
+static void wait_for(FrameRun *piece) {
     if (piece->running) pthread_join(piece->thread, NULL);
     piece->running = false;
 }
@@ -71,7 +71,7 @@ static Status zstd_open(void **state, Error *err) {
 }
 
 static void *decode_piece(void *argument) {
-    Piece *piece = argument;
+    FrameRun *piece = argument;
     piece->decoded_size =
         ZSTD_decompress(piece->decoded, MAX_DECODED, piece->compressed, piece->compressed_size);
     return NULL;
@@ -84,7 +84,7 @@ static Status read_ahead(Zstd *zstd, Source *source, Error *err) {
         if (source->available < HINT_BYTES || !is_skippable(load_u32(hint)) ||
             load_u32(hint + 4) != 4 || load_u32(hint + 8) > MAX_COMPRESSED - HINT_BYTES)
             return OK;
-        Piece *piece = &zstd->pieces[(zstd->first + zstd->count) % MAX_PIECES];
+        FrameRun *piece = &zstd->pieces[(zstd->first + zstd->count) % MAX_PIECES];
         if (!piece->compressed && !(piece->compressed = malloc(MAX_COMPRESSED)))
             return error_no_memory(err);
         if (!piece->decoded && !(piece->decoded = malloc(MAX_DECODED))) return error_no_memory(err);
@@ -109,7 +109,7 @@ static Status stream(Zstd *zstd, const Source *source, ZSTD_inBuffer *in, ZSTD_o
 }
 
 static Status read_piece(Zstd *zstd, const Source *source, ZSTD_outBuffer *out, Error *err) {
-    Piece *piece = &zstd->pieces[zstd->first];
+    FrameRun *piece = &zstd->pieces[zstd->first];
     if (!piece->in_use) {
         wait_for(piece);
         piece->in_use = true;

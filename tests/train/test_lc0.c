@@ -98,7 +98,7 @@ static void maia_gives_what_it_gives_in_lc0(void **state) {
 static void check_round_trip(Net *net) {
     const Path path = test_path("again.pb.gz");
     Net *again = NULL;
-    ASSERT_OK(lc0_write(net, path.text, &err), err);
+    ASSERT_OK(lc0_net_write(net, path.text, &err), err);
     ASSERT_OK(lc0_read(path.text, NULL, &again, &err), err);
     static Prediction before[POSITIONS], after[POSITIONS];
     Sample samples[POSITIONS];
@@ -149,7 +149,7 @@ static void a_net_that_lc0_would_run_otherwise_is_not_written(void **state) {
     const Path path = test_path("refused.pb.gz");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Net *net = untrained_net(FIXTURES "/plain.ini", cases[i][0]);
-        ASSERT_ERROR(lc0_write(net, path.text, &err), err, cases[i][1]);
+        ASSERT_ERROR(lc0_net_write(net, path.text, &err), err, cases[i][1]);
         assert_false(path_exists(path.text));
         net_free(net);
     }

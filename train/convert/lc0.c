@@ -10,7 +10,7 @@
 
 enum { FIFTY_MOVES_PLANE = 109 };
 
-const NetFormat format_lc0 = {"lc0", ".pb.gz", lc0_read, .write = lc0_write};
+const NetFormat format_lc0 = {"lc0", ".pb.gz", lc0_read, .write = lc0_net_write};
 
 const Lc0Layer lc0_block_layers[] = {{"conv1", 1}, {"conv2", 2}, {0}};
 const Lc0Layer lc0_se_layers[] = {{"squeeze", 1, 2}, {"excite", 3, 4}, {0}};

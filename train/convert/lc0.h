@@ -76,4 +76,4 @@ MUST_CHECK Status lc0_convert_weights(Weights *weights, bool to_lc0, Error *err)
 bool lc0_shape_is_whole(const Lc0Shape *shape);
 
 MUST_CHECK Status lc0_read(const char *path, const Config *unused, Net **out, Error *err);
-MUST_CHECK Status lc0_write(const Net *net, const char *path, Error *err);
+MUST_CHECK Status lc0_net_write(const Net *net, const char *path, Error *err);

@@ -158,7 +158,7 @@ static Status write_compressed(const Buffer *net, const char *path, Error *err) 
     return status;
 }
 
-Status lc0_write(const Net *net, const char *path, Error *err) {
+Status lc0_net_write(const Net *net, const char *path, Error *err) {
     const Lc0Shape shape = guess_shape(model_graph(net_model(net)));
     TRY(error_prefix(err, check_shape(net_model(net), &shape, err),
                      "lc0 runs only nets built like the config lc0-6x64, and '%s' is not",

@@ -119,6 +119,8 @@ static Status run_trial(Reference *r, const Backend *backend, Network *net, bool
     Status status = run_pass(r, net, r->rows, &got, err);
     if (status == OK) status = compare_with_cpu(r, backend, &got, err);
     *final = status != ERR_NUMERIC;
+    /* A miss that does not repeat is a race, which a lucky next trial must not excuse. */
+    if (!*final) *final = check_repeats(r, net, &got, &(Error){0}) != OK;
     if (status == OK) status = check_repeats(r, net, &got, err);
     if (status == OK && r->options->network.mode == NETWORK_INFER)
         status = check_single_row(r, backend, net, err);

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     size_t square_count, plane_count;
     Mark squares[MAX_MARKS], planes[MAX_MARKS];
-} Marks;
+} MarkLists;
 
 typedef Vec Panel[TILE_VECTORS];
 
@@ -51,7 +51,7 @@ static PlaneBits scan_planes(const float *x, size_t channels, int lanes) {
     return bits;
 }
 
-static bool find_marks(Marks *marks, const float *x, size_t channels) {
+static bool find_marks(MarkLists *marks, const float *x, size_t channels) {
     const size_t limit = MIN(MARKS_A_PLANE * channels, (size_t)MAX_MARKS);
     size_t squares = 0, planes = 0;
     for (uint32_t first = 0; first < channels; first += LANES) {
@@ -95,7 +95,7 @@ VEC_INLINE Vec sum_neighbours(Vec before, Vec at, Vec after, size_t place) {
 }
 
 /* Starts the sums from the planes that are the same everywhere. */
-static void spread_planes(Panel *sums, const Marks *marks, const float *taps) {
+static void spread_planes(Panel *sums, const MarkLists *marks, const float *taps) {
     Panel block[TAPS] = {0};
     for (size_t i = 0; i < marks->plane_count; i++) add_mark(block, 3, taps, marks->planes[i]);
     for (size_t rank = 0; rank < BOARD_SIDE; rank++) {
@@ -128,7 +128,7 @@ static void finish_panel(float *y, Panel *sums, size_t first, size_t out, BoardF
 }
 
 bool conv_sparse_board(float *y, const float *x, SparseFilters filters, BoardFinish finish) {
-    Marks marks;
+    MarkLists marks;
     if (!find_marks(&marks, x, filters.in)) return false;
     Panel sums[BORDERED_SIDE * BORDERED_SIDE] = {0}; /* The border's are thrown away. */
     for (size_t first = 0; first < filters.out; first += PANEL) {
