@@ -164,11 +164,12 @@ static const uint8_t *claim(StoredGame *game, size_t available, bool is_present,
     return is_present && game->size <= available ? game->bytes + start : NULL;
 }
 
-static bool read_id(StoredGame *game, size_t available, uint64_t *last_number) {
+static bool read_id(StoredGame *game, const uint8_t *bytes, size_t available,
+                    uint64_t *last_number) {
     uint64_t code = 0;
     for (int shift = 0, byte = 128; byte & 128; shift += 7) {
         if (game->size >= available || shift >= 64) return false;
-        byte = game->bytes[game->size++];
+        byte = bytes[game->size++];
         code |= (uint64_t)(byte & 127) << shift;
     }
     if (code % 2 == 0) {
@@ -220,7 +221,7 @@ bool stored_game_parse_next(const uint8_t *bytes, size_t available, uint64_t *la
     const uint8_t *players =
         claim(game, available, flags & FLAG_PLAYERS, sizeof game->info.players);
     if (players) memcpy(game->info.players, players, sizeof game->info.players);
-    if (flags & FLAG_ID) return read_id(game, available, last_number);
+    if (flags & FLAG_ID) return read_id(game, bytes, available, last_number);
     game_id_set_number(&game->id, ++*last_number);
     return game->size <= available;
 }

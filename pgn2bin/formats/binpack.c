@@ -115,7 +115,7 @@ static Status read_chain(InputBatch *batch, ParseThread *worker, const uint8_t *
                          const uint8_t *end, Error *err) {
     const uint8_t *stem = *at;
     GameRecord *game = worker->game;
-    Board board;
+    Board board = {0};
     if (end - stem < STEM_BYTES) return error_set(err, ERR_LIMIT, "a chain is cut short");
     record_clear(game);
     game->streams = STREAM_EVALS | STREAM_HIDDEN;

@@ -121,7 +121,7 @@ Status columns_apply_stated(const TextRow *header, const OptionList *stated, Col
                              stated->items[i]);
         for (int field; (field = columns_field_at(columns, column)) >= 0;)
             columns->column[field] = -1;
-        if (role == ROLE_IGNORE) continue;
+        if (role < 0 || role == ROLE_IGNORE) continue;
         columns->column[role] = column;
         columns->stated |= 1u << role;
     }

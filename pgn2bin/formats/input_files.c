@@ -136,11 +136,12 @@ Status input_files_take(InputFiles *files, InputBatch *batch, bool *found, Error
     batch->refusal.message[0] = '\0';
     batch->lines_before = 0;
     buffer_truncate(&batch->data, 0);
-    const Status status = batch->starts_input ? open_format(files, err) : OK;
+    const Status status = files->format ? OK : open_format(files, err);
     batch->bytes_done = files->earlier_bytes + bytes_done(in);
     batch->format = files->format;
-    if (status != OK) return status == ERR_FORMAT ? refuse_member(files, batch, err) : status;
-    TRY(files->format->take(in, batch, err));
+    if (status != OK || !batch->format)
+        return status == ERR_FORMAT ? refuse_member(files, batch, err) : status;
+    TRY(batch->format->take(in, batch, err));
     TRY(buffer_status(&batch->data, err));
     TRY(buffer_status(&in->carry, err));
     bool has_more;

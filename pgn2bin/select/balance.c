@@ -1,5 +1,6 @@
 #include "pgn2bin/select/balance.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -37,6 +38,7 @@ Status balance_offer(Balance *balance, const GameInfo *info, uint64_t rank, bool
         if (!(balance->bands = calloc(count, sizeof *balance->bands))) return error_no_memory(err);
         balance->band_count = count;
     }
+    assert(balance->quota > 0);
     BandDraw *band = band_of(balance, info);
     *is_drawn = band->count < balance->quota || rank < band->ranks[0];
     if (band->count < balance->quota) {

@@ -19,8 +19,8 @@ test_records_put_together_by_hand() {
     convert bullet
     assert_equal "$(column 1-4)" '4k3/8/8/8/8/8/8/4K2R w - - 0 1,,1-0,500'
     local marlin="90 00 00 00 00 00 00 10  65 0d $ZEROS  40 03 14 00 f4 01 01 00"
-    bytes "$marlin" >marlin
-    convert marlin --format marlin --pawn-value 200
+    bytes "$marlin" >record
+    convert record --format marlin --pawn-value 200
     assert_equal "$(column 1-4)" '4k3/8/8/8/8/8/8/4K2R w K - 3 20,,1/2-1/2,250'
     bytes "$marlin  c4 81 f4 01  3c 0d fc 7c  00 00 00 00" >viri.binpack
     convert viri.binpack
@@ -43,13 +43,13 @@ test_plain_text_chains_and_hides_its_fillers() {
 test_a_file_cut_short_or_damaged_keeps_its_sound_games() {
     local format
     for format in binpack bullet viri; do
-        plykiln-pgn2bin dump "$FIXTURES/three" --format $format | head -c -3 >$format
-        convert $format
+        plykiln-pgn2bin dump "$FIXTURES/three" --format $format | head -c -3 >cut.$format
+        convert cut.$format
         assert_json stdout '.positions >= 8 and .skipped == {cut_short: 1}'
-        expect_error "$format: byte " plykiln-pgn2bin $format --strict -o strict
+        expect_error "$format: byte " plykiln-pgn2bin cut.$format --strict -o strict
     done
-    printf '\xff' | dd of=bullet bs=1 seek=$((9 * 32 + 26)) conv=notrunc status=none
-    convert bullet
+    printf '\xff' | dd of=cut.bullet bs=1 seek=$((9 * 32 + 26)) conv=notrunc status=none
+    convert cut.bullet
     assert_contains stderr 'bullet: byte 288: the result is not 0, 1 or 2; skipped as bad_record'
     { plykiln-pgn2bin dump "$FIXTURES/three" --format binpack && echo 'no chunk here'; } >trailing
     expect_error 'no chunk of a binpack starts here' plykiln-pgn2bin trailing -o out

@@ -126,7 +126,7 @@ test_the_movers_evals_are_told_though_some_go_against_the_material_for_both() {
 }
 
 test_a_column_that_changes_its_meaning_late_ends_the_run() {
-    { echo fen,eval && yes "$ROOK_W,2" | head -n 9000 || true; } >late.csv
+    { echo fen,eval && seq 9000 | sed "s|.*|$ROOK_W,2|"; } >late.csv
     echo "$ROOK_W,2.5" >>late.csv
     expect_error 'late.csv:9002: the eval 2.5 suggests pawns' plykiln-pgn2bin late.csv -o out
 }

@@ -76,7 +76,7 @@ test_bands_are_drawn_from_the_whole_input() {
     assert_equal "$(column 10 | tr ' ' '\n' | awk '$1 <= 1000 { seen[int(($1 - 1) / 250)] } END { print length(seen) }')" 4 quarters
     plykiln-pgn2bin merge shards shards --balance 7 --json -o copies >summary
     assert_json summary '.ratings == {"1400": 7, "1600": 6}'
-    assert_equal "$(ls -A copies | grep -c plykiln || true)" 0 'temporary files'
+    assert_equal "$(find copies -name 'plykiln*')" '' 'temporary files'
 }
 
 test_no_player_is_in_both_splits() {
