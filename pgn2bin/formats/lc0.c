@@ -46,6 +46,18 @@ static void add_rights(const Lc0Record *record, Board *board) {
     board->halfmove_clock = record->halfmoves;
 }
 
+/* No field holds this right, but the capture is marked among the legal moves. */
+static void add_en_passant(const Lc0Record *record, Board *board) {
+    const Color us = board_side(board), them = color_other(us);
+    for (Bitboard pawns = board_pieces(board, them, PAWN) & bb_rank(us == WHITE ? 4 : 3); pawns;) {
+        const Square target = bb_pop(&pawns) ^ 8;
+        if (board->squares[target] != NO_PIECE) continue;
+        for (Bitboard takers = attacks_pawn(them, target) & board_pieces(board, us, PAWN); takers;)
+            if (record->shares[lc0_move_index(move_make(bb_pop(&takers), target), 56 * us)] >= 0)
+                board->en_passant = (uint8_t)target;
+    }
+}
+
 /* Plays from `board`, which matches the one `plies` ago, to the newest. */
 static bool walk(const Lc0Record *record, int plies, Board *board, Move moves[LC0_BOARDS]) {
     for (int i = 0; i < plies; i++) {
@@ -163,6 +175,7 @@ static Status read_record(ChunkReader *reader, const Lc0Record *record, Error *e
         !(fabsf(record->result_q) <= 1))
         return error_set(err, ERR_FORMAT, "the position or its result is impossible");
     add_rights(record, &position);
+    add_en_passant(record, &position);
     TRY(board_validate(&position, err));
     const Outcome outcome = outcome_of_mover(board_side(&position), (int)lroundf(record->result_q));
     if (!follow_on(reader, record, &position, outcome)) {

@@ -180,15 +180,15 @@ static Status take_answer(Labeller *labeller, const LabelRequest *request, Buffe
     WhiteEval eval = EVAL_NONE;
     Move best;
     TRY(receive(labeller, &request->board, &eval, &best, err));
-    const bool is_noisy =
-        move_is_capture(&request->board, best) || move_kind(best) == MOVE_PROMOTION;
-    if (labeller->settings->quiet && is_noisy) return OK;
+    PackedBoard position;
+    packed_from_board(&position, &request->board);
+    if (labeller->settings->quiet && !position_is_quiet(&position, best)) return OK;
     GameRecord *record = request->is_detour ? &labeller->lone : &labeller->game;
     const size_t index = request->is_detour ? 0 : request->ply;
     if (request->is_detour) {
         record_clear(record);
         record->id = labeller->game.id;
-        packed_from_board(&record->start, &request->board);
+        record->start = position;
         record->start.chess960 = labeller->game.start.chess960;
         record_add_streams(record, STREAM_EVALS | STREAM_BEST);
     }
