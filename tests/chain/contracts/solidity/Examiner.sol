@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 pragma solidity 0.8.39;
 
-import {Ending} from "../../../../engine/chain/contracts/chess/Outcome.sol";
-import {Record, Records} from "../../../../engine/chain/contracts/chess/Record.sol";
-import {Rules, Step} from "../../../../engine/chain/contracts/Rules.sol";
+import {Ending} from "../../../../chain/contracts/chess/Outcome.sol";
+import {Record, Records} from "../../../../chain/contracts/chess/Record.sol";
+import {Rules, Step} from "../../../../chain/contracts/Rules.sol";
 
 /// Puts many questions to the deployed Rules in one call.
 contract Examiner {
