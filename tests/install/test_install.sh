@@ -80,7 +80,7 @@ test_bash_completes_commands_options_choices_and_files() {
     assert_equal "$(completions_for plykiln-train exp)" export
     assert_equal "$(completions_for plykiln-engine fh)" fhe
     assert_equal "$(completions_for plykiln-engine fhe key)" keygen
-    assert_equal "$(completions_for plykiln-train export --f)" "--float --force"
+    assert_equal "$(completions_for plykiln-train export --f)" "--float --force --format"
     assert_equal "$(completions_for plykiln-engine play --side b)" "black both"
     assert_equal "$(completions_for plykiln-engine play --level '')" ""
     assert_equal "$(completions_for plykiln-pgn2bin my)" "my games.pgn"

@@ -90,7 +90,8 @@ async function runCase(browser, steps) {
     assert.equal(await text("#problem"), "");
     assert.deepEqual(complaints, []);
   } catch (error) {
-    console.error(`FAILED ${steps.name}:`, error.message, complaints, await page.innerText("body"));
+    console.error((await page.innerText("body")).replace(/\s+/g, " "));
+    console.error(`FAILED ${steps.name}:`, error.message, complaints);
     process.exitCode = 1;
   }
   await context.close();

@@ -92,7 +92,8 @@ async function analyseAPastedGame() {
   await click("d2", "d4");
   await seePiece("d4", "P");
   await press("#main-line");
-  assert.equal((await moves()).length, 4);
+  await seePiece("d2", "P");
+  assert.equal(await page.locator("#moves li:not(.side-line) button").count(), 4);
 }
 
 async function tapOnAPhone() {
