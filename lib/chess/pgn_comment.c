@@ -98,7 +98,9 @@ static bool is_expected_move(TextSpan text) {
 }
 
 void comments_read(CommentReader *reader, GameRecord *game, TextSpan comment) {
-    const char *at = comment.text, *end = at + comment.length, *first_command = end;
+    const size_t taken = game_evals_read_lichess(&reader->evals, comment, game->plies);
+    const char *at = comment.text + taken, *end = comment.text + comment.length;
+    const char *first_command = taken ? comment.text : end;
     while ((at = memchr(at, '[', (size_t)(end - at))) && ++at < end) {
         if (*at != '%') continue;
         const char *close = memchr(at, ']', (size_t)(end - at));

@@ -21,6 +21,23 @@ static void add(GameEvals *evals, TextSpan text, WrittenEval eval) {
     if (evals->count < COUNT_OF(evals->items)) evals->items[evals->count++] = eval;
 }
 
+size_t game_evals_read_lichess(GameEvals *evals, TextSpan comment, size_t plies) {
+    static const char opening[] = " [%eval ";
+    const size_t skip = sizeof opening - 1;
+    if (comment.length < skip + 6 || memcmp(comment.text, opening, skip) != 0) return 0;
+    const bool is_negative = comment.text[skip] == '-';
+    const char *at = comment.text + skip + is_negative;
+    const size_t width = at[3] == ']' ? 3 : 4;
+    const unsigned pawns = (unsigned)at[0] - '0', tenths = (unsigned)at[2] - '0';
+    const unsigned cp = width == 4 ? (unsigned)at[3] - '0' : 0;
+    if (pawns > 9 || at[1] != '.' || tenths > 9 || cp > 9 || at[width] != ']') return 0;
+    const WrittenScore score = {1000 * pawns + 100 * tenths + 10 * cp, .is_signed = is_negative,
+                                .is_negative = is_negative, .has_point = true};
+    add(evals, (TextSpan){comment.text + skip, is_negative + width},
+        (WrittenEval){score, (uint16_t)plies, FORM_COMMAND});
+    return skip + is_negative + width + 1;
+}
+
 void game_evals_read_command(GameEvals *evals, TextSpan text, size_t plies, PgnUnread *unread) {
     WrittenEval eval = {.index = (uint16_t)plies, .form = FORM_COMMAND};
     TextSpan rest = text;

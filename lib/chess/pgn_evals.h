@@ -31,6 +31,9 @@ typedef struct {
 } GameEvals;
 
 void game_evals_clear(GameEvals *evals, const PgnTags *tags);
+/* A short cut for a comment that starts as most do, " [%eval -0.31]". Returns the bytes read, or 0.
+ */
+size_t game_evals_read_lichess(GameEvals *evals, TextSpan comment, size_t plies);
 /* These take a command's argument, or a comment with no command, after `plies` moves. */
 void game_evals_read_command(GameEvals *evals, TextSpan text, size_t plies, PgnUnread *unread);
 void game_evals_read_profile(GameEvals *evals, TextSpan text, PgnUnread *unread);

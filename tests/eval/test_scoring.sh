@@ -20,6 +20,7 @@ test_an_engine_and_a_search_score_as_the_net_behind_them() {
 }
 
 test_an_engine_that_fails_is_no_score() {
+    # shellcheck disable=SC2016 # The engine's own variable.
     printf '%s\n' '#!/bin/sh' 'while read -r c _; do case $c in' 'uci) echo uciok ;; isready) echo readyok ;;' \
         'go) echo bestmove a1a1 ;; quit) exit ;; esac; done' >engine
     chmod +x engine

@@ -102,6 +102,7 @@ test_the_readmes_commands_run() {
 
 test_the_tutorials_commands_run() {
     ln -s "$ROOT/data/sample.pgn.zst" games.pgn.zst
+    # shellcheck disable=SC2016 # Markdown's backticks.
     sed -n '/^```sh$/,/^```$/p' "$ROOT/docs/tutorial.md" | sed -E '/^```/d
         s/--steps [0-9]+/--steps 2 --batch 8 --set train.validate_positions=32/
         s/--max-games [0-9]+/--max-games 10 --val-fraction 0.3/
