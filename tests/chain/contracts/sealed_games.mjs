@@ -6,7 +6,7 @@ import { ZeroAddress } from "ethers";
 import { andUndo, chainTest, deployAll, onOtherChain, refused, rpc } from "./support/chain.mjs";
 import { Ending, FOOLS_MATE, KNIGHT_DANCE, moveNumber, Result } from "./support/chess.mjs";
 import { STALEMATE } from "./support/chess.mjs";
-import { H, N, newKey, randomScalar, words } from "./support/prover.mjs";
+import { H, N, newKey, randomScalar, words, overwritten } from "./support/prover.mjs";
 import { SEALED, STAKE, STRANGER, Table, TERMS } from "./support/table.mjs";
 
 const FIELD = 2n ** 256n - 2n ** 32n - 977n;
@@ -16,7 +16,7 @@ const UNUSABLE_KEY = [N, 0x98f66641cb0ae1776b463ebdee3d77fe2658f021db48e2c8ac7ab
 
 const altered = (sealed, field, at, value) => ({
   ...sealed,
-  [field]: sealed[field].with(at, value),
+  [field]: overwritten(sealed[field], at, value),
 });
 const publicMoves = async (table) =>
   (await table.games.events("MovePlayed", table.id)).map(({ move }) => Number(move));
@@ -172,7 +172,7 @@ chainTest("refuses a key that nothing could be sealed to", async () => {
   for (const key of keys) {
     await refused(
       "BadKey",
-      table.submit({ ...sealed, proof: sealed.proof.toSpliced(3, 2, ...key) }),
+      table.submit({ ...sealed, proof: overwritten(sealed.proof, 3, ...key) }),
     );
   }
 });

@@ -6,7 +6,7 @@ import { toBeHex, ZeroAddress } from "ethers";
 import { accounts, assertPaysOut, CHAIN_ID, chainTest, deployment } from "./support/chain.mjs";
 import { refused, warpTo } from "./support/chain.mjs";
 import { Ending, KNIGHT_DANCE, moveNumber, Result } from "./support/chess.mjs";
-import { sealBallot } from "./support/prover.mjs";
+import { sealBallot, overwritten } from "./support/prover.mjs";
 import { DEPOSIT, ORGANISER, randomWord, STAKE, STRANGER } from "./support/table.mjs";
 
 const { teams, rules } = deployment;
@@ -110,7 +110,10 @@ chainTest("refuses illegal, copied, altered, replayed and out-of-turn ballots", 
   await refused("BadProof", send(await seal(first, "", { index: 20, place: 19 })));
   await refused("BadProof", send({ ...good, member: second }));
   for (const at of [0, 1, 20]) {
-    await refused("BadProof", send({ ...good, ring: good.ring.with(at, good.ring[at] ^ 1n) }));
+    await refused(
+      "BadProof",
+      send({ ...good, ring: overwritten(good.ring, at, good.ring[at] ^ 1n) }),
+    );
   }
   await refused("BadProof", send({ ...good, ring: [] }));
   for (const setting of [{ ply: 4 }, { gameId: 2 }, { chainId: 1 }, { contract: rules.address }]) {

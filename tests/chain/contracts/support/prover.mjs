@@ -84,3 +84,6 @@ export function readMove(encrypted, secret) {
   }
   throw new Error("the key does not open this move");
 }
+
+/** A copy with other values from `at` on. Debian 12's Node 18 has no Array.prototype.with. */
+export const overwritten = (list, at, ...values) => list.map((old, i) => values[i - at] ?? old);
