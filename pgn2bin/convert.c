@@ -1,11 +1,11 @@
 /* The commands that make a data set: converting, and merge. */
 #include <stdlib.h>
 
+#include "base/pipeline.h"
 #include "base/progress.h"
 #include "pgn2bin/commands.h"
 #include "pgn2bin/formats/columns.h"
 #include "pgn2bin/formats/input_files.h"
-#include "pgn2bin/pipeline.h"
 #include "pgn2bin/sink.h"
 #include "pgn2bin/tally.h"
 #include "shard/manifest.h"

@@ -6,10 +6,10 @@
 
 #include "base/bytes.h"
 #include "base/embed.h"
+#include "base/pipeline.h"
 #include "base/progress.h"
 #include "model/model.h"
 #include "pgn2bin/dump/hdf5_file.h"
-#include "pgn2bin/pipeline.h"
 #include "shard/reader.h"
 
 EMBED_FILE(default_config, "configs/resnet-6x64.ini");

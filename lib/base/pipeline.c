@@ -1,4 +1,4 @@
-#include "pgn2bin/pipeline.h"
+#include "base/pipeline.h"
 
 #include <pthread.h>
 #include <stdint.h>
