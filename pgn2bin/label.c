@@ -20,6 +20,7 @@ static struct {
     LabelSettings settings;
     const char *out;
     double save_every_s;
+    bool has_depth;
 } args = {.settings = {.timeout_s = 600, .fraction = 1}, .save_every_s = 120};
 
 enum { REFUSALS_SHOWN = 10, MAX_REFUSED_PCT = 5 };
@@ -41,7 +42,7 @@ typedef struct {
     ShardReader *reader;
     StoredGame next_game; /* Read ahead, to see where the split changes. */
     bool has_next_game;
-    uint64_t games_taken, games_done, searches, refused;
+    uint64_t games_taken, games_done, searches, lone, refused;
     Labeller **labellers;
     json_t *settings;
     ShardWriter *writer;
@@ -125,6 +126,7 @@ static Status commit(void *context, void *job, bool *stop, Error *err) {
         TRY(shard_writer_add(run->writer, batch->split, &game, err));
     run->games_done += batch->game_count;
     run->searches += batch->labelled.searches;
+    run->lone += batch->labelled.lone;
     if (batch->labelled.refused > 0 && run->refused < REFUSALS_SHOWN)
         log_warning("left out %s", batch->labelled.first_refusal.message);
     run->refused += batch->labelled.refused;
@@ -232,7 +234,7 @@ static Status open_output(Labelling *run, bool force, Error *err) {
 }
 
 static Status check_arguments(const char *source, Error *err) {
-    if ((args.settings.nodes > 0) == (args.settings.depth > 0))
+    if ((args.settings.nodes > 0) == args.has_depth)
         return error_set(err, ERR_USAGE, "give one of --nodes and --depth");
     if (strcmp(args.out, "-") == 0)
         return error_set(err, ERR_USAGE, "label writes a folder, so that it can resume");
@@ -241,6 +243,10 @@ static Status check_arguments(const char *source, Error *err) {
 
 static Status report(const Labelling *run, bool as_json, double seconds, Error *err) {
     const DatasetCounts counts = shard_writer_counts(run->writer, SPLIT_ALL);
+    if (run->lone > 0)
+        log_warning("left out %" PRIu64
+                    " positions with no game, as --depth 0 needs the move before",
+                    run->lone);
     if (counts.positions == 0)
         return error_set(err, ERR_FORMAT,
                          "no position of %" PRIu64
@@ -319,7 +325,8 @@ static const Option options[] = {
      .required = true},
     {"nodes", 0, "N", "Search each position for this many nodes",
      OPTION_INT(&args.settings.nodes, 1, 1e12)},
-    {"depth", 0, "N", "Or to this depth", OPTION_INT(&args.settings.depth, 1, 200)},
+    {"depth", 0, "N", "Or to this depth; 0 is the static eval, once captures are settled",
+     OPTION_INT(&args.settings.depth, 0, 200), .given = &args.has_depth},
     {"option", 0, "NAME=VALUE", "Set an option of the engine; may be repeated",
      OPTION_LIST(&args.settings.engine_options)},
     {"quiet", 0, NULL,

@@ -54,14 +54,19 @@ typedef struct {
     int64_t nodes, depth, movetime_ms;
     bool has_clock;
     int64_t time_ms[COLOR_COUNT], increment_ms[COLOR_COUNT], moves_to_go;
+    Move only_move; /* For `searchmoves`. */
 } UciLimits;
 
+enum { UCI_MOVE_SIZE = 16 };
+
+/* Moves are as the engine wrote them, cut to fit: move_from_uci tells if they are legal. */
 typedef struct {
-    char move[16]; /* As the engine wrote it, cut to fit: move_from_uci tells if it is legal. */
+    char move[UCI_MOVE_SIZE];
     bool has_score, is_mate;
     int score; /* Of its first line, from the mover's side: centipawns, or moves to mate. */
     int depth;
     int64_t nodes;
+    char expected[UCI_MOVE_SIZE]; /* The second move of that line, or "". */
 } UciReply;
 
 /* Sends a search and returns at once. Several may be sent ahead of their replies, which then come

@@ -11,6 +11,11 @@
 
 enum { MAX_SCORE = 1000000, MAX_DEPTH = 10000 };
 
+static void write_move(Buffer *out, Move move, bool chess960) {
+    char word[1 + MOVE_TEXT_SIZE] = " ";
+    buffer_append(out, word, 1 + move_to_uci(move, chess960, word + 1));
+}
+
 static void write_position(Buffer *out, const UciPosition *position) {
     char fen[FEN_SIZE];
     (position->chess960 ? fen_write_shredder : fen_write)(position->start, fen);
@@ -19,10 +24,8 @@ static void write_position(Buffer *out, const UciPosition *position) {
     else
         buffer_printf(out, "position fen %s", fen);
     if (position->move_count > 0) buffer_puts(out, " moves");
-    for (size_t i = 0; i < position->move_count; i++) {
-        char word[1 + MOVE_TEXT_SIZE] = " ";
-        buffer_append(out, word, 1 + move_to_uci(position->moves[i], position->chess960, word + 1));
-    }
+    for (size_t i = 0; i < position->move_count; i++)
+        write_move(out, position->moves[i], position->chess960);
 }
 
 static void write_limit(Buffer *out, const char *name, int64_t value) {
@@ -47,6 +50,10 @@ void uci_write_search(Buffer *out, const UciPosition *position, const UciLimits 
         write_limit(out, " winc ", limits->increment_ms[WHITE]);
         write_limit(out, " binc ", limits->increment_ms[BLACK]);
         write_limit(out, " movestogo ", limits->moves_to_go);
+    }
+    if (limits->only_move != MOVE_NONE) {
+        buffer_puts(out, " searchmoves");
+        write_move(out, limits->only_move, position->chess960);
     }
     buffer_puts(out, "\n");
 }
@@ -87,10 +94,24 @@ bool uci_is_main_line(const char *text) {
     return !rank || uci_after_word(skip_word(rank), "1") || uci_after_word(skip_word(rank), "0");
 }
 
+/* Other words may follow a line of one move. */
+static bool is_move(const char *text) {
+    return text[0] >= 'a' && text[0] <= 'h' && text[1] >= '1' && text[1] <= '8';
+}
+
+static void read_move(const char *text, char move[UCI_MOVE_SIZE]) {
+    size_t length = 0;
+    for (; text[length] && !is_blank(text[length]) && length + 1 < UCI_MOVE_SIZE; length++)
+        move[length] = text[length] > ' ' && text[length] <= '~' ? text[length] : '?';
+    move[length] = '\0';
+}
+
 void uci_read_info(const char *text, UciReply *reply) {
     int64_t n;
     for (; *text && !uci_after_word(text, "string"); text = skip_word(text)) {
-        if (reply->has_score && uci_after_word(text, "pv")) break;
+        const char *line = uci_after_word(text, "pv");
+        if (line && is_move(skip_word(line))) read_move(skip_word(line), reply->expected);
+        if (line && reply->has_score) break;
         if (number_after(text, "depth", MAX_DEPTH, &n)) reply->depth = (int)n;
         if (number_after(text, "nodes", INT64_MAX, &n)) reply->nodes = n;
         const bool is_mate = number_after(text, "mate", MAX_SCORE, &n);
@@ -102,12 +123,7 @@ void uci_read_info(const char *text, UciReply *reply) {
     }
 }
 
-void uci_read_bestmove(const char *text, UciReply *reply) {
-    size_t length = 0;
-    for (; text[length] && !is_blank(text[length]) && length + 1 < sizeof reply->move; length++)
-        reply->move[length] = text[length] > ' ' && text[length] <= '~' ? text[length] : '?';
-    reply->move[length] = '\0';
-}
+void uci_read_bestmove(const char *text, UciReply *reply) { read_move(text, reply->move); }
 
 bool uci_read_option(const char *text, UciOption *option) {
     const char *name = uci_after_word(text, "name"), *type = NULL;

@@ -6,16 +6,16 @@
 
 #include "base/memory.h"
 #include "chess/fen.h"
-#include "chess/move_text.h"
 #include "chess/movegen.h"
 #include "chess/zobrist.h"
+#include "pgn2bin/label/query.h"
 
 /* Stockfish finishes a search before it starts the next, so at shallow depths it can be kept busy
  * while we read. UCI promises no such thing of other engines. */
 enum { STOCKFISH_AHEAD = 16 };
 
 typedef struct {
-    Board board;
+    Query query;
     size_t ply;
     bool is_detour; /* A random move away from the position at `ply`. */
 } LabelRequest;
@@ -66,7 +66,8 @@ Status labeller_open(const LabelSettings *settings, const atomic_bool *cancel, L
     if (!labeller) return error_no_memory(err);
     labeller->settings = settings;
     labeller->cancel = cancel;
-    const Status status = start_engine(labeller, err);
+    Status status = start_engine(labeller, err);
+    if (status == OK) status = query_check_engine(labeller->client, settings, err);
     if (status != OK) {
         labeller_close(labeller);
         return status;
@@ -100,21 +101,23 @@ EngineIdentity labeller_engine_identity(const Labeller *labeller) {
     return identity;
 }
 
-static void request(Labeller *labeller, const Board *board, size_t ply, bool is_detour) {
+static void request(Labeller *labeller, const Query *query, size_t ply, bool is_detour) {
+    const Board *board = &query->board;
     if ((labeller->settings->quiet && board_in_check(board)) || !movegen_has_move(board)) return;
+    if (is_quiescence(labeller->settings) && query->arrival == MOVE_NONE) return;
     for (size_t i = 0; i < labeller->refused_count; i++)
         if (labeller->refused[i] == zobrist_hash(board)) return;
-    labeller->requests[labeller->request_count++] = (LabelRequest){*board, ply, is_detour};
+    labeller->requests[labeller->request_count++] = (LabelRequest){*query, ply, is_detour};
 }
 
-static void request_detour(Labeller *labeller, Board board, size_t ply, Rng *rng) {
+static void request_detour(Labeller *labeller, const Query *from, size_t ply, Rng *rng) {
     MoveList legal;
-    movegen_legal(&board, &legal);
+    movegen_legal(&from->board, &legal);
     if (legal.count == 0) return;
     const Move move = legal.moves[rng_below(rng, (uint64_t)legal.count)];
     if (move == labeller->game.moves[ply]) return;
-    board_make(&board, move);
-    request(labeller, &board, ply, true);
+    const Query query = query_after(&from->board, move, from->chess960);
+    request(labeller, &query, ply, true);
 }
 
 /* Hides every position; an answer that is wanted brings its own back. */
@@ -126,63 +129,39 @@ static Status plan(Labeller *labeller, Rng *rng, Error *err) {
                       sizeof(LabelRequest), err));
     labeller->request_count = 0;
     record_add_streams(game, STREAM_EVALS | STREAM_BEST | STREAM_HIDDEN);
-    Board board;
-    packed_to_board(&game->start, &board);
+    Query now = {.chess960 = game->start.chess960, .arrival = MOVE_NONE};
+    packed_to_board(&game->start, &now.board);
     for (size_t i = 0; i < positions; i++) {
         const bool is_past_opening =
             game->plies == 0 || (int64_t)(game->start.ply + i) >= settings->skip_plies;
         if (!game->hidden[i] && is_past_opening && rng_uniform(rng) < settings->fraction) {
-            request(labeller, &board, i, false);
-            if (rng_uniform(rng) < settings->random_moves) request_detour(labeller, board, i, rng);
+            request(labeller, &now, i, false);
+            if (rng_uniform(rng) < settings->random_moves) request_detour(labeller, &now, i, rng);
         }
         game->hidden[i] = 1;
-        if (i < game->plies) board_make(&board, game->moves[i]);
+        if (i < game->plies) now = query_after(&now.board, game->moves[i], now.chess960);
     }
     return OK;
 }
 
-/* With no history: a net sees only the position, and Stockfish counts the moves of a queued
- * `position` among the nodes of the search under way, which would make labels depend on timing. */
 static Status send(Labeller *labeller, const LabelRequest *request, Error *err) {
-    const UciPosition position = {.start = &request->board,
-                                  .chess960 = labeller->game.start.chess960};
-    const UciLimits limits = {.nodes = labeller->settings->nodes,
-                              .depth = labeller->settings->depth};
-    return uci_go(labeller->client, &position, &limits, err);
+    return query_send(labeller->client, labeller->settings, &request->query, err);
 }
 
-static Status receive(Labeller *labeller, const Board *board, WhiteEval *eval, Move *best,
-                      Error *err) {
-    UciReply reply;
-    labeller->was_illegal = false;
-    TRY(uci_wait(labeller->client, (int64_t)(labeller->settings->timeout_s * 1000), &reply, err));
-    *best = move_from_uci(board, reply.move, strlen(reply.move));
-    if (*best == MOVE_NONE) {
-        char fen[FEN_SIZE];
-        labeller->was_illegal = true;
-        fen_write(board, fen);
-        return error_set(err, ERR_FORMAT, "%s: answered the illegal move '%s' in %s",
-                         labeller->settings->engine, reply.move, fen);
-    }
-    const Color us = board_side(board);
-    if (!reply.has_score)
-        *eval = EVAL_NONE;
-    else if (reply.is_mate)
-        *eval = eval_from_mate(reply.score > 0 ? us : color_other(us),
-                               (unsigned long)labs(reply.score));
-    else
-        *eval = eval_from_cp(us == WHITE ? reply.score : -(long)reply.score);
-    return OK;
+static Status receive(Labeller *labeller, const LabelRequest *request, Answer *answer, Error *err) {
+    const Status status =
+        query_receive(labeller->client, labeller->settings, &request->query, answer, err);
+    labeller->was_illegal = answer->was_illegal;
+    return status;
 }
 
 static Status take_answer(Labeller *labeller, const LabelRequest *request, Buffer *out,
                           Error *err) {
-    WhiteEval eval = EVAL_NONE;
-    Move best;
-    TRY(receive(labeller, &request->board, &eval, &best, err));
+    Answer answer;
+    TRY(receive(labeller, request, &answer, err));
     PackedBoard position;
-    packed_from_board(&position, &request->board);
-    if (labeller->settings->quiet && !position_is_quiet(&position, best)) return OK;
+    packed_from_board(&position, &request->query.board);
+    if (labeller->settings->quiet && !position_is_quiet(&position, answer.best)) return OK;
     GameRecord *record = request->is_detour ? &labeller->lone : &labeller->game;
     const size_t index = request->is_detour ? 0 : request->ply;
     if (request->is_detour) {
@@ -192,8 +171,8 @@ static Status take_answer(Labeller *labeller, const LabelRequest *request, Buffe
         record->start.chess960 = labeller->game.start.chess960;
         record_add_streams(record, STREAM_EVALS | STREAM_BEST);
     }
-    record->evals[index] = eval;
-    record->best[index] = best;
+    record->evals[index] = answer.eval;
+    record->best[index] = answer.best;
     record->hidden[index] = 0;
     if (request->is_detour) stored_game_encode(out, record);
     return OK;
@@ -215,6 +194,7 @@ static Status label_game(Labeller *labeller, const StoredGame *stored, Rng *rng,
         TRY(take_answer(labeller, &labeller->requests[labeller->answered], &out->games, err));
     }
     out->searches += count;
+    out->lone += game->plies == 0 && is_quiescence(labeller->settings);
     if (memchr(game->hidden, 0, record_positions(game))) stored_game_encode(&out->games, game);
     return buffer_status(&out->games, err);
 }
@@ -222,7 +202,7 @@ static Status label_game(Labeller *labeller, const StoredGame *stored, Rng *rng,
 static Status label_games(Labeller *labeller, const Buffer *games, Rng rng, Labelled *out,
                           Error *err) {
     buffer_truncate(&out->games, 0);
-    out->searches = labeller->sent = labeller->answered = 0;
+    out->searches = out->lone = labeller->sent = labeller->answered = 0;
     TRY(labeller->client ? uci_new_game(labeller->client, err) : start_engine(labeller, err));
     StoredGame game;
     for (size_t offset = 0; offset < games->size; offset += game.size) {
@@ -240,23 +220,25 @@ static bool engine_has_failed(const Labeller *labeller) {
 }
 
 static Status try_alone(Labeller *labeller, const LabelRequest *request, Error *err) {
-    WhiteEval eval;
-    Move best;
+    Answer answer;
     TRY(send(labeller, request, err));
-    return receive(labeller, &request->board, &eval, &best, err);
+    return receive(labeller, request, &answer, err);
 }
 
 /* After a failure: the unanswered position that a fresh engine fails on too, having just searched
- * the usual start. NULL if there is none, and the engine itself is at fault. */
+ * a usual one. NULL if there is none, and the engine itself is at fault. */
 static const Board *find_culprit(Labeller *labeller, Error *cause) {
-    LabelRequest usual = {0};
-    board_start(&usual.board);
+    Board start;
+    board_start(&start);
+    MoveList legal;
+    movegen_legal(&start, &legal);
+    const LabelRequest usual = {.query = query_after(&start, legal.moves[0], false)};
     if (labeller->answered == labeller->sent || !engine_has_failed(labeller) ||
         start_engine(labeller, cause) != OK || try_alone(labeller, &usual, cause) != OK)
         return NULL;
     for (size_t i = labeller->answered; i < labeller->sent; i++)
         if (try_alone(labeller, &labeller->requests[i], cause) != OK)
-            return engine_has_failed(labeller) ? &labeller->requests[i].board : NULL;
+            return engine_has_failed(labeller) ? &labeller->requests[i].query.board : NULL;
     return NULL;
 }
 

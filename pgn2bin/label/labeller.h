@@ -9,7 +9,7 @@
 typedef struct {
     const char *engine;
     OptionList engine_options; /* Each NAME=VALUE. */
-    int64_t nodes, depth;
+    int64_t nodes, depth;      /* With neither, the engine's quiescence search alone. */
     int64_t ahead; /* Searches sent before the first is answered; 0 chooses by the engine's name. */
     double timeout_s;
     bool quiet;
@@ -30,6 +30,7 @@ typedef struct {
     Buffer games; /* As stored: each labelled game, unless all of it is hidden, and the positions a
                      random move away from it. */
     uint64_t searches;
+    uint64_t lone;    /* Positions with no game, which depth 0 cannot reach and leaves out. */
     uint64_t refused; /* Positions that the engine cannot search, which are left out. */
     Error first_refusal;
 } Labelled;

@@ -33,6 +33,39 @@ test_quiet_positions_and_random_moves() {
     assert_json shards/manifest.json '.origin.settings.random_moves_ppm == 15700'
 }
 
+test_depth_0_is_the_engines_static_eval() {
+    {
+        game '1. d4 Nf6 2. c4 e6 3. g3 Be7 4. Bg2 O-O 5. a3 *'
+        game '1. O-O-O a6 *' Variant=Chess960 'FEN=4k3/pp5r/8/8/8/8/PP3PP1/RK6 w A - 0 1'
+    } | plykiln-pgn2bin --val-fraction 0 -o source
+    label --depth 0 --quiet -o shards
+    assert_json stdout '.evals == 9'
+    plykiln-pgn2bin dump shards | tail -n +2 | cut -d, -f1 | sed 's/.*/position fen &\neval/' | stockfish |
+        awk '/^Final evaluation/ { print $3 * 100 }' >static
+    plykiln-pgn2bin dump shards | tail -n +2 | cut -d, -f4 | paste - static >pairs
+    assert_equal "$(awk 'NF == 2 && ($1 - $2) ^ 2 < 2' pairs | wc -l)" 9 "agreements in $(cat pairs)"
+}
+
+test_depth_0_settles_captures() {
+    game '1. e4 e5 2. Qh5 Nc6 3. Bc4 Nf6 4. Qxe5+ Be7 5. Qxf6 a6 *' | plykiln-pgn2bin --val-fraction 0 -o source
+    label --depth 0 -o shards
+    plykiln-pgn2bin dump shards >rows.csv
+    assert_contains rows.csv ',h5e5,,#1,,,h5f7,'
+    grep -qE ',f8e7,,-[0-9]{3,},,,c6e5,' rows.csv || fail "the queen is not taken: $(cat rows.csv)"
+    label --depth 0 --quiet --force -o shards
+    assert_equal "$(column 2)" 'e7e5 d1h5 b8c6 f1c4 g8f6 e5f6'
+}
+
+test_depth_0_names_what_it_cannot_do() {
+    game '1. e4 e5 *' | plykiln-pgn2bin --val-fraction 0 -o source
+    local run=(plykiln-pgn2bin label source --threads 1 --depth 0 --force -o out --engine)
+    expect_error 'ignores "go searchmoves"' "${run[@]}" "$ROOT/tests/uci/support/faulty-engine terse"
+    expect_error "leaves quiescence's captures out" "${run[@]}" plykiln-engine --quiet
+    printf 'fen,cp\n4k3/8/8/8/8/8/8/Q3K3 w - -,900\n' | plykiln-pgn2bin --force -o source
+    expect_exit 1 "${run[@]}" stockfish
+    assert_contains stderr 'left out 1 positions with no game'
+}
+
 test_labelling_nothing_or_over_the_source_fails() {
     game '1. e4 e5 *' | plykiln-pgn2bin --val-fraction 0 -o source
     expect_error 'no position of 1 games' plykiln-pgn2bin label source --engine stockfish --threads 1 --depth 1 --skip-plies 9 -o none

@@ -43,6 +43,8 @@ static void reads_info_lines(void **state) {
         {"depth 7 seldepth 9 multipv 1 score cp -31 nodes 900 pv e2e4",
          {"", true, false, -31, 7, 900}},
         {"score  mate -2 lowerbound depth 3", {"", true, true, -2, 3, 0}},
+        {"score cp 3 pv e2e4  e7e5 g1f3", {.has_score = true, .score = 3, .expected = "e7e5"}},
+        {"pv e2e4 score cp 3", {.has_score = true, .score = 3}},
         {"depth 7 multipv 2 score cp 5", {""}},
         {"string depth 9 score cp 1", {""}},
         {"depth score cp", {""}},
@@ -53,7 +55,8 @@ static void reads_info_lines(void **state) {
         const UciReply *want = &cases[i].want;
         if (uci_is_main_line(cases[i].text)) uci_read_info(cases[i].text, &got);
         if (got.has_score != want->has_score || got.is_mate != want->is_mate ||
-            got.score != want->score || got.depth != want->depth || got.nodes != want->nodes)
+            got.score != want->score || got.depth != want->depth || got.nodes != want->nodes ||
+            strcmp(got.expected, want->expected) != 0)
             fail_msg("%s: score %d, depth %d", cases[i].text, got.score, got.depth);
     }
 }
