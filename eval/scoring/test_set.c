@@ -28,6 +28,7 @@ void test_chunk_free(TestChunk *chunk) {
     free(chunk->games);
     free(chunk->moves);
     free(chunk->samples);
+    free(chunk->plies);
 }
 
 Status test_chunk_replay(const TestChunk *chunk, const TestGame *test, size_t sample, Game *game,
@@ -37,8 +38,7 @@ Status test_chunk_replay(const TestChunk *chunk, const TestGame *test, size_t sa
         packed_to_board(&test->start, &start);
         TRY(game_reset(game, &start, err));
     }
-    const size_t plies = (size_t)(chunk->samples[sample].board.ply - test->start.ply);
-    while (game->plies < plies)
+    while (game->plies < chunk->plies[sample])
         TRY(game_push(game, chunk->moves[test->first_move + game->plies], err));
     return OK;
 }
@@ -119,6 +119,10 @@ static Status add_game(const TestSet *set, const StoredGame *game, TestChunk *c,
                       err));
     TRY(array_reserve(&c->samples, &c->sample_capacity, c->sample_count + game->positions,
                       sizeof(Sample), err));
+    TRY(array_reserve(&c->plies, &c->ply_capacity, c->sample_count + game->positions,
+                      sizeof *c->plies, err));
+    for (size_t i = 0, shown = c->sample_count; i < game->positions; i++)
+        if (!game->hidden || !game->hidden[i]) c->plies[shown++] = (uint16_t)i;
     TestGame *test = &c->games[c->game_count++];
     *test = (TestGame){game->id, game->start, c->move_count, c->sample_count};
     Sample *samples = c->samples + c->sample_count;

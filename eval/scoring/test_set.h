@@ -18,8 +18,9 @@ typedef struct {
     TestGame *games;
     Move *moves;
     Sample *samples;
+    uint16_t *plies; /* How far into its game each sample is. A board's own count can saturate. */
     size_t game_count, move_count, sample_count;
-    size_t game_capacity, move_capacity, sample_capacity;
+    size_t game_capacity, move_capacity, sample_capacity, ply_capacity;
 } TestChunk;
 
 void test_chunk_free(TestChunk *chunk);

@@ -19,6 +19,13 @@ test_an_engine_and_a_search_score_as_the_net_behind_them() {
     assert_json stdout '.nets[1:] | all(.difference.top1 == 0 and .top3 == null and .log_loss == null)'
 }
 
+test_an_engine_gets_the_right_position_past_the_largest_move_number() {
+    printf '[FEN "k7/8/2K5/8/8/8/8/1R6 w - - 0 40000"]\n\n40000. Rb2 Ka7 40001. Rb1 Ka8 40002. Kc7 Ka7 40003. Ra1# 1-0\n' |
+        plykiln-pgn2bin - -o late
+    expect_exit 0 accuracy uci:plykiln-engine,depth=3 --data late --split all --json
+    assert_json stdout '.positions == 7 and .top1 > 0.4' # Two moves are forced, and one mates.
+}
+
 test_an_engine_that_fails_is_no_score() {
     # shellcheck disable=SC2016 # The engine's own variable.
     printf '%s\n' '#!/bin/sh' 'while read -r c _; do case $c in' 'uci) echo uciok ;; isready) echo readyok ;;' \
