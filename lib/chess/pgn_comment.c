@@ -97,6 +97,20 @@ static bool is_expected_move(TextSpan text) {
            san_read_word(text.text, text.length - 1, &word);
 }
 
+/* As in "eval: 0.4" or "depth=9, score=35", which leave their unit and side open. */
+static void note_named_score(CommentReader *reader, TextSpan prose) {
+    for (TextSpan rest = prose; rest.length > 0;) {
+        const TextSpan before = span_take_until(&rest, ":=");
+        TextSpan name = {before.text + before.length, 0}, value = span_trim(rest);
+        for (; name.length < before.length && is_letter(name.text[-1]); name.length++) name.text--;
+        WrittenScore score;
+        if (is_label_name(name) && score_take(&value, &score) && !span_take_any(&value, "-:")) {
+            unread_add(reader->unread, UNREAD_EVAL, span_trim(prose), 1);
+            return;
+        }
+    }
+}
+
 void comments_read(CommentReader *reader, GameRecord *game, TextSpan comment) {
     const size_t taken = game_evals_read_lichess(&reader->evals, comment, game->plies);
     const char *at = comment.text + taken, *end = comment.text + comment.length;
@@ -112,7 +126,9 @@ void comments_read(CommentReader *reader, GameRecord *game, TextSpan comment) {
     const TextSpan prose = {comment.text, (size_t)(first_command - comment.text)};
     if (prose.length <= 1) return;
     reader->evals.follows_move |= first_command < end && is_expected_move(prose);
+    const size_t evals_before = reader->evals.count;
     game_evals_read_prose(&reader->evals, prose, game->plies);
+    if (reader->evals.count == evals_before) note_named_score(reader, prose);
 }
 
 static Move resolve(CommentReader *reader, const Board *board, Move unresolved) {

@@ -184,6 +184,7 @@ FEN am Ra2;\nFEN am Ra3;|input:1: the operation "am"|{opcode: 2}
 [Result "won"]\n1. e4 *|the result "won"|{result: 1}
 1. e4 {[%%wdl 1 2 3]} *|the comment command "wdl"|{command: 1}
 1. e4 {[%%eval soon]} *|the eval "soon"|{eval: 1}
+1. e4 {Eval: 0.4} e5 {depth=9, score=-35} d4 {Score: 2-1, and mate in 3} *|the eval "Eval: 0.4"|{eval: 2}
 1. e4 {[%%clk 1:30]} *|the clock "1:30"|{clock: 1}
 1. e4 {[%%best e2e5]} *|e2e5|{best_move: 1}
 CASES
