@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "chess/fen.h"
 #include "chess/movegen.h"
+#include "chess/see.h"
 #include "chess/zobrist.h"
 #include "pgn2bin/label/query.h"
 
@@ -101,12 +102,28 @@ EngineIdentity labeller_engine_identity(const Labeller *labeller) {
     return identity;
 }
 
-static void request(Labeller *labeller, const Query *query, size_t ply, bool is_detour) {
+/* A quiescence search does not always name such a move: it stands pat if its hash table or its
+ * static eval already counts the gain. */
+static bool can_win_material(const Board *board) {
+    MoveList noisy;
+    const Move *end = movegen_noisy(board, movegen_king_safety(board), noisy.moves);
+    for (const Move *move = noisy.moves; move < end; move++)
+        if (see_ge(board, *move, move_kind(*move) == MOVE_PROMOTION ? 0 : see_value(PAWN) / 2))
+            return true;
+    return false;
+}
+
+static bool is_worth_asking(const LabelSettings *settings, const Query *query) {
     const Board *board = &query->board;
-    if ((labeller->settings->quiet && board_in_check(board)) || !movegen_has_move(board)) return;
-    if (is_quiescence(labeller->settings) && query->arrival == MOVE_NONE) return;
+    if ((settings->quiet && board_in_check(board)) || !movegen_has_move(board)) return false;
+    if (!is_quiescence(settings)) return true;
+    return query->arrival != MOVE_NONE && !(settings->quiet && can_win_material(board));
+}
+
+static void request(Labeller *labeller, const Query *query, size_t ply, bool is_detour) {
+    if (!is_worth_asking(labeller->settings, query)) return;
     for (size_t i = 0; i < labeller->refused_count; i++)
-        if (labeller->refused[i] == zobrist_hash(board)) return;
+        if (labeller->refused[i] == zobrist_hash(&query->board)) return;
     labeller->requests[labeller->request_count++] = (LabelRequest){*query, ply, is_detour};
 }
 

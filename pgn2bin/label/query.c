@@ -74,7 +74,7 @@ Status query_receive(UciClient *client, const LabelSettings *settings, const Que
                : refuse_move(settings, &query->board, reply.move, answer, err);
 }
 
-/* The last move hangs a bishop, so no engine plays it unasked, and every engine would take it. */
+/* The last move hangs a bishop, so no engine plays it unasked. */
 Status query_check_engine(UciClient *client, const LabelSettings *settings, Error *err) {
     if (!is_quiescence(settings)) return OK;
     Board board;
@@ -84,11 +84,5 @@ Status query_check_engine(UciClient *client, const LabelSettings *settings, Erro
     const Query query = query_after(&board, read_move(&board, "f1a6"), false);
     Answer answer;
     TRY(query_send(client, settings, &query, err));
-    TRY(query_receive(client, settings, &query, &answer, err));
-    if (settings->quiet && answer.best == MOVE_NONE)
-        return error_set(err, ERR_FORMAT,
-                         "%s: leaves quiescence's captures out of its pv, so --quiet needs "
-                         "--depth 1 or more",
-                         settings->engine);
-    return OK;
+    return query_receive(client, settings, &query, &answer, err);
 }

@@ -54,13 +54,15 @@ test_depth_0_settles_captures() {
     grep -qE ',f8e7,,-[0-9]{3,},,,c6e5,' rows.csv || fail "the queen is not taken: $(cat rows.csv)"
     label --depth 0 --quiet --force -o shards
     assert_equal "$(column 2)" 'e7e5 d1h5 b8c6 f1c4 g8f6 e5f6'
+    # Our engine never names quiescence's captures.
+    expect_exit 0 plykiln-pgn2bin label source --engine plykiln-engine --depth 0 --quiet --force -o shards
+    assert_equal "$(column 2)" 'e7e5 d1h5 b8c6 f1c4 g8f6 e5f6'
 }
 
 test_depth_0_names_what_it_cannot_do() {
     game '1. e4 e5 *' | plykiln-pgn2bin --val-fraction 0 -o source
     local run=(plykiln-pgn2bin label source --threads 1 --depth 0 --force -o out --engine)
     expect_error 'ignores "go searchmoves"' "${run[@]}" "$ROOT/tests/uci/support/faulty-engine terse"
-    expect_error "leaves quiescence's captures out" "${run[@]}" plykiln-engine --quiet
     printf 'fen,cp\n4k3/8/8/8/8/8/8/Q3K3 w - -,900\n' | plykiln-pgn2bin --force -o source
     expect_exit 1 "${run[@]}" stockfish
     assert_contains stderr 'left out 1 positions with no game'

@@ -1,5 +1,5 @@
+#include "chess/see.h"
 #include "search/alphabeta/picker.h"
-#include "search/alphabeta/see.h"
 #include "search/alphabeta/tt.h"
 #include "tests/chess/support/positions.h"
 #include "tests/search/support/material.h"

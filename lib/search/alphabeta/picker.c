@@ -1,6 +1,6 @@
 #include "search/alphabeta/picker.h"
 
-#include "search/alphabeta/see.h"
+#include "chess/see.h"
 
 void picker_start(Picker *p, const Board *b, KingSafety safety, const History *history,
                   ContinuationRows context, Move table_move, Move killer) {

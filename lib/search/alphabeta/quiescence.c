@@ -1,6 +1,6 @@
 /* At the horizon, captures are played out until the position is quiet enough for the net. */
+#include "chess/see.h"
 #include "search/alphabeta/picker.h"
-#include "search/alphabeta/see.h"
 #include "search/alphabeta/worker.h"
 
 enum { FUTILITY_MARGIN = 150 };

@@ -2,8 +2,8 @@
  * centipawns. */
 #include <math.h>
 
+#include "chess/see.h"
 #include "search/alphabeta/node.h"
-#include "search/alphabeta/see.h"
 
 enum { LOG_SCALE = 64, HISTORY_A_PLY = 9000 };
 

@@ -1,4 +1,4 @@
-#include "search/alphabeta/see.h"
+#include "chess/see.h"
 
 static PieceType cheapest_of(const Board *b, Bitboard pieces) {
     PieceType type = PAWN;

@@ -1,5 +1,5 @@
-/* see.h: static exchange evaluation, or what the captures on one square come to. This orders and
- * prunes moves; the value of a position comes from the net alone. */
+/* see.h: static exchange evaluation, or what the captures on one square come to. This sorts and
+ * rules out moves; the value of a position comes from a net alone. */
 #pragma once
 #include "chess/board.h"
 
