@@ -30,3 +30,8 @@ pretrain() {
 }
 
 decay=(--set train.schedule=linear --set train.warmup=0.003 --set train.final_lr=0.005)
+
+# A teacher's probabilities say far more than the one move played, so a student needs fewer positions.
+student_options=(--teacher resnet.safetensors --set 'head.policy.target=visits played'
+    --set head.value.eval_share=1 --set train.schedule=linear --set train.warmup=0.01
+    --set train.final_lr=0.005)

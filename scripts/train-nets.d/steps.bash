@@ -25,8 +25,8 @@ stage() {
 # ship NAME RUN
 ship() { plykiln-train export "runs/$2/last.h5" -o "$1.safetensors" --force >&2; }
 
-# net NAME
+# net NAME. Even if the file is there, as only its stages can tell that it is not a trial's.
 net() {
     # shellcheck source=/dev/null
-    [[ -f $1.safetensors ]] || source "$here/train-nets.d/$1.sh"
+    source "$here/train-nets.d/$1.sh"
 }
