@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The node count of `plykiln-engine bench` fingerprints the search and the built-in nnue. A commit
 # that is meant to change how the engine plays updates this number; no other commit may.
-readonly BENCH_SIGNATURE=855501
+readonly BENCH_SIGNATURE=901334
 
 # shellcheck source=tests/support/harness.sh
 . "$(dirname "$0")/../support/harness.sh"

@@ -9,7 +9,7 @@ test_every_recipe_makes_a_net_that_plays_and_resumes() {
     zstd -dc "$ROOT/data/sample.pgn.zst" | sed -E 's/(Elo ")[0-9]+/\12200/' >all.pgn
     local first=1 file recipe name
     for file in masters/train-1 lichess/{rapid-train,arenas-2025,dump-2013-01-head,leagues} \
-        lichess/{mixed-samples,reduced-tags-strong,uci-movetext}; do
+        lichess/{mixed-samples,reduced-tags-strong,uci-movetext,carlsen,one-player-bullet}; do
         awk -v first=$first '/^\[Event / { game++ } game >= first && game < first + 3' all.pgn |
             zstd -q -o "games/$file.pgn.zst"
         first=$((first + 3))
@@ -25,6 +25,8 @@ test_every_recipe_makes_a_net_that_plays_and_resumes() {
         expect_exit 0 "$ROOT/scripts/train-nets" "$name" games work
         cmp first "work/$name.safetensors"
     done
+    # A trial's net must not pass for the real one.
+    SCALE=1 expect_error 'train.steps was' "$ROOT/scripts/train-nets" fhe games work
 }
 
 run_tests
