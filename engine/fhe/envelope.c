@@ -82,8 +82,10 @@ Status envelope_open(const void *file, size_t size, FheKind kind, Envelope *enve
 Status envelope_match(const Envelope *envelope, const FheDescription *description,
                       const FheId *key_id, Error *err) {
     if (!fhe_id_equal(envelope->net_id, description->net_id))
-        return error_set(err, ERR_FORMAT, "made for another net (%.8s, not %.8s)",
-                         fhe_id_text(envelope->net_id).text, fhe_id_text(description->net_id).text);
+        return error_set(
+            err, ERR_FORMAT,
+            "made for another net (%.8s, not %.8s); use that net, or make keys for this one",
+            fhe_id_text(envelope->net_id).text, fhe_id_text(description->net_id).text);
     char theirs[CKKS_PARAMETERS_NAME_SIZE], ours[CKKS_PARAMETERS_NAME_SIZE];
     ckks_parameters_name(&envelope->parameters, theirs);
     ckks_parameters_name(&description->context->parameters, ours);
