@@ -19,6 +19,7 @@ typedef struct {
     Query query;
     size_t ply;
     bool is_detour; /* A random move away from the position at `ply`. */
+    bool clears;    /* The engine must first forget what it was asked before. */
 } LabelRequest;
 
 struct Labeller {
@@ -120,11 +121,25 @@ static bool is_worth_asking(const LabelSettings *settings, const Query *query) {
     return query->arrival != MOVE_NONE && !(settings->quiet && can_win_material(board));
 }
 
+/* Depth 0 searches one move of a position, and an engine's hash table keeps that move's score as
+ * the position's own. So none may be asked about, or reached, once it has served as a root. */
+static bool needs_clear_engine(const Labeller *labeller, const Board *board, size_t ply) {
+    if (!is_quiescence(labeller->settings)) return false;
+    for (size_t i = labeller->request_count; i-- > 0;) {
+        const LabelRequest *earlier = &labeller->requests[i];
+        if (ply - earlier->ply > board->halfmove_clock) return false;
+        if (zobrist_hash(&earlier->query.before) == zobrist_hash(board)) return true;
+        if (earlier->clears) return false;
+    }
+    return true;
+}
+
 static void request(Labeller *labeller, const Query *query, size_t ply, bool is_detour) {
     if (!is_worth_asking(labeller->settings, query)) return;
     for (size_t i = 0; i < labeller->refused_count; i++)
         if (labeller->refused[i] == zobrist_hash(&query->board)) return;
-    labeller->requests[labeller->request_count++] = (LabelRequest){*query, ply, is_detour};
+    const bool clears = needs_clear_engine(labeller, &query->board, ply);
+    labeller->requests[labeller->request_count++] = (LabelRequest){*query, ply, is_detour, clears};
 }
 
 static void request_detour(Labeller *labeller, const Query *from, size_t ply, Rng *rng) {
@@ -195,6 +210,17 @@ static Status take_answer(Labeller *labeller, const LabelRequest *request, Buffe
     return OK;
 }
 
+static Status send_ahead(Labeller *labeller, Error *err) {
+    const size_t end = MIN(labeller->request_count, labeller->answered + labeller->ahead);
+    for (; labeller->sent < end; labeller->sent++) {
+        const LabelRequest *request = &labeller->requests[labeller->sent];
+        if (request->clears && labeller->answered < labeller->sent) break;
+        if (request->clears) TRY(uci_new_game(labeller->client, err));
+        TRY(send(labeller, request, err));
+    }
+    return OK;
+}
+
 static Status label_game(Labeller *labeller, const StoredGame *stored, Rng *rng, Labelled *out,
                          Error *err) {
     GameRecord *game = &labeller->game;
@@ -206,8 +232,7 @@ static Status label_game(Labeller *labeller, const StoredGame *stored, Rng *rng,
     const size_t count = labeller->request_count;
     for (labeller->sent = labeller->answered = 0; labeller->answered < count;
          labeller->answered++) {
-        for (; labeller->sent < MIN(count, labeller->answered + labeller->ahead); labeller->sent++)
-            TRY(send(labeller, &labeller->requests[labeller->sent], err));
+        TRY(send_ahead(labeller, err));
         TRY(take_answer(labeller, &labeller->requests[labeller->answered], &out->games, err));
     }
     out->searches += count;

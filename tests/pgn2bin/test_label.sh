@@ -59,6 +59,16 @@ test_depth_0_settles_captures() {
     assert_equal "$(column 2)" 'e7e5 d1h5 b8c6 f1c4 g8f6 e5f6'
 }
 
+test_depth_0_does_not_depend_on_what_was_played_from_a_position_before() {
+    {
+        game '1. e4 e5 2. Nf3 Nc6 3. Ba6 Nb8 4. Bf1 Nc6 5. Ba6 bxa6 *'
+        game '1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 *'
+    } | plykiln-pgn2bin --val-fraction 0 -o source
+    label --depth 0 -o shards
+    plykiln-pgn2bin dump shards | grep '^r1bqkbnr/pppp1ppp/2n5/4p3/4P3/5N2/PPPP1PPP/RNBQKB1R w' | cut -d, -f4 >evals
+    assert_equal "$(awk '$1 > 0 && $1 < 100' evals | wc -l)" 3 "level scores in $(xargs <evals)"
+}
+
 test_depth_0_names_what_it_cannot_do() {
     game '1. e4 e5 *' | plykiln-pgn2bin --val-fraction 0 -o source
     local run=(plykiln-pgn2bin label source --threads 1 --depth 0 --force -o out --engine)
