@@ -116,6 +116,7 @@ Status weights_overlay(const Graph *graph, const Weights *weights, float *flat, 
     if (report->loaded > 0) return OK;
     return error_set(
         err, ERR_FORMAT,
-        "none of its %zu tensors has the name and shape of one in this net, such as '%s'",
+        "none of its %zu tensors has the name and shape of one in this net, such as '%s'. "
+        "Use the config that it was trained with",
         weights->count, report->first_skipped);
 }
