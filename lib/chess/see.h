@@ -1,5 +1,4 @@
-/* see.h: static exchange evaluation, or what the captures on one square come to. This sorts and
- * rules out moves; the value of a position comes from a net alone. */
+/* see.h: static exchange evaluation, or what the captures on one square come to. */
 #pragma once
 #include "chess/board.h"
 

@@ -18,9 +18,13 @@ test_mates_a_bare_king_with_queen_or_rook() {
     need_program stockfish
     printf '%s w - -\n' 8/8/8/5k2/8/8/8/{Q6K,R6K} {q6k,r6k}/8/8/8/3K4/8/8/8 >endings.epd
     sed -i '3,$s/ w / b /' endings.epd
-    plykiln-eval match uci:plykiln-engine uci:stockfish --book endings.epd --games 8 --nodes 15000 \
-        --threads 1 --json >result.json
-    assert_json result.json '.wins == 4'
+    local net
+    # The second has learned nothing of endings.
+    for net in nnue "$ROOT/tests/model/format-1-nnue.safetensors"; do
+        plykiln-eval match "uci:plykiln-engine,EvalFile=$net" uci:stockfish --book endings.epd --games 8 \
+            --nodes 15000 --threads 1 --json >result.json
+        assert_json result.json '.wins == 4'
+    done
 }
 
 test_the_large_nets_load_by_name_and_take_a_free_queen() {

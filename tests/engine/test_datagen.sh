@@ -123,8 +123,8 @@ test_games_are_adjudicated_unless_played_out() {
     assert_json won.json '.white_wins == 1 and .positions == 2'
     selfplay --games 2 --draw 1,2,30000 -o - --json 2>drawn.json >/dev/null
     assert_json drawn.json '.draws == 2 and .positions == 8'
-    selfplay --games 8 -o - --json 2>usual.json >/dev/null
-    selfplay --games 8 --play-out -o - --json 2>whole.json >/dev/null
+    selfplay --games 40 -o - --json 2>usual.json >/dev/null
+    selfplay --games 40 --play-out -o - --json 2>whole.json >/dev/null
     assert_json usual.json ".positions < $(jq .positions whole.json)"
 }
 

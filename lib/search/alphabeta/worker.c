@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "search/alphabeta/mop_up.h"
+
 enum { FAST_POLL_NODES = 512 };
 
 static uint64_t nodes_to_next_poll(const SearchWorker *w, uint64_t team_nodes) {
@@ -57,7 +59,8 @@ void worker_poll(SearchWorker *w) {
 
 int worker_evaluate(SearchWorker *w) {
     const Board *b = positions_board(&w->positions);
-    const int faded = w->values->evaluate(w->values) * (200 - MIN(b->halfmove_clock, 100)) / 200;
+    const int value = mop_up_applies(b) ? mop_up_value(b) : w->values->evaluate(w->values);
+    const int faded = value * (200 - MIN(b->halfmove_clock, 100)) / 200;
     return faded + history_correction(&w->history, b);
 }
 
