@@ -15,7 +15,7 @@ const char *uci_error_text(const char *line);
 
 /* Whether what follows `info` has a score, and is not a lesser line of a MultiPV search. */
 bool uci_is_main_line(const char *text);
-/* Takes the score, depth, nodes and expected answer from it. Whatever makes no sense is passed over. */
+/* Takes the score, depth, nodes and expected answer from it, passing over what makes no sense. */
 void uci_read_info(const char *text, UciReply *reply);
 void uci_read_bestmove(const char *text, UciReply *reply);
 

@@ -274,7 +274,9 @@ static const Board *find_culprit(Labeller *labeller, Error *cause) {
     board_start(&start);
     MoveList legal;
     movegen_legal(&start, &legal);
-    const LabelRequest usual = {.query = query_after(&start, legal.moves[0], false)};
+    const LabelRequest usual = {.query = is_quiescence(labeller->settings)
+                                             ? query_after(&start, legal.moves[0], false)
+                                             : (Query){.board = start}};
     if (labeller->answered == labeller->sent || !engine_has_failed(labeller) ||
         start_engine(labeller, cause) != OK || try_alone(labeller, &usual, cause) != OK)
         return NULL;
