@@ -122,7 +122,7 @@ static bool is_worth_asking(const LabelSettings *settings, const Query *query) {
 }
 
 /* Depth 0 searches one move of a position, and an engine's hash table keeps that move's score as
- * the position's own. So none may be asked about, or reached, once it has served as a root. */
+ * the position's own. So the engine is cleared for each game, and when a root comes again. */
 static bool needs_clear_engine(const Labeller *labeller, const Board *board, size_t ply) {
     if (!is_quiescence(labeller->settings)) return false;
     for (size_t i = labeller->request_count; i-- > 0;) {

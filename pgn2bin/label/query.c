@@ -30,8 +30,10 @@ static Move read_move(const Board *board, const char *text) {
     return move_from_uci(board, text, strlen(text));
 }
 
-static Status refuse_move(const LabelSettings *settings, const Board *board, const char *move,
-                          Answer *answer, Error *err) {
+static Status read_best(const LabelSettings *settings, const Board *board, const char *move,
+                        Answer *answer, Error *err) {
+    answer->best = read_move(board, move);
+    if (answer->best != MOVE_NONE) return OK;
     char fen[FEN_SIZE];
     fen_write(board, fen);
     answer->was_illegal = true;
@@ -55,10 +57,7 @@ static Status read_quiescence(const LabelSettings *settings, const Query *query,
     if (reply->is_mate && reply->score > 1) reply->score--;
     answer->eval = white_eval(reply, board_side(&query->before));
     if (!reply->expected[0]) return OK;
-    answer->best = read_move(&query->board, reply->expected);
-    return answer->best != MOVE_NONE
-               ? OK
-               : refuse_move(settings, &query->board, reply->expected, answer, err);
+    return read_best(settings, &query->board, reply->expected, answer, err);
 }
 
 Status query_receive(UciClient *client, const LabelSettings *settings, const Query *query,
@@ -68,10 +67,7 @@ Status query_receive(UciClient *client, const LabelSettings *settings, const Que
     TRY(uci_wait(client, (int64_t)(settings->timeout_s * 1000), &reply, err));
     if (is_quiescence(settings)) return read_quiescence(settings, query, &reply, answer, err);
     answer->eval = white_eval(&reply, board_side(&query->board));
-    answer->best = read_move(&query->board, reply.move);
-    return answer->best != MOVE_NONE
-               ? OK
-               : refuse_move(settings, &query->board, reply.move, answer, err);
+    return read_best(settings, &query->board, reply.move, answer, err);
 }
 
 /* The last move hangs a bishop, so no engine plays it unasked. */
